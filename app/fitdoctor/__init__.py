@@ -1,0 +1,1 @@
+"""Tells why a model fails and what to do next."""

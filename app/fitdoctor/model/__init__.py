@@ -1,0 +1,1 @@
+"""The domain types. Everything else imports these, and they import nothing else."""

@@ -1,0 +1,123 @@
+"""The metrics that are known by name. Each one's direction and range is declared here and nowhere else."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    higher_is_better: bool
+    perfect: float | None = None
+    """The best score that exists, where there is one."""
+    worst: float | None = None
+    """The worst score that exists, where there is one."""
+    is_rate: bool = False
+    """Written as a fraction or in percent."""
+    counts_answers: bool = False
+    """The share of answers that are right, or wrong."""
+    chance: float | None = None
+    """What a model that has learned nothing scores at best, on any task."""
+    spread: float = 1.0
+    """For an unbounded error: one row's standard deviation over the mean, which sets the sampling noise."""
+
+
+def _rate(name: str, chance: float | None = 0.0, worst: float | None = 0.0) -> Metric:
+    return Metric(name, higher_is_better=True, perfect=1.0, worst=worst, is_rate=True, chance=chance)
+
+
+def _loss(name: str, spread: float = 1.0) -> Metric:
+    return Metric(name, higher_is_better=False, perfect=0.0, spread=spread)
+
+
+# Spreads are those of Gaussian residuals: squared ones, their root mean, and absolute ones.
+_SQUARED, _ROOT, _ABSOLUTE = math.sqrt(2), math.sqrt(1 / 2), math.sqrt(math.pi / 2 - 1)
+
+_CLUSTERING = ("completeness", "fowlkes_mallows", "homogeneity", "normalized_mutual_info", "rand", "v_measure")
+_EXPLAINED = ("r2", "explained_variance", "d2_absolute_error", "d2_brier", "d2_log_loss", "d2_pinball", "d2_tweedie")
+
+# Each metric with its other spellings, written without separators.
+_SPELLINGS: dict[Metric, str] = {
+    replace(_rate("accuracy"), counts_answers=True): "acc top1 top1acc top1accuracy acc1 accuracytop1 binaryaccuracy "
+    "categoricalaccuracy sparsecategoricalaccuracy multiclassaccuracy exactmatch em passrate",
+    replace(_rate("top_k_accuracy"), counts_answers=True): "top5 top5acc top5accuracy acc5 accuracytop5 "
+    "topkcategoricalaccuracy sparsetopkcategoricalaccuracy",
+    replace(_loss("error_rate"), worst=1.0, is_rate=True, counts_answers=True, chance=1.0): "error err merror "
+    "binaryerror multierror zerooneloss 01loss misclassification misclassificationrate classificationerror "
+    "top1error top5error hammingloss",
+    replace(_loss("wer"), is_rate=True): "worderrorrate",
+    replace(_loss("cer"), is_rate=True): "charactererrorrate",
+    _rate("balanced_accuracy"): "balancedacc",
+    _rate("roc_auc", chance=0.5): "auc auroc aucroc rocaucovr rocaucovo",
+    _rate("average_precision"): "ap prauc aucpr auprc prc",
+    _rate("map"): "map50 map5095 meanaverageprecision",
+    _rate("f1"): "fscore fmeasure fbeta",
+    _rate("precision"): "",
+    _rate("recall"): "sensitivity",
+    _rate("specificity"): "",
+    _rate("jaccard"): "iou miou meaniou",
+    _rate("dice"): "dicecoef dicecoefficient",
+    _rate("ndcg"): "",
+    _rate("mrr"): "",
+    _rate("bleu"): "sacrebleu",
+    _rate("rouge"): "rouge1 rouge2 rougel rougelsum",
+    _rate("matthews_corrcoef", worst=-1.0): "mcc matthewscorrelation",
+    _rate("cohen_kappa", worst=-1.0): "kappa qwk",
+    _rate("pearson", worst=-1.0): "pearsonr",
+    _rate("spearman", worst=-1.0): "spearmanr",
+    _rate("adjusted_rand", worst=-1.0): "ari",
+    _rate("adjusted_mutual_info", worst=-1.0): "ami",
+    **{_rate(name): "" for name in _CLUSTERING},
+    **{Metric(name, True, perfect=1.0, chance=0.0, spread=_SQUARED): "" for name in _EXPLAINED},
+    Metric("mutual_info", higher_is_better=True): "",
+    Metric("positive_likelihood_ratio", higher_is_better=True): "",
+    Metric("psnr", higher_is_better=True): "",
+    _loss("negative_likelihood_ratio"): "",
+    _loss("loss"): "cost nll nllloss negativeloglikelihood",
+    _loss("log_loss", _SQUARED): "crossentropy ce celoss bce bceloss mlogloss binarylogloss multilogloss "
+    "binarycrossentropy categoricalcrossentropy sparsecategoricalcrossentropy crossentropyloss",
+    Metric("perplexity", higher_is_better=False, perfect=1.0, spread=_SQUARED): "ppl",
+    _loss("brier", _SQUARED): "brierscoreloss",
+    _loss("hinge"): "hingeloss",
+    _loss("huber"): "huberloss",
+    _loss("mse", _SQUARED): "meansquarederror meansquareerror squarederror l2 mseloss",
+    _loss("msle", _SQUARED): "meansquaredlogerror meansquaredlogarithmicerror",
+    _loss("rmse", _ROOT): "rootmeansquarederror rootmeansquareerror l2root",
+    _loss("rmsle", _ROOT): "rootmeansquaredlogerror",
+    _loss("mae", _ABSOLUTE): "meanabsoluteerror absoluteerror l1 l1loss",
+    _loss("median_absolute_error"): "medae",
+    _loss("mape"): "meanabsolutepercentageerror",
+    _loss("smape"): "",
+    _loss("max_error"): "",
+    _loss("mean_poisson_deviance", _SQUARED): "poisson",
+    _loss("mean_gamma_deviance", _SQUARED): "gammadeviance",
+}
+
+METRICS = tuple(_SPELLINGS)
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower().replace("²", "2"))
+
+
+_BY_KEY = {key: metric for metric, others in _SPELLINGS.items() for key in (_key(metric.name), *others.split())}
+_BY_KEY["rsquared"] = _BY_KEY["r2"]
+_AVERAGE = "(?:macro|micro|weighted|samples)"
+_DECORATED = re.compile(rf"{_AVERAGE}?(.+?)(?:score)?{_AVERAGE}?(?:score)?")
+
+
+def find_metric(name: str) -> Metric | None:
+    """The metric of this name, in any letter case and with any separators; `neg_` turns a loss around."""
+    key = _key(name)
+    if metric := _find_key(key):
+        return metric
+    loss = _find_key(re.sub("^neg(ative)?", "", key))
+    if loss is None or loss.higher_is_better or loss.perfect != 0:
+        return None
+    return Metric(f"neg_{loss.name}", higher_is_better=True, perfect=0.0, spread=loss.spread)
+
+
+def _find_key(key: str) -> Metric | None:
+    stem = _DECORATED.fullmatch(key)
+    return _BY_KEY.get(key) or (_BY_KEY.get(stem[1]) if stem else None)

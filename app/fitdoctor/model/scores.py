@@ -1,0 +1,105 @@
+"""The ways in which a score, or a series of scores, can be written."""
+
+import re
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import AfterValidator, Discriminator, Field, Strict, Tag, model_validator
+
+from fitdoctor.model.base import Count, FromArray, Frozen, Number
+from fitdoctor.model.limits import MAX_COUNT, MAX_FOLDS
+
+_SPELLINGS = 'a number, a list of fold scores, "24%", "1 in 10 wrong", "9 in 10 right" or {"correct": 82, "total": 100}'
+_LONGEST_PHRASE = 80
+_DECIMAL = r"\d+(?:[.,]\d+)?|\.\d+"
+_GROUPED = r"\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?"
+_PERCENT = re.compile(rf"(?P<part>-?(?:{_DECIMAL}))\s*(?:%|percent)\s*(?P<side>[a-z]+)?")
+_RATIO = re.compile(rf"(?P<part>{_GROUPED})\s*(?:in|of|out of|/)\s*(?P<whole>{_GROUPED})\s+(?P<side>[a-z]+)")
+
+Side = Literal["right", "wrong"]
+_SIDES: dict[str, Side] = {
+    "right": "right",
+    "correct": "right",
+    "wrong": "wrong",
+    "incorrect": "wrong",
+    "error": "wrong",
+    "errors": "wrong",
+}
+
+
+class Share(NamedTuple):
+    """A fraction, of right or of wrong answers; without a side it is the metric's own value."""
+
+    fraction: float
+    side: Side | None
+
+
+def read_phrase(text: str) -> Share:
+    phrase = " ".join(text.lower().split())
+    found = _PERCENT.fullmatch(phrase) or _RATIO.fullmatch(phrase)
+    if not found or (found["side"] and found["side"] not in _SIDES):
+        raise ValueError(f"write {_SPELLINGS}")
+    side = _SIDES.get(found["side"])
+    if found.re is _PERCENT:
+        part, whole = float(found["part"].replace(",", ".")), 100.0
+    else:
+        part, whole = (float(found[name].replace(",", "")) for name in ("part", "whole"))
+    if side and not (whole > 0 and 0 <= part <= whole):
+        raise ValueError(f"{part:g} of {whole:g} is not a share; the first number must be from 0 to the second")
+    return Share(part / whole, side)
+
+
+class Counts(Frozen):
+    """Right answers out of all, which also gives the sample size."""
+
+    correct: Annotated[int, Strict(), Field(ge=0, le=MAX_COUNT), FromArray]
+    total: Count
+
+    @model_validator(mode="after")
+    def _correct_within_total(self) -> Self:
+        if self.correct > self.total:
+            raise ValueError(f"correct ({self.correct}) is more than total ({self.total}); check both counts")
+        return self
+
+
+def _readable(text: str) -> str:
+    read_phrase(text)
+    return text
+
+
+def _spelling(value: Any) -> str | None:
+    match value:
+        case bool():
+            return None
+        case int() | float() | None:
+            return "<number>"
+        case list() | tuple():
+            return "<folds>"
+        case str():
+            return "<phrase>"
+        case dict() | Counts():
+            return "<counts>"
+    return None
+
+
+def _written_as(spellings: str) -> Discriminator:
+    return Discriminator(_spelling, custom_error_type="score", custom_error_message=f"write {spellings}")
+
+
+# Inside a series, null, NaN and Infinity are failed points: data, not errors.
+Point = Annotated[float, Strict()] | None
+Folds = Annotated[list[Point], Field(min_length=1, max_length=MAX_FOLDS, fail_fast=True)]
+
+Score = Annotated[
+    Annotated[Number, Tag("<number>")]
+    | Annotated[Folds, Tag("<folds>")]
+    | Annotated[str, Field(max_length=_LONGEST_PHRASE), AfterValidator(_readable), Tag("<phrase>")]
+    | Annotated[Counts, Tag("<counts>")],
+    _written_as(_SPELLINGS),
+    FromArray,
+]
+
+PointOrFolds = Annotated[
+    Annotated[Point, Tag("<number>")] | Annotated[Folds, Tag("<folds>")],
+    _written_as("a number, null, or a list of fold scores"),
+    FromArray,
+]
