@@ -1,0 +1,1 @@
+"""Durable running of decompositions: the only code that knows the database."""

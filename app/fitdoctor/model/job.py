@@ -1,0 +1,35 @@
+"""A decomposition that runs in the background."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from fitdoctor.model.base import Frozen
+from fitdoctor.model.decomposition import Decomposition
+
+JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled", "timed_out"]
+UNFINISHED: tuple[JobStatus, ...] = ("queued", "running")
+
+
+class Job(Frozen):
+    """A decomposition job, as it stands now."""
+
+    id: str
+    """Random. Whoever knows it can read or cancel the job."""
+    status: JobStatus
+    progress: float = Field(ge=0, le=1)
+    """The share of the work that is done."""
+    created_at: datetime
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    expires_at: datetime | None = None
+    """When a finished job and its result are deleted."""
+    result: Decomposition | None = None
+    """Present once the job has succeeded."""
+    error: str | None = None
+    """Why the job failed or timed out, and what to change."""
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in UNFINISHED
