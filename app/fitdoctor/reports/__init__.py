@@ -1,0 +1,41 @@
+"""A result, written for a person or a pipeline. Reports compute no statistics."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from fitdoctor.model.decomposition import Decomposition
+    from fitdoctor.model.diagnosis import Diagnosis
+
+__all__ = ["MEDIA_TYPES", "Format", "render"]
+
+Format = Literal["json", "text", "markdown", "junit", "html", "svg"]
+
+MEDIA_TYPES: dict[Format, str] = {
+    "json": "application/json",
+    "text": "text/plain",
+    "markdown": "text/markdown",
+    "junit": "application/xml",
+    "html": "text/html",
+    "svg": "image/svg+xml",
+}
+
+# Imported on first use: a chart's libraries take longer to load than a whole diagnosis takes.
+_WRITERS: dict[Format, tuple[str, str]] = {
+    "text": ("text", "report"),
+    "markdown": ("markdown", "report"),
+    "junit": ("junit", "report"),
+    "html": ("html", "report"),
+    "svg": ("charts", "draw"),
+}
+
+
+def render(result: Diagnosis | Decomposition, format: Format) -> str:
+    """The whole document, with no colour codes."""
+    if format == "json":
+        return result.model_dump_json(indent=2) + "\n"
+    module, function = _WRITERS[format]
+    document: str = getattr(import_module(f"{__name__}.{module}"), function)(result)
+    return document
