@@ -1,0 +1,92 @@
+"""The application, put together from its settings."""
+
+import asyncio
+import os
+import signal
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing
+from functools import cache
+from importlib.metadata import version
+from types import FrameType
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp
+
+from fitdoctor.api import decompose, diagnose, page, status
+from fitdoctor.api.bodies import Bodies
+from fitdoctor.api.document import complete_document
+from fitdoctor.api.edge import Edge
+from fitdoctor.api.errors import answer_errors_as_problems
+from fitdoctor.api.logs import configure_logging
+from fitdoctor.api.metrics import Metrics
+from fitdoctor.api.pool import Pool, when_orphaned
+from fitdoctor.jobs.queue import JobQueue
+from fitdoctor.settings import Settings
+
+
+def create_api() -> FastAPI:
+    """The routes and their document, with nothing running behind them."""
+    api = FastAPIOffline(
+        title="fitdoctor",
+        summary="Tells why a model fails and what to do next.",
+        version=version("fitdoctor"),
+        lifespan=_lifespan,
+        redoc_url=None,
+        # Swagger UI would otherwise have its makers' site validate the document.
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        # A redirect has an empty body, which `curl -f` in a pipeline takes for success.
+        redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    for module in (diagnose, decompose, status, page):
+        api.include_router(module.router)
+    answer_errors_as_problems(api)
+    generate = api.openapi
+    api.openapi = cache(lambda: complete_document(generate()))  # type: ignore[method-assign]
+    return api
+
+
+def create_app(settings: Settings, *, awaits_worker: bool = False) -> ASGIApp:
+    """With awaits_worker, the service is not ready until a job worker has reported."""
+    api = create_api()
+    api.state.settings = settings
+    api.state.awaits_worker = awaits_worker
+    api.state.metrics = Metrics()
+    return Edge(api, settings, api.state.metrics)
+
+
+def create_served_app(settings: Settings, awaits_worker: bool) -> ASGIApp:
+    """For a process that does nothing but serve."""
+    configure_logging(settings.log_level)
+    when_orphaned(lambda: os.kill(os.getpid(), signal.SIGTERM))
+    return create_app(settings, awaits_worker=awaits_worker)
+
+
+@asynccontextmanager
+async def _lifespan(api: FastAPI) -> AsyncIterator[None]:
+    settings: Settings = api.state.settings
+    # One process more than large bodies may take, so that small logs and charts never wait for those.
+    with closing(Pool(settings.large_requests + 1, settings.request_time_limit, settings.log_level)) as pool:
+        async with JobQueue(settings) as jobs:
+            api.state.pool, api.state.bodies, api.state.jobs = pool, Bodies(settings, pool), jobs
+            _before_draining(jobs.release_waiters)
+            yield
+
+
+def _before_draining(action: Callable[[], None]) -> None:
+    """ASGI tells of a shutdown only after the last request, so this joins the server's own signal handlers."""
+    if threading.current_thread() is not threading.main_thread():
+        return
+    loop = asyncio.get_running_loop()
+    servers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        loop.call_soon_threadsafe(action)
+        servers[number](number, frame)
+
+    for number, handler in servers.items():
+        if callable(handler):
+            signal.signal(number, handle)

@@ -1,0 +1,68 @@
+"""What routes tell the OpenAPI document. They read their own bodies, so FastAPI cannot infer it."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from fitdoctor.api.problems import PROBLEM_JSON
+from fitdoctor.reports import MEDIA_TYPES
+
+Schema = dict[str, Any]
+Responses = dict[int | str, dict[str, Any]]
+
+COMPONENTS = "#/components/schemas/"
+
+FORMAT_PARAMETER = {
+    "name": "format",
+    "in": "query",
+    "description": "The format of the answer. Without it Accept decides, and JSON is the default.",
+    "schema": {"type": "string", "enum": list(MEDIA_TYPES)},
+}
+
+_MEANINGS = {
+    401: "The API key is missing or wrong.",
+    403: "The request comes from a site that is not listed.",
+    404: "There is no such job, or it has expired.",
+    408: "The body stopped arriving.",
+    409: "The job has no result to report.",
+    413: "The body is too large.",
+    422: "The request is wrong. The detail names the field or cause, and the mend.",
+    429: "Too much is waiting. Try again after Retry-After seconds.",
+    503: "The service cannot do this now. Try again after Retry-After seconds.",
+}
+
+
+def json_body(model: type[BaseModel], example: Any) -> Schema:
+    """The `requestBody` of a route's openapi_extra. Its definitions move to the document's components."""
+    schema = model.model_json_schema(ref_template=COMPONENTS + "{model}")
+    definitions = {**schema.pop("$defs", {}), model.__name__: schema}
+    reference = {"$ref": COMPONENTS + model.__name__, "$defs": definitions}
+    return {"required": True, "content": {"application/json": {"schema": reference, "example": example}}}
+
+
+def upload_body(example: str) -> Schema:
+    """The `requestBody` of a route that takes one file, raw or in a form."""
+    file = {"type": "string", "format": "binary"}
+    form = {"type": "object", "required": ["file"], "properties": {"file": file}}
+    content = {
+        "text/plain": {"schema": {"type": "string"}, "example": example},
+        "application/octet-stream": {"schema": file},
+        "multipart/form-data": {"schema": form},
+    }
+    return {"required": True, "content": content}
+
+
+def reports(model: type[BaseModel], description: str) -> Responses:
+    """A 200 that is this model as JSON, or a report in any other format."""
+    content = {kind: {"schema": {"type": "string"}} for format, kind in MEDIA_TYPES.items() if format != "json"}
+    return {200: {"model": model, "description": description, "content": content}}
+
+
+def problems(*statuses: int) -> Responses:
+    """These problems, and those of every route under /v1."""
+    content = {PROBLEM_JSON: {"schema": {"$ref": COMPONENTS + "Problem"}}}
+    return {status: {"description": _MEANINGS[status], "content": content} for status in sorted({401, 403, *statuses})}
+
+
+# What reading a body and working on it can end in.
+BODY_PROBLEMS = problems(408, 413, 422, 429, 503)

@@ -1,0 +1,91 @@
+"""The routes under /v1/diagnose."""
+
+from collections.abc import Awaitable, Callable
+
+from fastapi import APIRouter, Request, Response
+
+from fitdoctor.api import examples
+from fitdoctor.api.answers import Answer, answer_file, answer_json
+from fitdoctor.api.batch import Batch, BatchResults, answer_batch
+from fitdoctor.api.bodies import work_on_body
+from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, Schema, json_body, reports, upload_body
+from fitdoctor.api.file_options import FLAT_FIELDS, json_types
+from fitdoctor.api.formats import DRAWN, chosen_format, document_response, refuse_other_parameters
+from fitdoctor.model.codes import Kind
+from fitdoctor.model.diagnosis import Diagnosis
+from fitdoctor.model.errors import InputError
+from fitdoctor.model.observations import OBSERVATIONS
+from fitdoctor.reports import Format
+
+GATE_HEADER = "Fitdoctor-Gate"
+
+router = APIRouter(prefix="/v1/diagnose", tags=["diagnose"], responses=BODY_PROBLEMS)
+
+_DIAGNOSIS = reports(Diagnosis, "The diagnosis, whatever its verdict.")
+_DIAGNOSIS[200]["headers"] = {
+    GATE_HEADER: {
+        "description": "The gate, for callers who ask for a report.",
+        "required": True,
+        "schema": {"type": "string", "enum": ["passed", "failed"]},
+    }
+}
+
+
+def _respond(answer: Answer, format: Format) -> Response:
+    response = document_response(answer.document, format)
+    response.raw_headers.append((GATE_HEADER.lower().encode(), b"passed" if answer.passed else b"failed"))
+    return response
+
+
+def _json_endpoint(kind: Kind) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        refuse_other_parameters(request, ["format"])
+        format = chosen_format(request)
+        return _respond(await work_on_body(request, answer_json, kind, format, quick=format not in DRAWN), format)
+
+    return endpoint
+
+
+for _kind, _model in OBSERVATIONS.items():
+    router.post(
+        f"/{_kind}",
+        name=f"diagnose_{_kind.replace('-', '_')}",
+        description=_model.__doc__,
+        responses=_DIAGNOSIS,
+        openapi_extra={"parameters": [FORMAT_PARAMETER], "requestBody": json_body(_model, examples.REQUESTS[_kind])},
+    )(_json_endpoint(_kind))
+
+
+def _query_parameter(name: str, schema: Schema) -> Schema:
+    # A field that has several spellings, such as 0.03 or "3%", is plain text in a query.
+    typed = next(iter(schema.get("anyOf", [schema]))) if len(json_types(schema)) == 1 else {"type": "string"}
+    return {"name": name, "in": "query", "description": schema.get("description", schema["title"]), "schema": typed}
+
+
+@router.post(
+    "/file",
+    responses=_DIAGNOSIS,
+    openapi_extra={
+        "parameters": [FORMAT_PARAMETER, *(_query_parameter(name, field[1]) for name, field in FLAT_FIELDS.items())],
+        "requestBody": upload_body(examples.LOG),
+    },
+)
+async def diagnose_file(request: Request) -> Response:
+    """A training log as its framework wrote it. The format is told from the content."""
+    format = chosen_format(request)
+    query = [pair for pair in request.query_params.multi_items() if pair[0] != "format"]
+    content_type = request.headers.get("content-type", "")
+    return _respond(await work_on_body(request, answer_file, content_type, query, format), format)
+
+
+@router.post(
+    "/batch",
+    responses={200: {"model": BatchResults, "description": "A diagnosis or a problem for each item."}},
+    openapi_extra={"requestBody": json_body(Batch, examples.BATCH)},
+)
+async def diagnose_batch(request: Request) -> Response:
+    """Many diagnoses at once. One bad item does not spoil the others."""
+    refuse_other_parameters(request, ["format"])
+    if request.query_params.get("format", "json") != "json":
+        raise InputError("format: a batch is answered only as json.")
+    return Response(await work_on_body(request, answer_batch), media_type="application/json")

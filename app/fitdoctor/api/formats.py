@@ -1,0 +1,78 @@
+"""Which format a request asks for, and a result as a response in it."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from fitdoctor.api.pool import Pool
+from fitdoctor.model.decomposition import Decomposition
+from fitdoctor.model.diagnosis import Diagnosis
+from fitdoctor.model.errors import InputError
+from fitdoctor.reports import MEDIA_TYPES, Format, render
+
+# These hold a chart, which takes too long to draw on the event loop.
+DRAWN: frozenset[Format] = frozenset({"html", "svg"})
+
+_VARY = {"vary": "Accept"}
+# A report quotes its caller's text. Should any ever slip through unescaped, it can still run and load nothing.
+_INERT = {**_VARY, "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
+_NAME_SHOWN = 80
+
+
+def chosen_format(request: Request) -> Format:
+    """?format= if given, else the best that Accept allows, else JSON."""
+    if request.scope["query_string"] and (name := request.query_params.get("format")):
+        for format in MEDIA_TYPES:
+            if format == name.lower():
+                return format
+        raise InputError(f"format: write one of {', '.join(MEDIA_TYPES)}.")
+    return _negotiate(request.headers.get("accept", "*/*"))
+
+
+def refuse_other_parameters(request: Request, known: Collection[str]) -> None:
+    """An option in the wrong place would otherwise be dropped in silence, and change the answer."""
+    for name in request.query_params if request.scope["query_string"] else ():
+        if name not in known:
+            takes = f"only {', '.join(known)}" if known else "none"
+            raise InputError(
+                f"{name[:_NAME_SHOWN]}: unknown query parameter. This route takes {takes}; fields go in the JSON body."
+            )
+
+
+@lru_cache(maxsize=64)
+def _negotiate(accept: str) -> Format:
+    weights = dict(map(_weighted, accept.lower().split(",")))
+
+    def preference(format: Format) -> tuple[float, int]:
+        media_type = MEDIA_TYPES[format]
+        ranges = (media_type, media_type.split("/")[0] + "/*", "*/*")
+        found = ((weights[name], -rank) for rank, name in enumerate(ranges) if name in weights)
+        weight, closeness = next(found, (0, 0))
+        return weight, closeness if weight else 0
+
+    # JSON comes first, and so wins a tie, and wins where nothing is acceptable.
+    return max(MEDIA_TYPES, key=preference)
+
+
+def _weighted(media_range: str) -> tuple[str, float]:
+    name, *parameters = (part.strip() for part in media_range.split(";"))
+    try:
+        return name, next((float(part[2:]) for part in parameters if part.startswith("q=")), 1.0)
+    except ValueError:
+        return name, 0.0
+
+
+def write(result: Diagnosis | Decomposition, format: Format) -> bytes:
+    return result.__pydantic_serializer__.to_json(result) if format == "json" else render(result, format).encode()
+
+
+def document_response(document: bytes, format: Format) -> Response:
+    return Response(document, 200, _VARY if format == "json" else _INERT, MEDIA_TYPES[format])
+
+
+async def report_response(request: Request, result: Diagnosis | Decomposition, format: Format) -> Response:
+    pool: Pool = request.app.state.pool
+    document = await pool.run(write, result, format) if format in DRAWN else write(result, format)
+    return document_response(document, format)

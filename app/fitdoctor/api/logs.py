@@ -1,0 +1,48 @@
+"""Logs: one JSON object a line, on stderr. Nothing that a user sent goes into them."""
+
+import logging
+import sys
+import traceback
+from contextlib import suppress
+from contextvars import ContextVar
+from datetime import UTC, datetime
+
+from pydantic_core import to_json
+
+request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
+
+
+def write_line(fields: dict[str, object]) -> None:
+    """Costs a fraction of a logging call, which matters for the line of each request."""
+    # A full disk or a closed pipe must not fail the request.
+    with suppress(OSError):
+        sys.stderr.write(to_json({"time": datetime.now(UTC), **fields}).decode() + "\n")
+
+
+def trace(error: BaseException) -> list[str]:
+    """Where an error and its causes arose. Their messages are left out, as they may quote a request."""
+    frames = traceback.extract_tb(error.__traceback__)
+    causes = trace(error.__cause__) if error.__cause__ else []
+    return [*causes, *(f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames), type(error).__name__]
+
+
+class _JsonLines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        fields: dict[str, object] = {
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage().encode(errors="replace").decode(),
+        }
+        if current := request_id.get():
+            fields["request_id"] = current
+        if record.exc_info and record.exc_info[1]:
+            fields["trace"] = trace(record.exc_info[1])
+        write_line(fields)
+
+
+def configure_logging(level: str) -> None:
+    """Send this process's logs and warnings to stderr. Libraries are heard from warnings up."""
+    ours = logging.getLevelNamesMapping()[level.upper()]
+    logging.basicConfig(handlers=[_JsonLines()], level=max(ours, logging.WARNING), force=True)
+    logging.getLogger("fitdoctor").setLevel(ours)
+    logging.captureWarnings(True)
