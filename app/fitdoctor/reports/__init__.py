@@ -35,7 +35,8 @@ _WRITERS: dict[Format, tuple[str, str]] = {
 def render(result: Diagnosis | Decomposition, format: Format) -> str:
     """The whole document, with no colour codes."""
     if format == "json":
-        return result.model_dump_json(indent=2) + "\n"
+        # The same values, in a spelling that is safe to print to a terminal or a CI log.
+        return result.model_dump_json(indent=2, ensure_ascii=True).replace("##", r"#\u0023") + "\n"
     module, function = _WRITERS[format]
     document: str = getattr(import_module(f"{__name__}.{module}"), function)(result)
     return document

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from fitdoctor.model.codes import Kind
 from fitdoctor.model.diagnosis import CurvePoint, Diagnosis, Forecast, Interval, RunDiagnosis, Source
+from fitdoctor.model.numerals import distance, number, position, score
 from fitdoctor.reports.outline import Column, Fact, Outline, Table
-from fitdoctor.reports.wording import TRENDS, VERDICTS, distance, number, position, score, tone
+from fitdoctor.reports.wording import TRENDS, VERDICTS, tone
 
 # A screenful. A grid search of thousands of candidates would also overflow a pull request's comment.
 MAX_ROWS = 25

@@ -1,0 +1,100 @@
+"""What a report says about a decomposition."""
+
+from collections.abc import Iterator
+
+from fitdoctor.model.decomposition import Decomposition, DecompositionPoint
+from fitdoctor.model.experiment import Loss, Scheme
+from fitdoctor.model.numerals import number, position
+from fitdoctor.reports.outline import Column, Fact, Outline, Table
+from fitdoctor.reports.wording import VERDICTS, tone
+
+_LOSSES: dict[Loss, str] = {"squared": "squared loss", "zero_one": "0-1 loss"}
+_HELD_OUT: dict[Scheme, str] = {"random": "held out at random", "k_fold": "held out in folds", "latest": "the latest"}
+
+# Each field of a point that can be a term of its total, with its label and meaning.
+_PARTS = {
+    "bias_squared": ("Bias²", "how far the mean fit is from the truth"),
+    "bias_squared_plus_noise": ("Bias² + noise", "not told apart, as the noise is not known"),
+    "variance": ("Variance", "how much the fit moves from sample to sample"),
+    "noise_variance": ("Noise", "what no model can remove"),
+    "bias": ("Bias", "how often the majority prediction is wrong"),
+    "net_variance": ("Net variance", "what disagreement between fits adds"),
+}
+
+
+def outline_decomposition(result: Decomposition) -> Outline:
+    diagnosis = result.diagnosis
+    return Outline(
+        headline=f"Best {result.parameter}: {position(result.best.value)}",
+        subject=f"{result.family.replace('_', ' ')}, {_LOSSES[result.loss]}, {result.trials:,} trials",
+        tone=tone(diagnosis.verdict, diagnosis.gate),
+        summary=result.summary,
+        gate=diagnosis.gate,
+        facts=[*_split(result), *_choice(result), Fact("Diagnosis", VERDICTS[diagnosis.verdict], diagnosis.summary)],
+        tables=[_sweep(result)],
+        actions=diagnosis.actions,
+        avoid=diagnosis.avoid,
+        warnings=[*result.warnings, *diagnosis.warnings],
+        notes=[_method(result)],
+    )
+
+
+def _terms(result: Decomposition) -> tuple[str, ...]:
+    """The fields that add up to the total."""
+    if result.loss == "zero_one":
+        return ("bias", "net_variance")
+    if result.best.bias_squared is None:
+        return ("bias_squared_plus_noise", "variance")
+    return ("bias_squared", "variance", "noise_variance")
+
+
+def _with_error(point: DecompositionPoint, field: str) -> str:
+    error: float | None = getattr(point.standard_error, field, None)
+    return _estimate(getattr(point, field), error)
+
+
+def _estimate(value: float | None, error: float | None) -> str:
+    return f"{number(value)} ± {number(float(f'{error:.2g}'))}" if error else number(value)
+
+
+def _split(result: Decomposition) -> Iterator[Fact]:
+    yield Fact("Expected error", _with_error(result.best, "total"), "on new data, noise included")
+    for field in _terms(result):
+        label, meaning = _PARTS[field]
+        yield Fact(label, _with_error(result.best, field), meaning)
+
+
+def _choice(result: Decomposition) -> Iterator[Fact]:
+    if result.best.validation_error is not None:
+        yield Fact("Validation error", number(result.best.validation_error), "of one fit; the lowest chose the best")
+    if (refit := result.refit) and refit.test_error is not None:
+        note = f"refitted on {refit.n_train:,} rows, scored on {refit.n_test:,} others"
+        yield Fact("Test error", _estimate(refit.test_error, refit.test_standard_error), note)
+    if toy := result.toy_model:
+        yield Fact("Toy model's best k", number(toy.best_k), f"the simulation found {toy.simulated_best_k}")
+
+
+def _sweep(result: Decomposition) -> Table:
+    labels = {field: _PARTS[field][0] for field in _terms(result) if field != "noise_variance"} | {"total": "Total"}
+    labels |= {"train_error": "Training", "validation_error": "Validation"}
+    fields = [field for field in labels if getattr(result.best, field) is not None]
+    rows = [
+        [
+            position(point.value),
+            *(number(getattr(point, field)) for field in fields),
+            "best" if point.value == result.best.value else "",
+        ]
+        for point in result.points
+    ]
+    columns = [Column(result.parameter), *(Column(labels[field]) for field in fields), Column("", numeric=False)]
+    return Table(f"Error by {result.parameter}", columns, rows)
+
+
+def _method(result: Decomposition) -> str:
+    if result.source == "function":
+        samples = f"Each trial drew {result.n_train:,} fresh rows and was scored at {result.n_test:,} points"
+    else:
+        held_out = f" ({_HELD_OUT[result.holdout]})" if result.holdout else ""
+        samples = f"Each trial resampled {result.n_train:,} rows and was scored on {result.n_test:,} others{held_out}"
+    scaled = " Features were standardized." if result.standardized else ""
+    return f"{samples}, with seed {result.seed}.{scaled} ± is one standard error."

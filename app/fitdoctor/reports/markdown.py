@@ -1,0 +1,85 @@
+"""The report for a pull request or a job summary, in the Markdown of GitHub and GitLab."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from fitdoctor.model.diagnosis import Action, Diagnosis
+from fitdoctor.reports.contents import outline
+from fitdoctor.reports.outline import Column, Outline, Table
+from fitdoctor.reports.wording import Tone, gate_line, printable
+
+if TYPE_CHECKING:
+    from fitdoctor.model.decomposition import Decomposition
+
+_MARKS: dict[Tone, str] = {"good": "✅", "bad": "❌", "unsure": "❔"}
+
+# A run of characters that a code span can hold, in a table too; or one that it cannot.
+_PIECE = re.compile(r"[^\s`|\\<>]+|\S")
+# Mentions, references, maths, bare links and emoji are found after escapes are undone. Only a code span stops them.
+_LIVE = re.compile(r'[@$#]|[!%&~^][\w"]|://|www\.|:[\w+-]+:|gh-\d', re.IGNORECASE)
+_MARKUP = re.compile(r"[\\|*~\[\]{}]|(?<![^\W_])_|_(?![^\W_])")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "&#96;"})
+# Where a line would open a list, a rule, a GitLab quick action or a workflow command.
+_OPENING = re.compile(r"^(?=[-+=/:])|^\d+(?=[.)](?: |$))")
+
+
+def report(result: Diagnosis | Decomposition) -> str:
+    return "\n\n".join(_blocks(outline(result))) + "\n"
+
+
+def _inline(text: str) -> str:
+    return _PIECE.sub(_inert, printable(text)).strip()
+
+
+def _inert(piece: re.Match[str]) -> str:
+    if _LIVE.search(piece[0]):
+        return f"`{piece[0]}`"
+    return _MARKUP.sub(r"\\\g<0>", piece[0]).translate(_ENTITIES)
+
+
+def _paragraph(text: str) -> str:
+    return _OPENING.sub(r"\g<0>\\", _inline(text))
+
+
+def _blocks(page: Outline) -> Iterator[str]:
+    yield f"### {_MARKS[page.tone]} {_inline(page.headline)}"
+    yield f"**{_inline(gate_line(page.gate))}** · {_inline(page.subject)}"
+    yield _paragraph(page.summary)
+    if page.facts:
+        yield _table([Column("Figure", False), Column("Value"), Column("Note", False)], page.facts)
+    for table in page.tables:
+        yield from _titled(table)
+    yield from _list("What to do", [f"{rank}. {_action(step)}" for rank, step in enumerate(page.actions, 1)])
+    yield from _list("What to avoid", [f"- {_action(step)}" for step in page.avoid])
+    yield from _list(
+        "Warnings", [f"- `{each.code}` ({each.severity}): {_inline(each.message)}" for each in page.warnings]
+    )
+    yield from _list("Notes", [f"- {_paragraph(note)}" for note in page.notes])
+
+
+def _action(action: Action) -> str:
+    return f"**{_inline(action.title)}.** {_inline(action.reason)}"
+
+
+def _list(title: str, items: list[str]) -> Iterator[str]:
+    if items:
+        yield from (f"#### {title}", "\n".join(items))
+
+
+def _titled(table: Table) -> Iterator[str]:
+    yield f"#### {_inline(table.title)}"
+    yield _table(table.columns, table.rows)
+    if table.note:
+        yield _paragraph(table.note)
+
+
+def _table(columns: list[Column], rows: Iterable[Iterable[str]]) -> str:
+    lines = [
+        [_inline(column.label) for column in columns],
+        ["--:" if column.numeric else ":--" for column in columns],
+        *([_inline(cell) for cell in row] for row in rows),
+    ]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
