@@ -6,7 +6,8 @@ from platformdirs import user_data_path
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-_SCHEMES = ("sqlite", "postgresql", "postgres", "postgresql+psycopg")
+_POSTGRESQL_SCHEMES = ("postgresql", "postgres", "postgresql+psycopg")
+_URL_FORMS = "write it as sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE"
 _YEAR = 365 * 86_400
 
 
@@ -43,9 +44,18 @@ class JobSettings(BaseSettings):
     @field_validator("database_url")
     @classmethod
     def _names_a_database(cls, url: SecretStr) -> SecretStr:
-        scheme, _, place = url.get_secret_value().partition("://")
-        if scheme not in _SCHEMES:
-            raise ValueError("write it as sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE")
-        if scheme == "sqlite" and (not place.startswith("/") or place in ("/", "/:memory:")):
-            raise ValueError("name a file, as in sqlite:///jobs.sqlite: the service and its worker share it")
+        from sqlalchemy import exc, make_url
+
+        try:
+            parts = make_url(url.get_secret_value())
+        except (exc.ArgumentError, ValueError):
+            raise ValueError(_URL_FORMS) from None
+        if parts.drivername == "sqlite":
+            if parts.host or parts.database in (None, "", ":memory:"):
+                raise ValueError("name a file, as in sqlite:///jobs.sqlite: the service and its worker share it")
+        elif parts.drivername not in _POSTGRESQL_SCHEMES or not parts.database:
+            raise ValueError(_URL_FORMS)
+        elif "@" in f"{parts.host}{parts.database}":
+            # The rest of the password would be taken for the host, and shown in connection errors.
+            raise ValueError("write an @ in the password as %40")
         return url

@@ -12,6 +12,16 @@ JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled", "ti
 UNFINISHED: tuple[JobStatus, ...] = ("queued", "running")
 
 
+class UploadedTable(Frozen):
+    """What was read from an uploaded data set."""
+
+    target: str
+    features: list[str]
+    rows: int
+    repairs: list[str]
+    """Each change that was made to the table."""
+
+
 class Job(Frozen):
     """A decomposition job, as it stands now."""
 
@@ -25,6 +35,8 @@ class Job(Frozen):
     finished_at: datetime | None = None
     expires_at: datetime | None = None
     """When a finished job and its result are deleted."""
+    upload: UploadedTable | None = None
+    """Present where the data set came as a file."""
     result: Decomposition | None = None
     """Present once the job has succeeded."""
     error: str | None = None

@@ -1,0 +1,55 @@
+"""Which workers are alive, and how much there is for them to do."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from fitdoctor.jobs.database import Database
+from fitdoctor.jobs.settings import JobSettings
+from fitdoctor.jobs.tables import IS_ALIVE, IS_OPEN, NOW, RELEASE, jobs, workers
+
+
+@dataclass(frozen=True)
+class JobsHealth:
+    database: bool
+    workers: int = 0
+    queued: int = 0
+    running: int = 0
+
+
+@dataclass(frozen=True)
+class Member:
+    id: str
+    release: str
+    processes: int
+
+
+class Roster:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def beat(self, worker_id: str, settings: JobSettings) -> None:
+        row = {"id": worker_id, "release": RELEASE, "processes": settings.job_processes}
+        alive_until = NOW + settings.worker_timeout
+        with self._database.transaction() as connection:
+            renewed = connection.execute(
+                workers.update().where(workers.c.id == worker_id).values(alive_until=alive_until)
+            )
+            if not renewed.rowcount:
+                connection.execute(workers.delete().where(~IS_ALIVE))
+                connection.execute(workers.insert().values(**row, alive_until=alive_until))
+
+    def leave(self, worker_id: str) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(workers.delete().where(workers.c.id == worker_id))
+
+    def alive(self) -> list[Member]:
+        query = sa.select(workers.c.id, workers.c.release, workers.c.processes).where(IS_ALIVE)
+        with self._database.transaction() as connection:
+            return [Member(*row) for row in connection.execute(query)]
+
+    def health(self) -> JobsHealth:
+        query = sa.select(jobs.c.status, sa.func.count()).where(IS_OPEN).group_by(jobs.c.status)
+        with self._database.transaction() as connection:
+            counts = dict(connection.execute(query).all())
+        return JobsHealth(database=True, workers=len(self.alive()), **counts)

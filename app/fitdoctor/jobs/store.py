@@ -1,0 +1,105 @@
+"""A job's record, from its submission to its deletion."""
+
+import uuid
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from fitdoctor.jobs.database import Database, take_turn
+from fitdoctor.jobs.errors import JobNotFoundError, JobsUnavailableError, QueueFullError
+from fitdoctor.jobs.settings import JobSettings
+from fitdoctor.jobs.submission import Submission
+from fitdoctor.jobs.tables import FORMAT, IS_OPEN, IS_OVERDUE, IS_UNFINISHED, NOW, RELEASE, jobs, pieces, requests
+from fitdoctor.model.decomposition import Decomposition
+from fitdoctor.model.job import Job, JobStatus, UploadedTable
+
+# The pieces have yet to be folded, so only success is shown as complete.
+_MOST_PROGRESS_UNFINISHED = 0.99
+_TIMES = ("created_at", "started_at", "finished_at", "expires_at")
+
+_COUNT_OPEN = sa.select(sa.func.count()).where(IS_OPEN)
+_OPEN_IDS = sa.select(jobs.c.id).where(IS_OPEN)
+_READ = sa.select(jobs, IS_OVERDUE.label("overdue")).where(
+    jobs.c.id == sa.bindparam("job_id"), jobs.c.expires_at.is_(None) | (jobs.c.expires_at > NOW)
+)
+
+
+class Store:
+    def __init__(self, database: Database, settings: JobSettings) -> None:
+        self._database = database
+        self._settings = settings
+
+    def add(self, submission: Submission) -> Job:
+        job_id = str(uuid.uuid4())
+        row = {
+            "id": job_id,
+            "format": FORMAT,
+            "status": "queued",
+            "planned_by": RELEASE,
+            "pieces": submission.pieces,
+            "upload": submission.upload.model_dump_json() if submission.upload else None,
+        }
+        with self._database.transaction() as connection:
+            take_turn(connection)
+            if connection.execute(_COUNT_OPEN).scalar_one() >= self._settings.max_jobs:
+                raise QueueFullError(self._settings.max_jobs)
+            added = connection.execute(jobs.insert().values(created_at=NOW).returning(jobs), row).one()
+            connection.execute(requests.insert(), {"job_id": job_id, "body": submission.request})
+        return _to_job(added._mapping)
+
+    def get(self, job_id: str) -> Job:
+        with self._database.transaction() as connection:
+            row = connection.execute(_READ, {"job_id": job_id}).first()
+        if row is None:
+            raise JobNotFoundError
+        if row.overdue:
+            # Done by whoever reads, so that the limit holds even when no worker is left.
+            self._time_out(row._mapping)
+            return self.get(job_id)
+        return _to_job(row._mapping)
+
+    def open_ids(self) -> set[str]:
+        with self._database.transaction() as connection:
+            return set(connection.scalars(_OPEN_IDS))
+
+    def finish(self, job_id: str, status: JobStatus, *, result: str | None = None, error: str | None = None) -> None:
+        """The first ending stands: a job that has already finished is left as it is."""
+        ending = {"status": status, "result": result, "error": error}
+        times = {"finished_at": NOW, "expires_at": NOW + self._settings.job_retention}
+        with self._database.transaction() as connection:
+            connection.execute(jobs.update().where(jobs.c.id == job_id, IS_UNFINISHED).values(**ending, **times))
+            for table in (requests, pieces):
+                connection.execute(table.delete().where(table.c.job_id == job_id))
+
+    def sweep(self) -> None:
+        """End the jobs that are past their time limit, and delete those that have expired."""
+        with self._database.transaction() as connection:
+            overdue = connection.execute(sa.select(jobs).where(IS_OVERDUE)).mappings().all()
+            connection.execute(jobs.delete().where(jobs.c.expires_at <= NOW))
+        for row in overdue:
+            self._time_out(row)
+
+    def _time_out(self, row: sa.RowMapping) -> None:
+        error = (
+            f"The job reached its time limit of {row['deadline'] - row['started_at']:,.6g} seconds with "
+            f"{_progress(row):.0%} done. Ask for fewer trials or values, or raise FITDOCTOR_JOB_TIME_LIMIT."
+        )
+        self.finish(row["id"], "timed_out", error=error)
+
+
+def _progress(row: sa.RowMapping) -> float:
+    return 1.0 if row["status"] == "succeeded" else min(float(row["done"] / row["pieces"]), _MOST_PROGRESS_UNFINISHED)
+
+
+def _to_job(row: sa.RowMapping) -> Job:
+    if row["format"] > FORMAT:
+        raise JobsUnavailableError("This job was stored by a newer fitdoctor than the one that answered")
+    return Job(
+        id=row["id"],
+        status=row["status"],
+        progress=_progress(row),
+        upload=row["upload"] and UploadedTable.model_validate_json(row["upload"]),
+        result=row["result"] and Decomposition.model_validate_json(row["result"]),
+        error=row["error"],
+        **{name: row[name] and datetime.fromtimestamp(row[name], UTC) for name in _TIMES},
+    )

@@ -1,0 +1,27 @@
+"""A request on its way into storage, and out again."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from fitdoctor.decomposition import plan
+from fitdoctor.model.errors import parse_json, validate
+from fitdoctor.model.experiment import DecompositionRequest
+from fitdoctor.model.job import UploadedTable
+
+
+@dataclass(frozen=True)
+class Submission:
+    request: bytes
+    """JSON with every default written out, so that it means the same to a later release."""
+    pieces: int
+    upload: UploadedTable | None = None
+
+    @classmethod
+    def of(cls, request: DecompositionRequest, upload: UploadedTable | None = None) -> Self:
+        """Raises InputError where the work cannot be done, or is too large."""
+        pieces = plan(request).pieces
+        return cls(request.model_dump_json().encode(), pieces, upload)
+
+
+def read_request(data: bytes) -> DecompositionRequest:
+    return validate(DecompositionRequest, parse_json(data))

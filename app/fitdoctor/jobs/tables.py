@@ -1,0 +1,87 @@
+"""What is stored. Requests, pieces and results are JSON; times are Unix seconds on the database's clock."""
+
+from importlib.metadata import version
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+from fitdoctor.model.job import UNFINISHED
+
+# Raise it when a stored request or result changes shape, and keep reading every earlier one.
+FORMAT = 1
+# Pieces are folded only with pieces of the same release, as another may cut or seed the trials differently.
+RELEASE = version("fitdoctor")
+
+metadata = sa.MetaData()
+
+jobs = sa.Table(
+    "fitdoctor_jobs",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("format", sa.Integer, nullable=False),
+    sa.Column("status", sa.Text, nullable=False, index=True),
+    sa.Column("planned_by", sa.Text, nullable=False),
+    sa.Column("pieces", sa.Integer, nullable=False),
+    sa.Column("enqueued", sa.Integer, nullable=False, default=0),
+    sa.Column("done", sa.Integer, nullable=False, default=0),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("started_at", sa.Double),
+    sa.Column("deadline", sa.Double),
+    sa.Column("finished_at", sa.Double),
+    sa.Column("expires_at", sa.Double, index=True),
+    sa.Column("upload", sa.Text),
+    sa.Column("error", sa.Text),
+    sa.Column("result", sa.Text),
+)
+
+# Requests and pieces are kept only until their job ends.
+requests = sa.Table(
+    "fitdoctor_requests",
+    metadata,
+    sa.Column("job_id", sa.ForeignKey(jobs.c.id), primary_key=True),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+)
+
+pieces = sa.Table(
+    "fitdoctor_pieces",
+    metadata,
+    sa.Column("job_id", sa.ForeignKey(jobs.c.id), primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("output", sa.LargeBinary, nullable=False),
+)
+
+workers = sa.Table(
+    "fitdoctor_workers",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("release", sa.Text, nullable=False),
+    sa.Column("processes", sa.Integer, nullable=False),
+    sa.Column("alive_until", sa.Double, nullable=False),
+)
+
+
+class _Now(FunctionElement[float]):
+    type = sa.Double()
+    inherit_cache = True
+
+
+@compiles(_Now, "sqlite")
+def _sqlite_now(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - julianday('1970-01-01')) * 86400)"
+
+
+@compiles(_Now, "postgresql")
+def _postgresql_now(*_: Any, **__: Any) -> str:
+    return "date_part('epoch', statement_timestamp())"
+
+
+# One clock for all machines, so that a wrong one cannot end a job or declare a worker dead.
+NOW = _Now()
+
+# Statuses are written into the statement, as an expanding parameter would be rendered anew at every poll.
+IS_UNFINISHED = sa.or_(*(jobs.c.status == sa.literal_column(f"'{status}'") for status in UNFINISHED))
+IS_OVERDUE = IS_UNFINISHED & (jobs.c.deadline <= NOW)
+IS_OPEN = IS_UNFINISHED & (jobs.c.deadline.is_(None) | (jobs.c.deadline > NOW))
+IS_ALIVE = workers.c.alive_until > NOW
