@@ -40,6 +40,8 @@ def build_app(arguments: list[str]) -> typer.Typer:
         callback=_root,
         add_completion=False,
         no_args_is_help=True,
+        # Boxed help cuts long option names short in an 80-column terminal.
+        rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["--help", "-h"]},
     )

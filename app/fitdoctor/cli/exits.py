@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
+from fitdoctor.model.diagnosis import Gate
 from fitdoctor.model.errors import InputError
 from fitdoctor.reports.wording import printable
 
@@ -18,6 +19,11 @@ ERROR = 2
 def tell(message: str) -> None:
     """One line on stderr, which keeps stdout for the report."""
     print(f"fitdoctor: {printable(message)}", file=sys.stderr)
+
+
+def exit_by(gate: Gate) -> None:
+    if not gate.passed:
+        raise typer.Exit(GATE_FAILED)
 
 
 def _fail(message: str) -> NoReturn:

@@ -26,17 +26,20 @@ MEDIA_TYPES: dict[Format, str] = {
 _WRITERS: dict[Format, tuple[str, str]] = {
     "text": ("text", "report"),
     "markdown": ("markdown", "report"),
-    "junit": ("junit", "report"),
     "html": ("html", "report"),
     "svg": ("charts", "draw"),
 }
 
 
-def render(result: Diagnosis | Decomposition, format: Format) -> str:
-    """The whole document, with no colour codes."""
+def render(result: Diagnosis | Decomposition, format: Format, name: str = "") -> str:
+    """The whole document, with no colour codes. JUnit files its tests under the run's name."""
     if format == "json":
         # The same values, in a spelling that is safe to print to a terminal or a CI log.
         return result.model_dump_json(indent=2, ensure_ascii=True).replace("##", r"#\u0023") + "\n"
+    if format == "junit":
+        from fitdoctor.reports import junit
+
+        return junit.report(result, name)
     module, function = _WRITERS[format]
     document: str = getattr(import_module(f"{__name__}.{module}"), function)(result)
     return document
