@@ -1,0 +1,40 @@
+"""Which panels a diagnosis gets."""
+
+from collections.abc import Sequence
+
+from fitdoctor.model.diagnosis import Diagnosis, RunDiagnosis
+from fitdoctor.model.numerals import position
+from fitdoctor.reports.charts.curves import Curves, Scores, draw_curves
+from fitdoctor.reports.charts.history import draw_history
+from fitdoctor.reports.charts.learning_curve import draw_learning_curve
+from fitdoctor.reports.charts.scales import for_positions
+from fitdoctor.reports.charts.sheet import Sheet
+from fitdoctor.reports.charts.split import draw_run_splits, draw_split
+from fitdoctor.reports.charts.sweep import draw_sweep
+from fitdoctor.reports.diagnosis import axis_name
+
+_MOST_RUNS = 8
+
+
+def draw_diagnosis(sheet: Sheet, diagnosis: Diagnosis) -> None:
+    if diagnosis.runs:
+        _draw_runs(sheet, diagnosis, diagnosis.runs)
+        return
+    curve, points = diagnosis.curve, diagnosis.points or []
+    if curve and any(value is not None for value in (*curve.train, *curve.validation)):
+        draw_history(sheet, diagnosis, curve)
+    elif any(point.validation is not None for point in points):
+        (draw_sweep if diagnosis.kind == "sweep" else draw_learning_curve)(sheet, diagnosis, points)
+    if diagnosis.gap is not None and diagnosis.train is not None and diagnosis.validation is not None:
+        where = f"at {axis_name(diagnosis)} {position(diagnosis.judged_at)}" if curve or points else ""
+        draw_split(sheet, diagnosis, diagnosis.train, diagnosis.validation, where)
+    if not sheet.figure.axes:
+        sheet.heading("Nothing to draw", "there is no finite pair of scores")
+
+
+def _draw_runs(sheet: Sheet, diagnosis: Diagnosis, runs: Sequence[RunDiagnosis]) -> None:
+    if len(runs) > _MOST_RUNS:
+        points = [Scores(at, run.train, run.validation) for at, run in enumerate(runs, 1)]
+        x = for_positions([1, len(runs)], may_be_log=False)
+        draw_curves(sheet, diagnosis, Curves(f"All {len(runs):,} runs", x, "run", points))
+    draw_run_splits(sheet, diagnosis, runs[-_MOST_RUNS:])

@@ -1,0 +1,115 @@
+"""The validation error, split into noise floor, bias and variance: for one run, or run by run."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+
+from fitdoctor.model.diagnosis import Diagnosis, Interval, RunDiagnosis
+from fitdoctor.model.numerals import distance, score
+from fitdoctor.reports.charts import style
+from fitdoctor.reports.charts.frames import BAR_HEIGHT, bar, rows
+from fitdoctor.reports.charts.scales import Scale, for_scores
+from fitdoctor.reports.charts.sheet import Sheet
+from fitdoctor.reports.wording import VERDICTS
+
+
+class Mark(NamedTuple):
+    name: str
+    score: float
+
+
+class Part(NamedTuple):
+    """The stretch between two scores."""
+
+    name: str
+    start: Mark
+    end: Mark
+    style: style.Style
+    interval: Interval | None = None
+
+
+def draw_split(sheet: Sheet, diagnosis: Diagnosis, train: float, validation: float, where: str = "") -> None:
+    """Each part on a row of its own, so that one too small to see still has its figure."""
+    unit, parts = diagnosis.unit, list(_parts(diagnosis, train, validation))
+    whiskers = [_whisker(diagnosis, part) for part in parts]
+    x = _scale(diagnosis, parts, [end for whisker in whiskers for end in whisker])
+    sheet.heading("Where the error comes from", ", ".join(filter(None, (diagnosis.metric, where))))
+    labels = [
+        (
+            f"{part.name} {distance(abs(part.end.score - part.start.score), unit)}",
+            " → ".join(f"{mark.name} {score(mark.score, unit)}" for mark in (part.start, part.end)),
+        )
+        for part in parts
+    ]
+    axes, middles = rows(sheet, x, labels)
+    for part, whisker, middle in zip(parts, whiskers, middles, strict=True):
+        bar(axes, middle, x(part.start.score), x(part.end.score), part.style)
+        if whisker:
+            axes.plot(x.places(whisker), [middle] * 2, label="95% interval", **style.WHISKER)
+    _mark_target(axes, diagnosis, x, middles[-1:])
+    sheet.key(axes)
+
+
+def draw_run_splits(sheet: Sheet, diagnosis: Diagnosis, runs: Sequence[RunDiagnosis]) -> None:
+    unit, splits = diagnosis.unit, [list(_parts(diagnosis, run.train, run.validation)) for run in runs]
+    x = _scale(diagnosis, [part for parts in splits for part in parts], [])
+    sheet.heading("Where the error comes from, run by run", f"{diagnosis.metric}, the latest run last")
+    labels = [
+        (
+            run.name,
+            f"{VERDICTS[run.verdict]}: training {score(run.train, unit)}, validation {score(run.validation, unit)}",
+        )
+        for run in runs
+    ]
+    axes, middles = rows(sheet, x, labels)
+    for parts, middle in zip(splits, middles, strict=True):
+        # A stretch that runs backwards lies over its neighbours.
+        for part in sorted(parts, key=lambda part: part.style is style.BACKWARDS):
+            bar(axes, middle, x(part.start.score), x(part.end.score), part.style, part.name.removesuffix(" by"))
+    _mark_target(axes, diagnosis, x, middles)
+    sheet.key(axes)
+
+
+def _parts(diagnosis: Diagnosis, train: float, validation: float) -> Iterator[Part]:
+    worse, floor, perfect = _worse(diagnosis), diagnosis.best_possible, diagnosis.perfect
+    trained, validated = Mark("training", train), Mark("validation", validation)
+    if floor is not None:
+        best = Mark("best possible", floor)
+        if perfect is not None and worse * (floor - perfect) >= 0:
+            yield Part("Noise floor", Mark("perfect", perfect), best, style.NOISE)
+        if worse * (train - floor) >= 0:
+            yield Part("Bias", best, trained, style.BIAS, diagnosis.bias_interval)
+        else:
+            yield Part("Training beats best possible by", best, trained, style.BACKWARDS)
+    elif perfect is not None and worse * (train - perfect) >= 0:
+        yield Part("Noise floor or bias", Mark("perfect", perfect), trained, style.NOISE_OR_BIAS)
+    if worse * (validation - train) >= 0:
+        yield Part("Variance", trained, validated, style.VARIANCE, diagnosis.variance_interval)
+    else:
+        yield Part("Validation beats training by", trained, validated, style.BACKWARDS)
+
+
+def _worse(diagnosis: Diagnosis) -> int:
+    """The sign of a change for the worse."""
+    return -1 if diagnosis.higher_is_better else 1
+
+
+def _whisker(diagnosis: Diagnosis, part: Part) -> list[float]:
+    lengths = (part.interval.low, part.interval.high) if part.interval else ()
+    return [part.start.score + _worse(diagnosis) * length for length in lengths]
+
+
+def _scale(diagnosis: Diagnosis, parts: Sequence[Part], others: Sequence[float]) -> Scale:
+    """Worse is to the right, whichever way the metric runs."""
+    scores = [*others, *(mark.score for part in parts for mark in (part.start, part.end))]
+    if diagnosis.target is not None:
+        scores.append(diagnosis.target)
+    return replace(for_scores(diagnosis, scores), reverse=diagnosis.higher_is_better, padding=(0, 0.03))
+
+
+def _mark_target(axes: Axes, diagnosis: Diagnosis, x: Scale, middles: Sequence[float]) -> None:
+    if (target := diagnosis.target) is not None:
+        tops = [middle + BAR_HEIGHT / 2 - 3 for middle in middles]
+        axes.plot([x(target)] * len(tops), tops, label=f"Target {score(target, diagnosis.unit)}", **style.GOAL)
