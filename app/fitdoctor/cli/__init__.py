@@ -1,54 +1,18 @@
 """The command line."""
 
+import atexit
+import gc
 import sys
-from importlib import import_module
-from typing import Annotated
 
-import typer
-
-from fitdoctor.cli.exits import GuardedGroup
-
-__all__ = ["build_app", "main"]
-
-# Each is a function of that name in a module of that name.
-_COMMANDS = ("diagnose", "decompose", "serve", "worker")
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"fitdoctor {version('fitdoctor')}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
-    ] = False,
-) -> None:
-    """Tell why a model fails and what to do next.
-
-    Exits with 0 when the gate passes, 1 when it fails and 2 on an error.
-    """
-
-
-def build_app(arguments: list[str]) -> typer.Typer:
-    """Only the command that the arguments name is loaded, so that none slows the start of another."""
-    app = typer.Typer(
-        cls=GuardedGroup,
-        callback=_root,
-        add_completion=False,
-        no_args_is_help=True,
-        # Boxed help cuts long option names short in an 80-column terminal.
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["--help", "-h"]},
-    )
-    for name in [name for name in _COMMANDS if name in arguments[:1]] or _COMMANDS:
-        app.command(name)(getattr(import_module(f"{__name__}.{name}"), name))
-    return app
+# More than loading the libraries allocates, and few enough that a large log's garbage is still collected.
+_OBJECTS_BEFORE_COLLECTING = 500_000
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["diagnose"]:
+        # Searching freshly loaded modules for garbage, while starting and again at exit, takes a fifth of a short run.
+        gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
+        atexit.register(gc.freeze)
+    from fitdoctor.cli.commands import build_app
+
     build_app(sys.argv[1:])(prog_name="fitdoctor")

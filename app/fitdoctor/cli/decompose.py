@@ -41,7 +41,7 @@ def decompose(
     family: Annotated[str | None, option(f"One of {_FAMILIES}.", "NAME")] = None,
     values: Annotated[list[str] | None, option("The degrees, depths and so on, as in 1,3,9.", "LIST")] = None,
     standardize: Annotated[bool | None, option("Scale features to mean 0 and variance 1.")] = None,
-    loss: Annotated[str | None, option("squared (the default) or zero_one.", "NAME")] = None,
+    loss: Annotated[str | None, option("squared, or zero_one for labels.", "NAME")] = None,
     trials: Annotated[int | None, option("How many training samples to draw and fit.", "N")] = None,
     seed: Annotated[int | None, option("The same seed gives the same numbers.", "N")] = None,
     function: Annotated[str | None, option("Arithmetic in x, in place of a file.", "EXPRESSION")] = None,
@@ -61,19 +61,27 @@ def decompose(
     config: ConfigOption = None,
     isolated: IsolatedOption = False,
 ) -> None:
-    """Split a model's error into bias, variance and noise, as its capacity grows.
+    """Split a model's error into bias, variance and noise.
 
     Exits with 0 when the best value passes the gate, 1 when it fails and 2 on an error.
     """
     kept = kept_options(context, config, isolated)
     outputs = Outputs.plan(format or kept.get("format", "text"), output or [], [file] if file else [])
     request = build_request(file, kept, given_options(context))
-    # A CI runner cancels with SIGTERM, which must stop a service's job as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with open_backend(url) as backend, _progress_bar() as progress:
+    with _sigterm_as_ctrl_c(), open_backend(url) as backend, _progress_bar() as progress:
         result = backend.decompose(request, progress)
     outputs.write(result, name_of(file) if file else "")
     exit_by(result.diagnosis.gate)
+
+
+@contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """A CI runner cancels with SIGTERM, which must stop a service's job too."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 @contextmanager

@@ -68,7 +68,8 @@ def _read(file: Path, target: Any, is_table: bool) -> Fields:
     dataset = read_dataset(data, str(target))
     for repair in dataset.repairs:
         tell(f"{name_of(file)}: {repair}")
-    return {"source": {"kind": "dataset", "x": dataset.x, "y": dataset.y}}
+    source = {"kind": "dataset", "x": dataset.x, "y": dataset.y}
+    return {"source": source, "loss": "zero_one"} if isinstance(dataset.y[0], str) else {"source": source}
 
 
 def _put(fields: Fields, place: tuple[str, ...], value: Any, overwrite: bool) -> None:
