@@ -1,5 +1,55 @@
-"""The page for people, at the root."""
+"""The page for people, at the root. It is a client of the API like any other."""
 
-from fastapi import APIRouter
+from functools import cache
+from importlib.resources import files
+from typing import get_args
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from fitdoctor.api.examples import REQUESTS
+from fitdoctor.model.codes import ModelFamily
+from fitdoctor.model.metric import METRICS
+from fitdoctor.reports.html import STYLESHEET, STYLESHEET_SOURCE
 
 router = APIRouter(include_in_schema=False)
+
+_MEDIA_TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
+_ASSETS = {
+    file.name: (file.read_bytes(), media_type)
+    for file in (files("fitdoctor.api") / "static").iterdir()
+    if (media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]))
+}
+_POLICY = (
+    f"default-src 'none'; script-src 'self'; style-src 'self' {STYLESHEET_SOURCE}; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+# After an upgrade, a browser must not run the old scripts on the new page.
+_FRESH = {"cache-control": "no-cache"}
+
+
+@cache
+def _page(needs_key: bool) -> str:
+    templates = Environment(loader=PackageLoader("fitdoctor.api", "static"), autoescape=True, undefined=StrictUndefined)
+    return templates.get_template("index.html").render(
+        needs_key=needs_key,
+        stylesheet=STYLESHEET,
+        examples=REQUESTS,
+        metrics=[metric.name for metric in METRICS],
+        model_families=get_args(ModelFamily),
+    )
+
+
+@router.get("/")
+async def page(request: Request) -> Response:
+    needs_key = request.app.state.settings.api_key is not None
+    return HTMLResponse(_page(needs_key), headers={**_FRESH, "content-security-policy": _POLICY})
+
+
+@router.get("/static/{name}")
+async def asset(name: str) -> Response:
+    if name not in _ASSETS:
+        raise HTTPException(404)
+    content, media_type = _ASSETS[name]
+    return Response(content, headers=_FRESH, media_type=media_type)
