@@ -1,0 +1,150 @@
+"""A JSON document to a table: lists of numbers or of objects at any depth, and each layout that pandas writes."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from os.path import commonprefix
+from typing import Any
+
+import numpy as np
+
+from fitdoctor.readers.containers.builder import ColumnBuilder
+from fitdoctor.readers.containers.records import LONGEST_PATH, read_records
+from fitdoctor.readers.names import meaning_of
+from fitdoctor.readers.roles import counter_kind
+from fitdoctor.readers.table import Column, Table, require_room
+
+_ROW_KEY = re.compile(r"(?:(epoch|step|iter)[ _-]?)?(\d{1,15})", re.IGNORECASE)
+# A list shorter than this share of the longest was logged less often. One that is nearly as long was cut off.
+_LESS_OFTEN = 2 / 3
+
+Path = tuple[str, ...]
+
+
+def read_document(document: Any) -> Table:
+    found = dict(_find_lists(document, ()))
+    blocks = {path: read_records(items) for path, items in found.items() if isinstance(items[0], dict)}
+    series = {
+        column: len(items) for path, items in found.items() if path not in blocks for column in _columns(path, items)
+    }
+    if scored := {path: block for path, block in blocks.items() if _holds_scores(path, block)}:
+        stacked = _stack(scored)
+        if not any(column.meaning.is_score for column in series) or len(stacked.scores()) > 1:
+            return _without_shared_path(stacked)
+    if any(column.meaning.is_score for column in series):
+        return _without_shared_path(_side_by_side(series))
+    single = read_records([document])
+    if single.scores() or not found:
+        return single
+    return _stack(blocks) if blocks else _side_by_side(series)
+
+
+def _find_lists(value: Any, path: Path) -> Iterator[tuple[Path, list[Any]]]:
+    if sum(map(len, path)) > LONGEST_PATH:
+        return
+    if isinstance(value, dict):
+        value = _as_rows(value, path) or value
+    if isinstance(value, list) and value and _is_run(value[0]):
+        value = {str(place): run for place, run in enumerate(value)}
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if isinstance(inner, dict | list):
+                yield from _find_lists(inner, (*path, key))
+    elif isinstance(value, list) and value:
+        yield path, _as_points(value) or value
+
+
+def _is_run(value: Any) -> bool:
+    """Whether this object holds whole series, and so is no row."""
+    return isinstance(value, dict) and any(
+        isinstance(inner, list) and len(inner) > 1 and meaning_of(key).quantity in ("loss", "accuracy")
+        for key, inner in value.items()
+    )
+
+
+def _as_rows(value: dict[str, Any], path: Path) -> list[Any] | None:
+    """The rows of pandas' split layout, or of an object whose keys number them."""
+    names, data = value.get("columns"), value.get("data")
+    if isinstance(names, list) and isinstance(data, list):
+        return [dict(zip(map(str, names), row, strict=False)) for row in data if isinstance(row, list)]
+    if not value or not all(map(_ROW_KEY.fullmatch, value)) or any(map(_is_run, islice(value.values(), 1))):
+        return None
+    keys = sorted((int(found[2]), found[1] or "index", key) for key in value if (found := _ROW_KEY.fullmatch(key)))
+    if all(isinstance(row, dict) for row in value.values()):
+        return [{counter: number, **value[key]} for number, counter, key in keys]
+    if keys[-1][0] - keys[0][0] == len(keys) - 1 or not meaning_of("/".join(path)).is_score:
+        return [value[key] for _, _, key in keys]
+    return [{"step": number, "": value[key]} for number, _, key in keys]
+
+
+def _as_points(items: list[Any]) -> list[Any] | None:
+    """The rows of a list of [step, value] pairs, which a whole and rising first number tells from two folds."""
+    if not all(isinstance(item, list) and len(item) == 2 and type(item[0]) is int for item in items):
+        return None
+    return [{"step": step, "": value} for step, value in items] if items[0][0] < items[-1][0] else None
+
+
+def _columns(path: Path, items: list[Any]) -> Iterator[Column]:
+    name = "/".join(path)
+    parts = {name: items}
+    if isinstance(items[0], list):
+        if not meaning_of(name).is_score or any(
+            not isinstance(item, list) or len(item) != len(items[0]) for item in items
+        ):
+            return
+        require_room(len(items[0]))
+        parts = {f"{name} fold {fold}": list(cells) for fold, cells in enumerate(zip(*items, strict=True))}
+    for part, cells in parts.items():
+        builder = ColumnBuilder()
+        builder.extend(range(len(cells)), cells)
+        yield builder.build(part)
+
+
+def _holds_scores(path: Path, block: Table) -> bool:
+    return any(meaning_of("/".join((*path, column.name))).is_score and len(column.numeric()) for column in block)
+
+
+def _stack(blocks: dict[Path, Table]) -> Table:
+    """One list of rows below the other. They share the columns that count time; others are named by their path."""
+    table = Table(0)
+    counters: dict[str, list[Column]] = {}
+    for path, block in blocks.items():
+        for column in block:
+            moved = replace(column, rows=column.rows + table.length)
+            if len(blocks) == 1 and not meaning_of("/".join(path)).is_score:
+                table.add(moved)
+            elif counter_kind(column.name):
+                counters.setdefault(column.name, []).append(moved.numeric())
+            else:
+                table.add(replace(moved, name="/".join(filter(None, (*path, column.name.removesuffix("value"))))))
+        table.length += block.length
+    for name, parts in counters.items():
+        table.add(
+            Column(name, np.concatenate([part.rows for part in parts]), np.concatenate([p.numbers for p in parts]))
+        )
+    return table
+
+
+def _side_by_side(lengths: dict[Column, int]) -> Table:
+    longest_score = max((length for column, length in lengths.items() if column.meaning.is_score), default=0)
+    table = Table(longest_score or max(lengths.values(), default=0))
+    for column, length in lengths.items():
+        if 1 < length < _LESS_OFTEN * table.length and not column.meaning.is_fold:
+            table.add(replace(column, rows=(column.rows + 1) * table.length // length - 1))
+            if column.meaning.is_score:
+                table.repairs = ["The lists differ in length, so the shorter ones were spread evenly over the run."]
+        elif length <= table.length or counter_kind(column.name):
+            table.add(column.take(column.rows < table.length))
+    return table
+
+
+def _without_shared_path(table: Table) -> Table:
+    """Drop the keys that every score is nested under, such as "history", unless they say what is measured."""
+    shared = commonprefix([column.name.split("/")[:-1] for column in table.scores()])
+    while shared and meaning_of("/".join(shared)).is_score:
+        shared = shared[:-1]
+    for column in table:
+        column.name = column.name.removeprefix("".join(f"{key}/" for key in shared))
+    table.columns = {column.name: column for column in table}
+    return table

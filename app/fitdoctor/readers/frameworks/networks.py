@@ -1,0 +1,39 @@
+"""Keras, Lightning, fastai and timm, whose names need little more than recognising."""
+
+import re
+
+from fitdoctor.readers.table import Table
+
+_LOADER = re.compile(r"/dataloader_idx_\d+")
+
+
+def adapt(table: Table) -> bool:
+    if _is_lightning(table):
+        table.recognise("lightning", "neural_network", "Log the loss in both training_step and validation_step.")
+        for column in table:
+            column.alias = _LOADER.sub("", column.alias or column.name)
+    elif table.named("loss") and table.named("valloss"):
+        table.recognise("keras", "neural_network")
+    elif _starts_with(table, "epoch", "train_loss", "valid_loss"):
+        table.recognise("fastai", "neural_network")
+        # fastai takes every metric on the validation set.
+        for column in table.scores():
+            if not column.meaning.side and column.meaning.quantity != "loss":
+                column.alias = f"val/{column.name}"
+    elif table.named("evalloss") and table.named("evaltop1"):
+        table.recognise("timm", "neural_network")
+    else:
+        return False
+    return True
+
+
+def _is_lightning(table: Table) -> bool:
+    """Its logger adds epoch and step, and gives each call to log a row of its own."""
+    step, scores = table.columns.get("step"), table.scores()
+    if step is None or "epoch" not in table.columns or len(step) < table.length:
+        return False
+    return len(scores) > 1 and all(len(column) < table.length for column in scores)
+
+
+def _starts_with(table: Table, *names: str) -> bool:
+    return tuple(name.lower() for name in table.columns)[: len(names)] == names

@@ -1,0 +1,86 @@
+"""A table of one run to the series of a history. Steps stay as logged: the diagnosis deals with restarts."""
+
+from typing import Any
+
+import numpy as np
+
+from fitdoctor.model.errors import InputError
+from fitdoctor.readers.alignment import NOWHERE, assign, averages
+from fitdoctor.readers.ending import add_failed_ending, drop_repeats
+from fitdoctor.readers.pairing import Pair
+from fitdoctor.readers.roles import counter_kind
+from fitdoctor.readers.series import Series, to_series
+from fitdoctor.readers.table import Column, Numbers, Table
+from fitdoctor.readers.wording import counted, quoted
+
+
+def history_fields(table: Table, pair: Pair, counter: Column | None, secondary: Column | None) -> dict[str, Any]:
+    train = to_series(pair.train, counter, table.repairs)
+    validation = to_series(pair.validation, counter, table.repairs)
+    if counter is not None:
+        validation = _placed(table, validation, counter)
+    validation, is_best_again = drop_repeats(table, train, validation)
+    train, validation = add_failed_ending(table, train, validation, counter)
+    in_epochs = counter is not None and counter_kind(counter.alias or counter.name) == "epoch"
+    targets = assign(train, validation, in_epochs)
+    if len(np.unique(targets[targets != NOWHERE])) < (targets != NOWHERE).sum():
+        table.repairs.append(f"Averaged {quoted(pair.train.name)} between one validation and the next.")
+    fields: dict[str, Any] = {
+        "train": averages(train, targets, len(validation)),
+        "validation": validation.values.tolist(),
+        "steps": None if counter is None else _spread_repeats(table, validation.steps, counter).tolist(),
+    }
+    if not pair.comparable:
+        fields["train_metric"] = pair.train.meaning.quantity or pair.train.name
+    if secondary is not None and secondary.meaning.metric:
+        beside = _beside(to_series(secondary.numeric(), counter, []), validation)
+        fields["secondary"] = {"metric": secondary.meaning.metric.name, "validation": beside}
+    if is_best_again or _keeps_best(table, pair.validation, validation):
+        fields["context"] = {"restores_best": True}
+    return fields
+
+
+def _placed(table: Table, validation: Series, counter: Column) -> Series:
+    known = ~np.isnan(validation.steps)
+    if not known.any():
+        raise InputError(f"x_column: {quoted(counter.name)} has no numbers where validation was taken. Name another.")
+    if not known.all():
+        table.repairs.append(f"Skipped {counted(int((~known).sum()), 'row')} with no number in {quoted(counter.name)}.")
+    return validation.take(known)
+
+
+def _spread_repeats(table: Table, steps: Numbers, counter: Column) -> Numbers:
+    """Several validations in every epoch are no restarts: give each its share of the epoch."""
+    starts = np.flatnonzero(np.diff(steps, prepend=np.nan) != 0)
+    if 3 * len(starts) > 2 * len(steps):
+        return steps
+    table.repairs.append(f"Spread the points that share a value of {quoted(counter.name)} evenly over it.")
+    counts = np.diff(starts, append=len(steps))
+    spread: Numbers = steps + (np.arange(len(steps)) - np.repeat(starts, counts)) / np.repeat(counts, counts)
+    return spread
+
+
+def _beside(secondary: Series, validation: Series) -> list[float | None]:
+    """A second score from the same evaluations: in the same rows or, where each score has its own, at the same step."""
+    shared = np.isin(secondary.rows, validation.rows)
+    if shared.any():
+        targets = np.where(shared, np.searchsorted(validation.rows, secondary.rows), NOWHERE)
+    elif len(secondary) == len(validation):
+        targets = np.arange(len(validation))
+    else:
+        targets = assign(secondary, validation, in_epochs=True)
+    return averages(secondary, targets, len(validation))
+
+
+def _keeps_best(table: Table, column: Column, validation: Series) -> bool:
+    """Whether the kept checkpoint was chosen by this series or, if by another, comes before this one turns."""
+    metric = column.meaning.metric
+    if table.kept is None or metric is None or not np.isfinite(validation.values).any():
+        return False
+    errors = -validation.values if metric.higher_is_better else validation.values
+    if table.kept.chosen_by == column.name or table.kept.step <= validation.steps[np.nanargmin(errors)]:
+        return True
+    table.repairs.append(
+        f"The checkpoint kept as best, step {table.kept.step:,.0f}, is later than the best {quoted(column.name)}."
+    )
+    return False

@@ -1,0 +1,129 @@
+"""What a column's name says: which rows were scored, and with what. Every format is paired through this."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from fitdoctor.model.metric import Metric, find_metric
+
+Side = Literal["train", "validation", "test"]
+
+
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_SIDE_WORDS: dict[Side, str] = {
+    "train": "train training trn tr learn",
+    "validation": "val valid validation validate vali vld dev holdout heldout cv oob oof eval evaluation",
+    "test": "test testing tst te",
+}
+_SIDES = {word: side for side, spellings in _SIDE_WORDS.items() for word in spellings.split()}
+# These yield to another side in the same name: eval_train_loss is a training score.
+_WEAK_SIDES = vocabulary("eval evaluation cv")
+_FILLER = vocabulary(
+    "mean avg average epoch per metric metrics main set history hist list curve values final pct percent"
+)
+# These mark a second choice, where the same quantity is also logged without them.
+_SECOND_CHOICE = vocabulary("step batch iter running smooth smoothed total")
+_BOOKKEEPING = vocabulary(
+    "time times timestamp runtime duration elapsed seconds second sec secs ms date lr norm flos memory mem throughput "
+    "speed size sizes samples examples count num n std stdv stdev sd sem var ci lower upper min max best rank scale "
+    "steps epochs tokens support"
+)
+_SYNONYMS = {"losses": "loss", "acc": "accuracy", "accs": "accuracy", "accuracies": "accuracy", "err": "error"}
+_SYNONYMS |= {"errors": "error", "scores": "score"}
+# Every spelling of these is one quantity. Other metrics have kinds that must not be paired, like macro and micro F1.
+_OF_ONE_KIND = vocabulary("accuracy log_loss mse rmse mae mape perplexity r2")
+
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+_GLUED = re.compile(r"(training|train|trn|validation|valid|val|eval|test|dev)(loss|losses|acc|accuracy|err|error|auc)")
+_PHRASES = re.compile(r"(?:cross|(?<=held)|(?<=hold))[\W_]?(?=valid|out)", re.IGNORECASE)
+_FOLD = re.compile(r"(?<![a-z])(?:split|fold|seed)[\W_]?\d+", re.IGNORECASE)
+# Longer names hold a run's title, and what they measure stands at the end.
+_LONGEST_NAME, _MOST_WORDS, _LONGEST_METRIC = 200, 12, 5
+
+
+@dataclass(frozen=True)
+class Meaning:
+    side: Side | None
+    quantity: str
+    """Equal for columns that measure the same thing."""
+    metric: Metric | None
+    qualifier: str
+    """What the name says besides side and metric, such as "box" in val/box_loss."""
+    is_score: bool
+    """False for times, counts, spreads and the like, and for names that show neither side nor metric."""
+    is_fold: bool
+    second_choice: bool
+
+
+def words(name: str) -> list[str]:
+    found: list[str] = []
+    for word in _WORD.findall(_PHRASES.sub("", name[-_LONGEST_NAME:]).replace("²", "2")):
+        glued = _GLUED.fullmatch(word.lower())
+        found += glued.groups() if glued else [word.lower()]
+    return found
+
+
+def plain(name: str) -> str:
+    """A name without its letter case and punctuation."""
+    return "".join(filter(str.isalnum, name[-_LONGEST_NAME:].lower()))
+
+
+def without_sides(name: str) -> list[str]:
+    return [word for word in words(name) if word not in _SIDES]
+
+
+def is_bookkeeping(name: str) -> bool:
+    return not _BOOKKEEPING.isdisjoint(words(name))
+
+
+def meaning_of(name: str) -> Meaning:
+    return _meaning_of(name[-_LONGEST_NAME:])
+
+
+@lru_cache(maxsize=2**15)
+def _meaning_of(name: str) -> Meaning:
+    bare, folds = _FOLD.subn(" ", name)
+    side = _side_of(bare)
+    every = [_SYNONYMS.get(word, word) for word in without_sides(bare)][-_MOST_WORDS:]
+    metric, own, others = _find_metric(every)
+    rest = [word for word in others if word not in _FILLER | _SECOND_CHOICE]
+    if metric and rest[-1:] == ["score"]:
+        rest.pop()
+    core = metric.name if metric and metric.name in _OF_ONE_KIND else "".join(own)
+    return Meaning(
+        side=side,
+        quantity=" ".join([*rest, core]).strip(),
+        metric=metric,
+        qualifier=" ".join(rest),
+        is_score=bool(side or metric or "score" in rest) and _measures(metric, others),
+        is_fold=folds > 0,
+        second_choice=not _SECOND_CHOICE.isdisjoint(others),
+    )
+
+
+def _measures(metric: Metric | None, others: list[str]) -> bool:
+    is_counter = metric is None and not {"epoch", "step", "iter", "iteration", "batch", "rate"}.isdisjoint(others[-1:])
+    return _BOOKKEEPING.isdisjoint(others) and not is_counter
+
+
+def _side_of(name: str) -> Side | None:
+    """The innermost part of a path decides: train/val_loss is a validation score filed under train."""
+    for part in reversed(name.split("/")):
+        if found := [word for word in words(part) if word in _SIDES]:
+            return _SIDES[([word for word in found if word not in _WEAK_SIDES] or found)[-1]]
+    return None
+
+
+def _find_metric(every: list[str]) -> tuple[Metric | None, list[str], list[str]]:
+    """The metric that the longest run of words names, those words, and the others."""
+    for length in range(min(len(every), _LONGEST_METRIC), 0, -1):
+        for start in range(len(every) - length, -1, -1):
+            own, others = every[start : start + length], every[:start] + every[start + length :]
+            # dice_loss is a loss, though Dice is a score.
+            if "loss" not in others and (metric := find_metric("".join(own))):
+                return metric, own, others
+    return None, [], every

@@ -1,0 +1,148 @@
+"""The one shape that every format is read into. Columns are sparse, so memory follows what the file holds."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fitdoctor.model.codes import ModelFamily
+from fitdoctor.model.errors import InputError
+from fitdoctor.readers.limits import MAX_COLUMNS
+from fitdoctor.readers.names import Meaning, meaning_of, plain
+from fitdoctor.readers.wording import listed, quoted
+
+Rows = NDArray[np.intp]
+Numbers = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Cell = int | float | str
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    rows: Rows
+    """The rows whose cell is not blank, ascending."""
+    numbers: Numbers
+    """NaN where the cell holds text."""
+    texts: NDArray[np.object_] | None = None
+    """None where the cell holds a number, or in place of the array where all do."""
+    alias: str = ""
+    """The name to understand it by, where a format's own would mislead."""
+    run: str = ""
+    """Which run it belongs to, in a file of several."""
+    folds: list["Column"] = field(default_factory=list)
+    """The columns that it is the mean of."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def meaning(self) -> Meaning:
+        return meaning_of(self.alias or self.name)
+
+    @property
+    def is_text(self) -> Mask:
+        return np.zeros(len(self), bool) if self.texts is None else self.texts.astype(bool)
+
+    def take(self, chosen: Mask | Rows) -> Self:
+        texts = None if self.texts is None else self.texts[chosen]
+        return replace(self, rows=self.rows[chosen], numbers=self.numbers[chosen], texts=texts)
+
+    def numeric(self) -> Self:
+        return self if self.texts is None else replace(self.take(~self.is_text), texts=None)
+
+    def at(self, rows: Rows) -> Numbers:
+        """The numbers in these rows; NaN where there is none."""
+        if not len(self):
+            return np.full(len(rows), np.nan)
+        places = np.searchsorted(self.rows, rows).clip(max=len(self) - 1)
+        return np.where(self.rows[places] == rows, self.numbers[places], np.nan)
+
+    def cells(self) -> Iterator[tuple[int, Cell]]:
+        """Each row with its text or number; whole numbers are ints."""
+        texts = [None] * len(self) if self.texts is None else self.texts
+        for row, number, text in zip(self.rows.tolist(), self.numbers.tolist(), texts, strict=True):
+            yield row, text or (int(number) if number.is_integer() and abs(number) < 2**53 else number)
+
+    def groups(self) -> dict[str, list[int]]:
+        """The rows of each distinct cell, in order of first appearance."""
+        found = defaultdict(list)
+        for row, cell in self.cells():
+            found[str(cell)].append(row)
+        return found
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The one that a run kept as its best."""
+
+    step: float
+    chosen_by: str | None
+
+
+@dataclass
+class Table:
+    length: int
+    columns: dict[str, Column] = field(default_factory=dict)
+    repairs: list[str] = field(default_factory=list)
+    format: str | None = None
+    family: ModelFamily | None = None
+    counter: str | None = None
+    """The column that counts time, where the format settles it."""
+    parameters: list[str] | None = None
+    """Where the format says that rows are candidates: the columns that tell them apart."""
+    kept: Checkpoint | None = None
+    mend: str = ""
+    """How to make this framework log both series."""
+
+    def __iter__(self) -> Iterator[Column]:
+        return iter(list(self.columns.values()))
+
+    def add(self, column: Column) -> None:
+        require_room(len(self.columns))
+        self.columns[column.name] = column
+
+    def scores(self) -> list[Column]:
+        return [column for column in self if column.meaning.is_score and not column.is_text.all()]
+
+    def is_log(self) -> bool:
+        """Whether it holds a score that is named as one, unlike a data set or a file of settings."""
+        meanings = [column.meaning for column in self.scores()]
+        sides = {meaning.side for meaning in meanings if meaning.quantity in ("", "score")} - {None}
+        return len(sides) > 1 or any(m.metric and (m.side or m.quantity == "loss") for m in meanings)
+
+    def named(self, *spellings: str) -> Column | None:
+        """The first column whose name, without case and punctuation, is one of these."""
+        by_name = {plain(column.name): column for column in reversed(self.columns.values())}
+        return next((by_name[spelling] for spelling in spellings if spelling in by_name), None)
+
+    def require(self, name: str, option: str) -> Column:
+        if name in self.columns:
+            return self.columns[name]
+        close = [column for column in self if plain(column.name) == plain(name)]
+        if len(close) != 1:
+            raise InputError(f"{option}: no column is named {quoted(name)}. Choose one of {listed(self.columns)}.")
+        return close[0]
+
+    def recognise(self, format: str, family: ModelFamily | None = None, mend: str = "") -> None:
+        """The first to recognise a file names its format: a Lightning run in an event file stays tensorboard."""
+        self.format, self.family, self.mend = self.format or format, self.family or family, self.mend or mend
+
+    def keep_rows(self, kept: Mask) -> None:
+        for column in self:
+            self.columns[column.name] = column.take(kept[column.rows])
+
+    def sort_rows(self, keys: Numbers) -> None:
+        places = np.empty(self.length, np.intp)
+        places[np.argsort(keys, kind="stable")] = np.arange(self.length)
+        for column in self:
+            moved = replace(column, rows=places[column.rows])
+            self.columns[column.name] = moved.take(np.argsort(moved.rows, kind="stable"))
+
+
+def require_room(columns: int) -> None:
+    if columns >= MAX_COLUMNS:
+        raise InputError(f"The file has more than {MAX_COLUMNS:,} columns. Export only the series to be judged.")
