@@ -34,7 +34,10 @@ class Interval(Frozen):
 
 
 class Corrected(Frozen):
-    """The two rulers after allowing for how far this model family flatters its training score."""
+    """The two rulers after allowing for how far this model family flatters its training score.
+
+    They count only what a change of capacity can reach, so they need not add up as the plain rulers do.
+    """
 
     bias: float
     variance: float
@@ -64,8 +67,9 @@ class Curve(Frozen):
 
 class RunDiagnosis(Frozen):
     name: str
-    train: float
-    validation: float
+    train: float | None
+    validation: float | None
+    """Null for a run that diverged."""
     cell: Cell | None
     verdict: Verdict
     bias: float | None

@@ -180,6 +180,8 @@ class History(Observation):
     """One validation score per epoch or step."""
     steps: Annotated[list[_Step], _HistoryLength, FromArray] | None = None
     """The epoch or step of each point; counted from 0 without it. Steps that repeat mark a restarted run."""
+    step_name: Name = "step"
+    """What steps count, such as epoch. It only words the answer."""
     secondary: Secondary | None = None
     train_metric: Name | None = None
     """What train measures, where that is not what validation measures. No gap is then taken."""

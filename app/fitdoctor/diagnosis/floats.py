@@ -1,0 +1,17 @@
+"""Keeps rounding error out of answers and verdicts, so that 0.97, 97 and an error of 0.03 agree."""
+
+# More than any score is measured to, and fewer than a subtraction leaves intact.
+_DIGITS = 10
+_SLACK = 1e-8
+
+
+def tidy(value: float) -> float:
+    return float(f"{value:.{_DIGITS}g}") + 0.0
+
+
+def exceeds(value: float, bound: float) -> bool:
+    return value - bound > _SLACK * abs(bound)
+
+
+def whole_if_possible(value: float) -> int | float:
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value

@@ -1,0 +1,67 @@
+"""Turns a request's scores into errors, once, and results back into its units."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fitdoctor.diagnosis.floats import tidy
+from fitdoctor.model import numerals
+from fitdoctor.model.codes import Unit
+from fitdoctor.model.errors import InputError
+from fitdoctor.model.metric import Metric
+from fitdoctor.model.scores import Counts, Share, read_phrase
+
+Floats = NDArray[np.float64]
+Values = TypeVar("Values", float, Floats)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """An error is lower where the score is better, 0 at a perfect score, and a fraction for a rate."""
+
+    metric: Metric
+    unit: Unit | None
+
+    @property
+    def name(self) -> str:
+        return "error rate" if self.metric.name == "error_rate" else self.metric.name
+
+    @property
+    def factor(self) -> float:
+        return 100.0 if self.unit == "percent" else 1.0
+
+    @property
+    def has_perfect(self) -> bool:
+        return self.metric.perfect is not None
+
+    def error(self, score: Values) -> Values:
+        offset = score / self.factor - (self.metric.perfect or 0.0)
+        return -offset if self.metric.higher_is_better else offset
+
+    def score(self, error: float) -> float:
+        offset = -error if self.metric.higher_is_better else error
+        return tidy((offset + (self.metric.perfect or 0.0)) * self.factor)
+
+    def distance(self, difference: float) -> float:
+        return tidy(difference * self.factor)
+
+    def say(self, error: float) -> str:
+        return numerals.score(self.score(error), self.unit)
+
+    def say_distance(self, difference: float) -> str:
+        return numerals.distance(abs(difference) * self.factor, self.unit)
+
+    def spelled_out(self, field: str, written: str | Counts) -> float:
+        """A phrase or a pair of counts, as a number in the request's units."""
+        share = read_phrase(written) if isinstance(written, str) else Share(written.correct / written.total, "right")
+        if share.side is None:
+            return tidy(share.fraction * self.factor)
+        if not self.metric.counts_answers:
+            raise InputError(
+                f"{field}: right and wrong answers give an accuracy or an error_rate, not {self.metric.name}. "
+                "Send a number, or change metric."
+            )
+        as_written = (share.side == "right") == self.metric.higher_is_better
+        return tidy((share.fraction if as_written else 1 - share.fraction) * self.factor)

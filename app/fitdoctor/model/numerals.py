@@ -1,0 +1,47 @@
+"""How a number is written for a person, in a diagnosis and in its reports alike."""
+
+import math
+
+from fitdoctor.model.codes import Unit
+from fitdoctor.model.diagnosis import Position
+
+MISSING = "n/a"
+
+# Enough to tell 99.87% from 99.91%; the JSON has every digit.
+_DIGITS = 4
+# Outside this range, a row of zeros is harder to read than an exponent.
+_SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-4, 1e12
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return MISSING
+    if value == 0:
+        return "0"
+    if not math.isfinite(value) or not _SMALLEST_PLAIN <= abs(value) < _LARGEST_PLAIN:
+        return f"{value:.{_DIGITS}g}"
+    return f"{value:,.0f}" if abs(value) >= 10 ** (_DIGITS - 1) else f"{value:,.{_DIGITS}g}"
+
+
+def score(value: float | None, unit: Unit | None) -> str:
+    """A score in the request's units: 0.24, or 24%."""
+    return number(value) + ("%" if unit == "percent" and value is not None else "")
+
+
+def distance(value: float | None, unit: Unit | None) -> str:
+    """A difference between two scores: 0.21, or 21 points."""
+    text = number(value)
+    if unit != "percent" or value is None:
+        return text
+    return f"{text} point" if text in ("1", "-1") else f"{text} points"
+
+
+def position(x: Position) -> str:
+    """A step, a size or a parameter's value, in full so that it can be typed back."""
+    if isinstance(x, bool) or not isinstance(x, int | float):
+        return str(x)
+    return f"{x:,.0f}" if x == int(x) and abs(x) < _LARGEST_PLAIN else f"{x:.6g}"
+
+
+def count(how_many: int, noun: str) -> str:
+    return f"{how_many:,} {noun}{'' if how_many == 1 else 's'}"
