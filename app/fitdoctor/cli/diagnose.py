@@ -6,7 +6,6 @@ from typing import Annotated, get_args
 import typer
 
 from fitdoctor.cli.backend import Backend, open_backend
-from fitdoctor.cli.comparison import compare
 from fitdoctor.cli.config import kept_options
 from fitdoctor.cli.exits import exit_by
 from fitdoctor.cli.file_options import file_options
@@ -101,4 +100,8 @@ def _diagnose_files(backend: Backend, paths: list[Path], options: FileOptions) -
     for path in paths:
         with blaming(path):
             runs.append((name_of(path), backend.diagnose_log(read_bytes(path), options)))
-    return compare(backend, runs, options)
+    if len(runs) == 1:
+        return runs[0][1]
+    from fitdoctor.library import compare_runs
+
+    return compare_runs(runs, options)
