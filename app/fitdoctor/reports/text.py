@@ -58,7 +58,7 @@ def _text(words: str, style: str = "") -> Text:
 
 
 def _blocks(page: Outline, room: int) -> Iterator[RenderableType]:
-    yield _text(page.headline, _TONES[page.tone]) + _text(f"  {page.subject}", "dim")
+    yield from (_text(page.headline, _TONES[page.tone]), _text(page.subject, "dim"))
     yield from ("", _text(page.summary))
     yield from _section("", [_facts(page.facts, room)] if page.facts else [])
     for table in page.tables:

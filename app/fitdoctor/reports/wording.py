@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from fitdoctor.model.codes import Trend, Verdict
-from fitdoctor.model.diagnosis import Gate
+from fitdoctor.model.diagnosis import Diagnosis, Gate
 
 Tone = Literal["good", "bad", "unsure"]
 
@@ -35,6 +35,13 @@ def printable(text: str) -> str:
     r"""One line, with whatever could steer a terminal or a CI runner, or break XML, spelled out, as in \x1b."""
     text = _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
     return _RUNNER_COMMAND.sub(r"#\\x23", text)
+
+
+def axis_name(diagnosis: Diagnosis) -> str:
+    """What x counts in a curve or a sweep."""
+    if diagnosis.kind == "learning-curve":
+        return "size"
+    return diagnosis.parameter or (diagnosis.source and diagnosis.source.x_column) or "step"
 
 
 def gate_line(gate: Gate) -> str:
