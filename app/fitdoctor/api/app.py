@@ -1,6 +1,7 @@
 """The application, put together from its settings."""
 
 import asyncio
+import logging
 import os
 import signal
 import threading
@@ -24,6 +25,8 @@ from fitdoctor.api.metrics import Metrics
 from fitdoctor.api.pool import Pool, when_orphaned
 from fitdoctor.jobs.queue import JobQueue
 from fitdoctor.settings import Settings
+
+_log = logging.getLogger(__name__)
 
 
 def create_api() -> FastAPI:
@@ -73,6 +76,7 @@ async def _lifespan(api: FastAPI) -> AsyncIterator[None]:
         async with JobQueue(settings) as jobs:
             api.state.pool, api.state.bodies, api.state.jobs = pool, Bodies(settings, pool), jobs
             _before_draining(jobs.release_waiters)
+            _log.info("Ready")
             yield
 
 

@@ -1,12 +1,14 @@
 """A file's options, written flat and as text, as a query string or a form carries them."""
 
+import math
 from collections import defaultdict
-from typing import Any
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import Any, NoReturn
 
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json
 
-from fitdoctor.api.uploads import Pairs
 from fitdoctor.model.errors import InputError, validate
 from fitdoctor.model.observations import Context, Retention
 from fitdoctor.model.reading import FileOptions
@@ -16,6 +18,8 @@ Path = tuple[str, ...]
 
 _NESTED: dict[Path, type[BaseModel]] = {(): FileOptions, ("context",): Context, ("context", "retention"): Retention}
 _FLAG = TypeAdapter(bool)
+# How much of an unknown name an error repeats.
+NAME_SHOWN = 80
 
 
 def _flat_fields() -> dict[str, tuple[Path, Schema]]:
@@ -32,7 +36,7 @@ def _flat_fields() -> dict[str, tuple[Path, Schema]]:
 FLAT_FIELDS = _flat_fields()
 
 
-def file_options(pairs: Pairs) -> FileOptions:
+def file_options(pairs: list[tuple[str, str]]) -> FileOptions:
     given = defaultdict(list)
     for name, text in pairs:
         # A form sends the boxes that were left blank.
@@ -40,14 +44,24 @@ def file_options(pairs: Pairs) -> FileOptions:
             given[name].append(text)
     fields: dict[str, Any] = {}
     for name, texts in given.items():
-        (*parents, last), schema = FLAT_FIELDS.get(name, ((name,), {}))
-        if name == "context":
-            raise InputError("context: write its fields flat, as in model_family=linear.")
+        (*parents, last), schema = FLAT_FIELDS.get(name) or _unknown(name)
         place = fields
         for parent in parents:
             place = place.setdefault(parent, {})
         place[last] = _value(name, texts, json_types(schema))
-    return validate(FileOptions, fields)
+    try:
+        return validate(FileOptions, fields)
+    except InputError as error:
+        raise InputError(str(error).replace("context.retention.", "retention_").replace("context.", "")) from None
+
+
+def _unknown(name: str) -> NoReturn:
+    if name == "baseline":
+        # The model's own refusal explains the two fields that this name may mean.
+        validate(FileOptions, {name: None})
+    close = get_close_matches(name[:NAME_SHOWN].lower(), FLAT_FIELDS, n=1, cutoff=0.7)
+    mend = f"Did you mean {close[0]}?" if close else f"Options are written flat: {', '.join(FLAT_FIELDS)}."
+    raise InputError(f"{name[:NAME_SHOWN]}: unknown option. {mend}")
 
 
 def json_types(schema: Schema) -> set[str]:
@@ -71,12 +85,12 @@ def _value(name: str, texts: list[str], types: set[str]) -> Any:
 
 
 def _json_or_text(text: str) -> Any:
-    try:
+    with suppress(ValueError):
         value = from_json(text)
-    except ValueError:
-        try:
-            # Numbers as people type them and JSON does not allow, such as .05.
-            return float(text)
-        except ValueError:
-            return text
-    return text if value is None else value
+        # A sweep's null value is picked by the text "None".
+        return "None" if value is None else value
+    # Numbers as people type them and JSON does not allow, such as .05.
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number
+    return text

@@ -6,6 +6,7 @@ from functools import lru_cache
 from starlette.requests import Request
 from starlette.responses import Response
 
+from fitdoctor.api.file_options import NAME_SHOWN
 from fitdoctor.api.pool import Pool
 from fitdoctor.model.decomposition import Decomposition
 from fitdoctor.model.diagnosis import Diagnosis
@@ -18,7 +19,6 @@ DRAWN: frozenset[Format] = frozenset({"html", "svg"})
 _VARY = {"vary": "Accept"}
 # A report quotes its caller's text. Should any ever slip through unescaped, it can still run and load nothing.
 _INERT = {**_VARY, "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
-_NAME_SHOWN = 80
 
 
 def chosen_format(request: Request) -> Format:
@@ -37,7 +37,7 @@ def refuse_other_parameters(request: Request, known: Collection[str]) -> None:
         if name not in known:
             takes = f"only {', '.join(known)}" if known else "none"
             raise InputError(
-                f"{name[:_NAME_SHOWN]}: unknown query parameter. This route takes {takes}; fields go in the JSON body."
+                f"{name[:NAME_SHOWN]}: unknown query parameter. This route takes {takes}; fields go in the JSON body."
             )
 
 

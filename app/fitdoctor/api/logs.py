@@ -31,6 +31,7 @@ class _JsonLines(logging.Handler):
         fields: dict[str, object] = {
             "level": record.levelname.lower(),
             "logger": record.name,
+            "pid": record.process,
             "message": record.getMessage().encode(errors="replace").decode(),
         }
         if current := request_id.get():
@@ -45,4 +46,6 @@ def configure_logging(level: str) -> None:
     ours = logging.getLevelNamesMapping()[level.upper()]
     logging.basicConfig(handlers=[_JsonLines()], level=max(ours, logging.WARNING), force=True)
     logging.getLogger("fitdoctor").setLevel(ours)
+    # Its warnings quote the form, and the caller is told of the fault anyway.
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     logging.captureWarnings(True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fitdoctor.readers.series import Series
-from fitdoctor.readers.table import Numbers, Rows
+from fitdoctor.readers.table import Mask, Numbers, Rows
 
 # Steps that end this many times further than another series' count something else, such as batches against epochs.
 _OTHER_SCALE = 3
@@ -12,8 +12,9 @@ NOWHERE = -1
 
 def assign(series: Series, validation: Series, in_epochs: bool) -> Rows:
     """For each point, the validation point that it leads up to, or NOWHERE."""
-    if np.array_equal(series.rows, validation.rows):
-        return np.arange(len(series))
+    shared = np.isin(series.rows, validation.rows)
+    if shared.sum() == len(validation) and (in_epochs or shared.all()) and not _logs_batches(series, shared):
+        return np.where(shared, np.cumsum(shared) - 1, NOWHERE)
     if not _share_steps(series, validation):
         return _by_order(series, validation)
     targets = _by_step(series, validation)
@@ -82,6 +83,11 @@ def _runs(series: Series, validation: Series) -> tuple[Rows, Rows]:
     if validation.rows[-1] < series.rows[0]:
         return runs, np.full(len(validation), runs[-1])
     return runs, runs[np.where(follows | (before < 0), after, before)]
+
+
+def _logs_batches(series: Series, shared: Mask) -> bool:
+    """Whether most validated rows end an epoch that has other rows, whose scores are then those of batches."""
+    return not shared.all() and 2 * int((shared[1:] & (np.diff(series.steps) == 0)).sum()) > shared.sum()
 
 
 def _repeats(steps: Numbers) -> bool:

@@ -37,7 +37,7 @@ def choose_axis(table: Table, pair: Pair, x_column: str | None) -> Axis:
     if counter is not None and _advances(counter, rows):
         return Axis("history", [counter])
     if len(rows) == 1:
-        is_curve = len(pair.train.numeric()) > 1
+        is_curve = pair.train is not None and len(pair.train.numeric()) > 1
         return Axis("history", [] if counter is None else [counter]) if is_curve or counter else Axis("metrics", [])
     others = [
         c for c in table if c not in (pair.train, pair.validation) and not c.meaning.is_score and _varies(c, rows)
@@ -52,9 +52,13 @@ def choose_axis(table: Table, pair: Pair, x_column: str | None) -> Axis:
 def _named_axis(table: Table, column: Column) -> Axis:
     if table.parameters is None and counter_kind(column.name):
         return Axis("history", [_as_counter(column)])
-    if is_size(column.name):
+    if is_size(column.known_as):
         return Axis("learning-curve", [column])
-    is_clock = is_bookkeeping(column.name) and not is_parameter(column.name) and plain(column.name) not in LEARNING_RATE
+    is_clock = (
+        is_bookkeeping(column.name)
+        and not is_parameter(column.known_as)
+        and plain(column.known_as) not in LEARNING_RATE
+    )
     return Axis("history", [_as_counter(column)]) if is_clock and not table.parameters else Axis("sweep", [column])
 
 
@@ -65,7 +69,7 @@ def _choose_counter(table: Table, validation: Column, kinds: tuple[str, ...]) ->
     rows = validation.numeric().rows
     ranked = {}
     for column in table:
-        kind = counter_kind(column.alias or column.name)
+        kind = counter_kind(column.known_as)
         if kind in kinds and column.run in ("", validation.run) and column is not validation:
             counter = _as_counter(column)
             steps = counter.at(rows)
@@ -103,9 +107,9 @@ def _varies(column: Column, rows: Rows) -> bool:
 
 def _axis_of_candidates(others: list[Column], rows: Rows, is_counted: bool) -> Axis | None:
     others = [column for column in others if len(_cells(column, rows)) > _ENOUGH_ROWS * len(rows)]
-    sizes = [column for column in others if is_size(column.name) and len(column.numeric())]
-    parameters = [column for column in others if is_parameter(column.name) or plain(column.name) in MODEL]
-    rates = [column for column in others if plain(column.name) in LEARNING_RATE]
+    sizes = [column for column in others if is_size(column.known_as) and len(column.numeric())]
+    parameters = [column for column in others if is_parameter(column.known_as) or plain(column.known_as) in MODEL]
+    rates = [column for column in others if plain(column.known_as) in LEARNING_RATE]
     if sizes and not parameters:
         # Of a count and a fraction, the count.
         return Axis("learning-curve", [max(sizes, key=lambda column: column.numeric().numbers.max())])
@@ -125,11 +129,11 @@ def _axis_of_unknowns(others: list[Column], rows: Rows, is_counted: bool) -> Axi
     """A column that no list of names knows is the axis only if each row has a value of its own."""
     distinct = [column for column in others if len(_cells(column, rows).groups()) == len(rows)]
     for column in distinct:
-        if plain(column.name) in RUN:
+        if plain(column.known_as) in RUN:
             return Axis("sweep", [column])
-        if plain(column.name) in REPEAT:
+        if plain(column.known_as) in REPEAT:
             return Axis("metrics", [column])
-    if {"fittime", "scoretime"} <= {plain(column.name) for column in others}:
+    if {"fittime", "scoretime"} <= {plain(column.known_as) for column in others}:
         return Axis("metrics", [])
     unknown = [column for column in distinct if not is_bookkeeping(column.name) and not counter_kind(column.name)]
     if len(unknown) != 1 or is_counted or unknown[0].texts is not None:

@@ -37,8 +37,8 @@ def read_parts(parts: Parts, options: FileOptions) -> Reading:
             break
         if reading := _read_one({name: logs[name] for name in names}, options, tried):
             return reading
-    name, fault = next(iter((tried or faults).items()), ("the workbook", InputError("It has no sheet of cells.")))
-    raise InputError(f"In {quoted(name)}: {fault}")
+    name, first = next(iter((tried or faults).items()), ("the workbook", InputError("It has no sheet of cells.")))
+    raise InputError(f"In {quoted(name)}: {first}")
 
 
 def _prepare(content: Content) -> Log:

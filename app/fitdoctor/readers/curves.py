@@ -10,7 +10,7 @@ import numpy as np
 from fitdoctor.model.errors import InputError
 from fitdoctor.model.limits import MAX_CURVE_POINTS, MAX_NAME_LENGTH
 from fitdoctor.readers.axis import Axis
-from fitdoctor.readers.pairing import Pair
+from fitdoctor.readers.pairing import Pair, no_series
 from fitdoctor.readers.series import logged
 from fitdoctor.readers.table import Cell, Column, Table
 from fitdoctor.readers.wording import counted, quoted
@@ -25,6 +25,8 @@ Folds = list[float]
 
 
 def curve_fields(table: Table, pair: Pair, axis: Axis) -> dict[str, Any]:
+    if pair.train is None:
+        raise no_series(table, "train")
     if not pair.comparable:
         raise InputError(
             f"{quoted(pair.train.name)} and {quoted(pair.validation.name)} measure different things, so no gap can be "

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from fitdoctor.model.metric import Metric
 from fitdoctor.readers.series import Series
 from fitdoctor.readers.table import Column, Rows, Table
 from fitdoctor.readers.wording import counted
 
 
-def drop_repeats(table: Table, train: Series, validation: Series) -> tuple[Series, bool]:
+def drop_repeats(table: Table, train: Series, validation: Series, metric: Metric | None) -> tuple[Series, bool]:
     """Drop evaluations with no training before them. Also tell whether the last shows a restored checkpoint."""
     if len(validation) < 3 or train.rows[-1] < validation.rows[0] or validation.rows[-1] < train.rows[0]:
         return validation, False
@@ -15,15 +16,19 @@ def drop_repeats(table: Table, train: Series, validation: Series) -> tuple[Serie
     repeats = np.concatenate([[False], untrained & (np.diff(validation.steps) == 0)])
     if 2 * repeats.sum() >= len(validation):
         return validation, False
-    earlier, last = validation.values[:-1], validation.values[-1]
-    follows_training = train.rows[-1] < validation.rows[-1] and (
-        untrained[-1] or train.steps[-1] == validation.steps[-2]
-    )
-    is_best_again = bool(follows_training and last != earlier[-1] and last in (earlier.min(), earlier.max()))
+    is_best_again = _ends_with_best_again(train, validation, metric)
     repeats[-1] |= is_best_again
     if repeats.any():
         table.repairs.append(f"Skipped {counted(int(repeats.sum()), 'evaluation')} of a model that was already scored.")
     return validation.take(~repeats), is_best_again
+
+
+def _ends_with_best_again(train: Series, validation: Series, metric: Metric | None) -> bool:
+    """A loss that returns to its lowest value to the last digit, with no training, is that checkpoint's."""
+    if metric is None or metric.is_rate or metric.higher_is_better or train.rows[-1] >= validation.rows[-1]:
+        return False
+    is_untrained = train.rows[-1] <= validation.rows[-2] or train.steps[-1] == validation.steps[-2]
+    return bool(is_untrained and validation.values[:-1].min() == validation.values[-1] < validation.values[-2])
 
 
 def add_failed_ending(table: Table, train: Series, validation: Series, counter: Column | None) -> tuple[Series, Series]:

@@ -7,6 +7,7 @@ import numpy as np
 from fitdoctor.model.errors import InputError
 from fitdoctor.readers.alignment import NOWHERE, assign, averages
 from fitdoctor.readers.ending import add_failed_ending, drop_repeats
+from fitdoctor.readers.names import without_sides
 from fitdoctor.readers.pairing import Pair
 from fitdoctor.readers.roles import counter_kind
 from fitdoctor.readers.series import Series, to_series
@@ -15,29 +16,39 @@ from fitdoctor.readers.wording import counted, quoted
 
 
 def history_fields(table: Table, pair: Pair, counter: Column | None, secondary: Column | None) -> dict[str, Any]:
-    train = to_series(pair.train, counter, table.repairs)
     validation = to_series(pair.validation, counter, table.repairs)
     if counter is not None:
         validation = _placed(table, validation, counter)
-    validation, is_best_again = drop_repeats(table, train, validation)
-    train, validation = add_failed_ending(table, train, validation, counter)
-    in_epochs = counter is not None and counter_kind(counter.alias or counter.name) == "epoch"
-    targets = assign(train, validation, in_epochs)
-    if len(np.unique(targets[targets != NOWHERE])) < (targets != NOWHERE).sum():
-        table.repairs.append(f"Averaged {quoted(pair.train.name)} between one validation and the next.")
-    fields: dict[str, Any] = {
-        "train": averages(train, targets, len(validation)),
-        "validation": validation.values.tolist(),
-        "steps": None if counter is None else _spread_repeats(table, validation.steps, counter).tolist(),
-    }
-    if not pair.comparable:
-        fields["train_metric"] = pair.train.meaning.quantity or pair.train.name
+    kind = counter_kind(counter.known_as) if counter is not None else None
+    fields: dict[str, Any] = {"train": [None] * len(validation)}
+    is_best_again = False
+    if pair.train is not None:
+        train = to_series(pair.train, counter, table.repairs)
+        validation, is_best_again = drop_repeats(table, train, validation, pair.validation.meaning.metric)
+        train, validation = add_failed_ending(table, train, validation, counter)
+        targets = assign(train, validation, in_epochs=kind == "epoch")
+        if len(np.unique(targets[targets != NOWHERE])) < (targets != NOWHERE).sum():
+            table.repairs.append(f"Averaged {quoted(pair.train.name)} between one validation and the next.")
+        fields["train"] = averages(train, targets, len(validation))
+        if not pair.comparable:
+            fields["train_metric"] = _other_metric(pair.train, pair.validation)
+    fields["validation"] = validation.values.tolist()
+    if counter is not None:
+        fields["steps"] = _spread_repeats(table, validation.steps, counter).tolist()
     if secondary is not None and secondary.meaning.metric:
         beside = _beside(to_series(secondary.numeric(), counter, []), validation)
         fields["secondary"] = {"metric": secondary.meaning.metric.name, "validation": beside}
     if is_best_again or _keeps_best(table, pair.validation, validation):
         fields["context"] = {"restores_best": True}
     return fields
+
+
+def _other_metric(train: Column, validation: Column) -> str:
+    """A name that sets it apart from the validation metric, and a known one if that is enough."""
+    metric = train.meaning.metric
+    if metric and metric != validation.meaning.metric:
+        return metric.name
+    return " ".join(without_sides(train.known_as)) or train.name
 
 
 def _placed(table: Table, validation: Series, counter: Column) -> Series:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitdoctor.readers.names import is_bookkeeping, meaning_of
+from fitdoctor.readers.names import Side, is_bookkeeping, meaning_of
 from fitdoctor.readers.roles import CLOCK, KEY, MODEL, RUN, VALUE, counter_kind, is_parameter, is_size
 from fitdoctor.readers.table import Column, Table, require_room
 from fitdoctor.readers.wording import listed, quoted
@@ -87,12 +87,12 @@ def _spread(table: Table, by: str, names: list[str], template: str, as_runs: boo
             if code < 0:
                 continue
             part = replace(column.take(places), name=template.format(label=labels[code], column=column.name), alias="")
-            table.add(replace(part, alias=column.alias or column.name, run=labels[code]) if as_runs else part)
+            table.add(replace(part, alias=column.known_as, run=labels[code]) if as_runs else part)
 
 
 def average_folds(table: Table) -> None:
     """Tie columns such as split0_test_score to their mean, which is added where the table has none."""
-    folds: defaultdict[tuple[str | None, str, str], list[Column]] = defaultdict(list)
+    folds: defaultdict[tuple[Side | None, str, str], list[Column]] = defaultdict(list)
     means = {}
     for column in table.scores():
         key = column.meaning.side, column.meaning.quantity, column.run

@@ -1,8 +1,10 @@
 """What a column's name says: which rows were scored, and with what. Every format is paired through this."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 from typing import Literal
 
 from fitdoctor.model.metric import Metric, find_metric
@@ -27,11 +29,12 @@ _FILLER = vocabulary(
 )
 # These mark a second choice, where the same quantity is also logged without them.
 _SECOND_CHOICE = vocabulary("step batch iter running smooth smoothed total")
-_BOOKKEEPING = vocabulary(
+_STATISTICS = vocabulary("std stdv stdev sd ci lower upper min max best")
+_BOOKKEEPING = _STATISTICS | vocabulary(
     "time times timestamp runtime duration elapsed seconds second sec secs ms date lr norm flos memory mem throughput "
-    "speed size sizes samples examples count num n std stdv stdev sd sem var ci lower upper min max best rank scale "
-    "steps epochs tokens support"
+    "speed size sizes samples examples count num n sem se var rank scale steps epochs tokens support"
 )
+_COUNTING = vocabulary("epoch step iter iteration batch rate")
 _SYNONYMS = {"losses": "loss", "acc": "accuracy", "accs": "accuracy", "accuracies": "accuracy", "err": "error"}
 _SYNONYMS |= {"errors": "error", "scores": "score"}
 # Every spelling of these is one quantity. Other metrics have kinds that must not be paired, like macro and micro F1.
@@ -76,6 +79,11 @@ def without_sides(name: str) -> list[str]:
     return [word for word in words(name) if word not in _SIDES]
 
 
+def shared_start(sequences: Iterable[Sequence[str]]) -> int:
+    """How many letters, or parts of a path, these begin with in common."""
+    return sum(1 for _ in takewhile(lambda items: len(set(items)) == 1, zip(*sequences, strict=False)))
+
+
 def is_bookkeeping(name: str) -> bool:
     return not _BOOKKEEPING.isdisjoint(words(name))
 
@@ -99,15 +107,17 @@ def _meaning_of(name: str) -> Meaning:
         quantity=" ".join([*rest, core]).strip(),
         metric=metric,
         qualifier=" ".join(rest),
-        is_score=bool(side or metric or "score" in rest) and _measures(metric, others),
+        is_score=bool(side or metric or "score" in rest) and _measures(metric, every, others),
         is_fold=folds > 0,
         second_choice=not _SECOND_CHOICE.isdisjoint(others),
     )
 
 
-def _measures(metric: Metric | None, others: list[str]) -> bool:
-    is_counter = metric is None and not {"epoch", "step", "iter", "iteration", "batch", "rate"}.isdisjoint(others[-1:])
-    return _BOOKKEEPING.isdisjoint(others) and not is_counter
+def _measures(metric: Metric | None, every: list[str], others: list[str]) -> bool:
+    # A loss may be named after anything, as size_loss is.
+    if every[-1:] == ["loss"]:
+        return _STATISTICS.isdisjoint(others)
+    return _BOOKKEEPING.isdisjoint(others) and (metric is not None or _COUNTING.isdisjoint(others[-1:]))
 
 
 def _side_of(name: str) -> Side | None:

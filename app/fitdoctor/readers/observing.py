@@ -27,14 +27,14 @@ def observe(table: Table, options: FileOptions) -> Reading:
     else:
         fields = curve_fields(table, pair, axis)
     if not options.metric:
-        fields |= describe_metric(table, pair.train, pair.validation, pair.comparable)
+        fields |= describe_metric(table, [pair.validation, *([pair.train] if pair.train and pair.comparable else [])])
     # Columns named as a network's say little about rows that are separate fits.
     if table.family and axis.kind == "history":
         fields["context"] = {"model_family": table.family, **fields.get("context", {})}
     observation = build_observation(axis.kind, fields, options, table.repairs)
     source = Source(
         format=table.format or "table",
-        train_column=pair.train.name,
+        train_column=None if pair.train is None else pair.train.name,
         validation_column=pair.validation.name,
         x_column=", ".join(column.name for column in axis.columns) or None,
         secondary_column=None if secondary is None else secondary.name,

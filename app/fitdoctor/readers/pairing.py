@@ -13,11 +13,13 @@ from fitdoctor.readers.wording import listed, quoted
 
 # A series with under this share of the points that another has was logged for only part of the run.
 _ENOUGH_POINTS = 0.5
+_WORDS = {"train": "training", "validation": "validation"}
 
 
 @dataclass(frozen=True)
 class Pair:
-    train: Column
+    train: Column | None
+    """A history can be judged by its trend alone."""
     validation: Column
     comparable: bool
 
@@ -35,7 +37,9 @@ def pair_columns(table: Table, options: FileOptions) -> Pair:
     if validation is None:
         validation = _choose_validation(table, scores, trains, options)
     if train is None:
-        train = _choose_train(table, trains, validation)
+        train = _choose_train(trains, validation)
+    if train is None:
+        return Pair(None, validation, comparable=False)
     comparable = train.meaning.quantity == validation.meaning.quantity
     # A name that says nothing, such as "y2", is the user's word that the two match.
     is_vouched = bool(options.train_column or options.validation_column) and not (
@@ -48,7 +52,7 @@ def _choose_validation(table: Table, scores: list[Column], trains: list[Column],
     longest_train = max(map(len, trains), default=0)
     held_out = [column for column in scores if _is_validation_series(column, longest_train)]
     if not held_out:
-        raise InputError(_no_series(table, "validation"))
+        raise no_series(table, "validation")
     if options.metric:
         held_out = _measuring(options.metric, held_out)
     if options.train_column:
@@ -69,7 +73,8 @@ def _choose_validation(table: Table, scores: list[Column], trains: list[Column],
     by_run: dict[str, list[Column]] = {}
     for column in held_out:
         by_run.setdefault(column.run, []).append(column)
-    return _only([best for columns in by_run.values() for best in _best(columns, rank)], "validation")
+    finalists = [best for columns in by_run.values() for best in _best(columns, rank)]
+    return _only(_best(finalists, lambda column: rank(column)[:1]), "validation")
 
 
 def _is_validation_series(column: Column, longest_train: int) -> bool:
@@ -94,13 +99,13 @@ def _measuring(name: str, held_out: list[Column]) -> list[Column]:
     return fitting
 
 
-def _choose_train(table: Table, trains: list[Column], validation: Column) -> Column:
+def _choose_train(trains: list[Column], validation: Column) -> Column | None:
     trains = [column for column in trains if column.run == validation.run] or [c for c in trains if not c.run]
     matching = [column for column in trains if column.meaning.quantity == validation.meaning.quantity]
     # Beside another quantity, only a column that says "train", or the loss, is known to come from training.
     candidates = matching or [column for column in trains if column.meaning.side or "loss" in column.meaning.quantity]
     if not candidates:
-        raise InputError(_no_series(table, "train"))
+        return None
 
     def rank(column: Column) -> tuple[Any, ...]:
         meaning = column.meaning
@@ -126,10 +131,9 @@ def _only(columns: list[Column], side: str) -> Column:
     return columns[0]
 
 
-_WORDS = {"train": "training", "validation": "validation"}
-
-
-def _no_series(table: Table, side: str) -> str:
+def no_series(table: Table, side: str) -> InputError:
     found = f"The columns are {listed(table.columns)}." if table.columns else "It holds no columns of numbers."
     mend = table.mend or "Log the same metric on training and on held-out data, as in loss and val_loss."
-    return f"The file has no {_WORDS[side]} series. {found} {mend} If one of them is that series, name it in {side}_column."
+    return InputError(
+        f"The file has no {_WORDS[side]} series. {found} {mend} If a column is that series, name it in {side}_column."
+    )

@@ -1,13 +1,12 @@
 """What a pair of columns measures, and which quantity says most about a fit."""
 
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
 
 from fitdoctor.model.errors import InputError
 from fitdoctor.model.metric import find_metric
-from fitdoctor.readers.names import Meaning, words
+from fitdoctor.readers.names import Meaning, shared_start, words
 from fitdoctor.readers.table import Column, Table
 from fitdoctor.readers.wording import quoted
 
@@ -57,11 +56,11 @@ def contradicts(meaning: Meaning, name: str) -> bool:
     return own.higher_is_better != asked.higher_is_better or not is_vague
 
 
-def describe_metric(table: Table, train: Column, validation: Column, comparable: bool) -> dict[str, Any]:
-    """The request's fields that say what the scores are, from the columns' names."""
-    column = train if comparable and not validation.meaning.metric and train.meaning.metric else validation
+def describe_metric(table: Table, columns: list[Column]) -> dict[str, Any]:
+    """The request's fields that say what the scores are, from the names of the columns that hold them."""
+    column = next((column for column in columns if column.meaning.metric), columns[0])
     meaning, metric = column.meaning, column.meaning.metric
-    scores = np.concatenate([validation.numbers, train.numbers]) if comparable else validation.numbers
+    scores = np.concatenate([column.numbers for column in columns])
     scores = scores[np.isfinite(scores)]
     in_percent = "%" in column.name or not {"percent", "pct"}.isdisjoint(words(column.name))
     if metric and meaning.quantity.endswith("error") and metric.is_rate and not in_percent and table.family is None:
@@ -84,6 +83,10 @@ def describe_metric(table: Table, train: Column, validation: Column, comparable:
     return {"metric": meaning.quantity}
 
 
+def _in_range(rate: Column) -> bool:
+    return not ((rate.numbers < 0) | (rate.numbers > 100)).any()
+
+
 def choose_secondary(table: Table, validation: Column) -> Column | None:
     """A rate on the same held-out data, to stand beside a loss."""
     judged = validation.meaning
@@ -92,14 +95,14 @@ def choose_secondary(table: Table, validation: Column) -> Column | None:
 
     def fits(column: Column) -> bool:
         meaning = column.meaning
-        is_rate = meaning.metric is not None and meaning.metric.is_rate and not (column.numbers > 100).any()
+        is_rate = meaning.metric is not None and meaning.metric.is_rate and _in_range(column)
         is_vague = meaning.quantity == "error" and table.family is None
         is_held_out = meaning.side in (judged.side, "validation") and column.run == validation.run
         return is_rate and is_held_out and not is_vague and not meaning.is_fold
 
     def rank(column: Column) -> tuple[Any, ...]:
         meaning = column.meaning
-        shared = len(commonprefix([column.name, validation.name]))
+        shared = shared_start([column.name, validation.name])
         return meaning.qualifier != judged.qualifier, meaning.second_choice, preference(meaning)[1], -shared
 
     return min(filter(fits, table.scores()), key=rank, default=None)

@@ -40,8 +40,12 @@ class Column:
         return len(self.rows)
 
     @property
+    def known_as(self) -> str:
+        return self.alias or self.name
+
+    @property
     def meaning(self) -> Meaning:
-        return meaning_of(self.alias or self.name)
+        return meaning_of(self.known_as)
 
     @property
     def is_text(self) -> Mask:
@@ -116,13 +120,14 @@ class Table:
 
     def named(self, *spellings: str) -> Column | None:
         """The first column whose name, without case and punctuation, is one of these."""
-        by_name = {plain(column.name): column for column in reversed(self.columns.values())}
+        by_name = {plain(column.known_as): column for column in reversed(self.columns.values())}
         return next((by_name[spelling] for spelling in spellings if spelling in by_name), None)
 
     def require(self, name: str, option: str) -> Column:
         if name in self.columns:
             return self.columns[name]
         close = [column for column in self if plain(column.name) == plain(name)]
+        close = close or [column for column in self if plain(column.known_as) == plain(name)]
         if len(close) != 1:
             raise InputError(f"{option}: no column is named {quoted(name)}. Choose one of {listed(self.columns)}.")
         return close[0]

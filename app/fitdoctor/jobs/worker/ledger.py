@@ -52,7 +52,8 @@ class Ledger:
 
     def request(self, job_id: str) -> bytes | None:
         with self._database.transaction() as connection:
-            return connection.scalar(sa.select(requests.c.body).where(requests.c.job_id == job_id))
+            body: bytes | None = connection.scalar(sa.select(requests.c.body).where(requests.c.job_id == job_id))
+        return body
 
     def record(self, job_id: str, position: int, output: bytes) -> list[bytes] | None:
         """Keep a piece. Once all are there, return them in order."""

@@ -1,10 +1,10 @@
 """A JSON document to a table: lists of numbers or of objects at any depth, and each layout that pandas writes."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
-from os.path import commonprefix
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -31,9 +31,9 @@ def read_document(document: Any) -> Table:
     if scored := {path: block for path, block in blocks.items() if _holds_scores(path, block)}:
         stacked = _stack(scored)
         if not any(column.meaning.is_score for column in series) or len(stacked.scores()) > 1:
-            return _without_shared_path(stacked)
+            return stacked
     if any(column.meaning.is_score for column in series):
-        return _without_shared_path(_side_by_side(series))
+        return _side_by_side(series)
     single = read_records([document])
     if single.scores() or not found:
         return single
@@ -127,24 +127,31 @@ def _stack(blocks: dict[Path, Table]) -> Table:
 
 
 def _side_by_side(lengths: dict[Column, int]) -> Table:
-    longest_score = max((length for column, length in lengths.items() if column.meaning.is_score), default=0)
-    table = Table(longest_score or max(lengths.values(), default=0))
+    _name_runs(list(lengths))
+    longest: defaultdict[str, int] = defaultdict(int)
     for column, length in lengths.items():
-        if 1 < length < _LESS_OFTEN * table.length and not column.meaning.is_fold:
-            table.add(replace(column, rows=(column.rows + 1) * table.length // length - 1))
+        if column.meaning.is_score:
+            longest[column.run] = max(longest[column.run], length)
+    table = Table(max(longest.values() or lengths.values(), default=0))
+    for column, length in lengths.items():
+        rows = longest.get(column.run, table.length)
+        if 1 < length < _LESS_OFTEN * rows and not column.meaning.is_fold:
+            table.add(replace(column, rows=(column.rows + 1) * rows // length - 1))
             if column.meaning.is_score:
                 table.repairs = ["The lists differ in length, so the shorter ones were spread evenly over the run."]
-        elif length <= table.length or counter_kind(column.name):
-            table.add(column.take(column.rows < table.length))
+        elif length <= rows or counter_kind(column.name):
+            table.add(column.take(column.rows < rows))
     return table
 
 
-def _without_shared_path(table: Table) -> Table:
-    """Drop the keys that every score is nested under, such as "history", unless they say what is measured."""
-    shared = commonprefix([column.name.split("/")[:-1] for column in table.scores()])
-    while shared and meaning_of("/".join(shared)).is_score:
-        shared = shared[:-1]
-    for column in table:
-        column.name = column.name.removeprefix("".join(f"{key}/" for key in shared))
-    table.columns = {column.name: column for column in table}
-    return table
+def _name_runs(columns: list[Column]) -> None:
+    """Outer keys that say nothing of what is measured, such as "resnet" or "history", name a run."""
+    for column in columns:
+        keys = column.name.split("/")
+        depth = sum(1 for _ in takewhile(_names_run, keys[:-1]))
+        column.run, column.alias = "/".join(keys[:depth]), "/".join(keys[depth:])
+
+
+def _names_run(key: str) -> bool:
+    meaning = meaning_of(key)
+    return not (meaning.side or meaning.metric or meaning.is_fold or key in ("metrics", "scores"))

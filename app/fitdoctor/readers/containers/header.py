@@ -63,7 +63,7 @@ def column_names(header: Row, above: Row = ()) -> tuple[str, ...]:
     """One distinct name per column. Names that repeat take the group written above them, as in merged cells."""
     names = [" ".join(cell.strip("#\ufeff \t").split()) for cell in header]
     if any(name and count > 1 for name, count in Counter(names).items()) and len(above) > 1:
-        groups = accumulate((cell.strip() for cell in above[: len(names)]), lambda last, cell: cell or last)
+        groups = list(accumulate(map(str.strip, above[: len(names)]), _carry))
         names = [f"{group} {name}".strip() for group, name in zip_longest(groups, names, fillvalue="")]
     seen: Counter[str] = Counter()
     for place, name in enumerate(names):
@@ -71,6 +71,10 @@ def column_names(header: Row, above: Row = ()) -> tuple[str, ...]:
         seen[name] += 1
         names[place] = name if seen[name] == 1 else f"{name} [{seen[name]}]"
     return tuple(names)
+
+
+def _carry(last: str, cell: str) -> str:
+    return cell or last
 
 
 def repeated(names: Sequence[str]) -> dict[str, str]:

@@ -4,13 +4,12 @@ import io
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from os.path import commonprefix
 
 import numpy as np
 
 from fitdoctor.model.errors import InputError
 from fitdoctor.readers.containers.events import Scalar, scalars
-from fitdoctor.readers.names import meaning_of, without_sides
+from fitdoctor.readers.names import meaning_of, shared_start, without_sides
 from fitdoctor.readers.table import Column, Table, require_room
 from fitdoctor.readers.wording import quoted
 
@@ -18,7 +17,7 @@ from fitdoctor.readers.wording import quoted
 def read_board(files: Mapping[str, bytes]) -> Table:
     """Event files by path. Their folders name runs, or sides as Keras' train and validation do."""
     folders = {path: path.split("/")[:-1] for path in sorted(files)}
-    shared = len(commonprefix(list(folders.values())))
+    shared = shared_start(folders.values())
     origins: dict[str, tuple[list[str], str]] = {}
 
     def points() -> Iterator[Scalar]:

@@ -22,14 +22,14 @@ _RISE = 1.01
 
 
 def adapt(table: Table) -> bool:
-    names = [column.name for column in table if not column.meaning.is_fold]
+    names = [column.known_as for column in table if not column.meaning.is_fold]
     library = next((library for library, sign in _SIGNS.items() if any(map(sign.fullmatch, names))), None)
     if library is None:
         return False
     table.recognise(library, "gradient_boosting", _MEND)
     _name_numbered_sets(table)
     for column in table.scores():
-        if not column.meaning.metric and _LOSS.fullmatch(plain("".join(without_sides(column.alias or column.name)))):
+        if not column.meaning.metric and _LOSS.fullmatch(plain("".join(without_sides(column.known_as)))):
             column.alias = f"{column.meaning.side}/loss"
     return True
 
@@ -37,7 +37,7 @@ def adapt(table: Table) -> bool:
 def _name_numbered_sets(table: Table) -> None:
     sets: defaultdict[str, dict[str, Column]] = defaultdict(dict)
     for column in table:
-        if found := _NUMBERED_SET.fullmatch(column.name):
+        if found := _NUMBERED_SET.fullmatch(column.known_as):
             sets[found["set"]][found["metric"]] = column
     training = None
     if len(sets) > 1 and not any(column.meaning.side == "train" for column in table.scores()):

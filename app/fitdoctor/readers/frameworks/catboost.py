@@ -34,7 +34,9 @@ def _aliases(meta: dict[str, Any]) -> dict[str, dict[str, str]]:
         sets, metrics = meta.get(f"{group}_sets", []), meta.get(f"{group}_metrics", [])
         require_room(len(sets) * len(metrics))
         for name in sets:
-            aliases[name] = {f"{name}/{metric['name']}": f"{side}/{_quantity(metric)}" for metric in metrics}
+            # Cross-validation names its sets fold_0_test and so on, which says all.
+            prefix = name if meaning_of(name).is_fold else side
+            aliases[name] = {f"{name}/{metric['name']}": f"{prefix}/{_quantity(metric)}" for metric in metrics}
     return aliases
 
 

@@ -1,0 +1,80 @@
+# Two replicas and two job workers on PostgreSQL, behind one port. See docs/operations.md.
+
+x-fitdoctor: &fitdoctor
+  build: .
+  init: true
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  # A volume and not a tmpfs, so that waiting uploads fill disk and not memory.
+  volumes: [/tmp]
+  restart: unless-stopped
+  stop_grace_period: 30s
+  depends_on:
+    database:
+      condition: service_healthy
+  environment:
+    FITDOCTOR_DATABASE_URL: postgresql://fitdoctor@database/fitdoctor
+    # Apart from the URL, where some characters would need escaping.
+    PGPASSWORD: &password ${POSTGRES_PASSWORD:?choose a password for the database}
+    FITDOCTOR_API_KEY: ${FITDOCTOR_API_KEY:-}
+    FITDOCTOR_CORS_ORIGINS: ${FITDOCTOR_CORS_ORIGINS:-}
+
+services:
+  api:
+    <<: *fitdoctor
+    command: [serve, --no-worker]
+    deploy:
+      replicas: 2
+
+  worker:
+    <<: *fitdoctor
+    command: [worker]
+    # A worker has no port to probe. If it hangs, the others take over its jobs.
+    healthcheck:
+      disable: true
+    deploy:
+      replicas: 2
+
+  balancer:
+    image: caddy:2-alpine
+    restart: unless-stopped
+    depends_on: [api]
+    ports: ["${FITDOCTOR_PUBLISH:-127.0.0.1:8000}:8000"]
+    configs:
+      - source: balancer
+        target: /etc/caddy/Caddyfile
+
+  database:
+    image: postgres:17-alpine
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: fitdoctor
+      POSTGRES_PASSWORD: *password
+    volumes: ["jobs:/var/lib/postgresql/data"]
+    healthcheck:
+      # Over TCP, as the server that sets up a new database answers on its socket alone.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, fitdoctor]
+      interval: 5s
+      retries: 20
+
+configs:
+  balancer:
+    content: |
+      {
+        admin off
+      }
+      :8000 {
+        reverse_proxy {
+          dynamic a api 8000 {
+            refresh 5s
+          }
+          lb_try_duration 10s
+          transport http {
+            keepalive 60s
+          }
+        }
+      }
+
+volumes:
+  jobs:

@@ -1,0 +1,42 @@
+import pytest
+from starlette.requests import Request
+
+from fitdoctor.api.formats import chosen_format
+from fitdoctor.diagnosis import diagnose
+from fitdoctor.model.observations import Metrics
+from fitdoctor.reports import MEDIA_TYPES, render
+from tests.api.checks import METRICS, RUN, detail_of
+
+
+@pytest.mark.parametrize(
+    ("query", "accept", "expected"),
+    [
+        ("", "*/*", "json"),
+        ("", "", "json"),
+        ("", "application/json, text/plain, */*", "json"),
+        ("", "application/pdf", "json"),
+        ("", "text/html;q=0", "json"),
+        ("", "text/html;q=much", "json"),
+        ("", "TEXT/Markdown; charset=utf-8", "markdown"),
+        ("", "text/plain, */*", "text"),
+        ("", "text/plain;q=0.5, application/xml", "junit"),
+        ("", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8", "html"),
+        ("", "image/avif,image/webp,image/*,*/*;q=0.8", "svg"),
+        ("format=SVG", "application/json", "svg"),
+    ],
+)
+def test_the_format_that_is_chosen(query, accept, expected):
+    scope = {"type": "http", "query_string": query.encode(), "headers": [(b"accept", accept.encode())]}
+    assert chosen_format(Request(scope)) == expected
+
+
+@pytest.mark.parametrize("format", [format for format in MEDIA_TYPES if format != "json"])
+def test_each_report_is_served_as_it_is_rendered(api, format):
+    response = api.post(METRICS, json=RUN, headers={"accept": MEDIA_TYPES[format]})
+    assert response.headers["content-type"].startswith(MEDIA_TYPES[format])
+    assert response.text == render(diagnose(Metrics(**RUN)), format)
+    assert response.headers["content-security-policy"].startswith("default-src 'none'")
+
+
+def test_an_unknown_format_lists_the_known(api):
+    assert "markdown" in detail_of(api.post(METRICS + "?format=pdf", json=RUN), 422)

@@ -1,0 +1,76 @@
+import multiprocessing
+
+import pytest
+
+from fitdoctor.jobs.submission import Submission
+from fitdoctor.jobs.worker.child import Fault
+from fitdoctor.jobs.worker.pool import Pool, PoolClosed
+from fitdoctor.model.experiment import DecompositionRequest
+from tests.jobs.support import SMALL, endless_job
+
+
+class Requests:
+    def __init__(self):
+        self.bodies = {"small": SMALL, "endless": endless_job()}
+        self.asked = []
+        self.meanwhile = lambda: True
+
+    def request(self, job_id):
+        self.asked.append(job_id)
+        return Submission.of(DecompositionRequest(**self.bodies[job_id])).request if job_id in self.bodies else b"{}"
+
+    def is_wanted(self, job_id):
+        return self.meanwhile()
+
+
+def computing():
+    (process,) = (child for child in multiprocessing.active_children() if child.name == "fitdoctor-compute")
+    return process
+
+
+@pytest.fixture
+def requests():
+    return Requests()
+
+
+@pytest.fixture
+def pool(requests):
+    pool = Pool(1, requests)
+    yield pool
+    pool.close()
+
+
+def test_a_process_is_sent_a_request_once_and_outlives_faults(pool, requests):
+    piece = pool.run("small", 0)
+    assert b'"points"' in pool.run("small", [piece])
+    assert requests.asked == ["small"]
+
+    refusal = pool.run("malformed", 0)
+    assert ("source" in refusal.message, refusal.trace) == (True, None)
+    fault = pool.run("small", [b'"private"'])
+    assert "fitdoctor itself failed" in fault.message
+    assert "private" not in fault.message + fault.trace
+    assert pool.run("small", 0) == piece
+
+
+def test_the_process_of_an_unwanted_job_is_killed(pool, requests):
+    process = computing()
+    requests.meanwhile = lambda: False
+    assert pool.run("endless", 0) is None
+    assert not process.is_alive()
+    assert computing() is not process
+
+
+def test_one_death_is_borne_and_a_second_fails_the_job(pool, requests):
+    computing().kill()
+    assert isinstance(pool.run("small", 0), bytes)
+    requests.meanwhile = lambda: computing().kill() or True
+    fault = pool.run("endless", 0)
+    assert isinstance(fault, Fault)
+    assert "died twice" in fault.message
+
+
+def test_closing_gives_a_piece_no_outcome(pool):
+    pool.close()
+    with pytest.raises(PoolClosed):
+        pool.run("small", 0)

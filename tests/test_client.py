@@ -1,0 +1,107 @@
+"""Answers that a healthy service does not give, from a scripted server. tests/cli runs the client against a real one."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from fitdoctor.client import Client, ServiceError
+from fitdoctor.diagnosis import diagnose
+from fitdoctor.model.errors import InputError
+from fitdoctor.model.experiment import DecompositionRequest
+from fitdoctor.model.observations import Metrics
+
+SCORES = Metrics(metric="mse", train=1, validation=2)
+EXPERIMENT = DecompositionRequest(
+    source={"kind": "function", "expression": "x", "noise_sd": 1, "n_train": 9},
+    model={"family": "ridge", "values": [1]},
+)
+
+
+def job(status, **fields):
+    return 200, {"id": "j", "status": status, "progress": 0.5, "created_at": "2026-01-01T00:00:00Z", **fields}
+
+
+class Scripted(BaseHTTPRequestHandler):
+    def answer(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.asked.append((self.command, self.path, self.headers["Authorization"]))
+        status, body = self.server.script.pop(0)
+        self.send_response(status)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+        self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+
+    do_GET = do_POST = do_DELETE = answer  # noqa: N815
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setattr("fitdoctor.client._POLL_SECONDS", 0)
+    with HTTPServer(("127.0.0.1", 0), Scripted) as server:
+        server.asked, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def client(server):
+    with Client(f"{server.url}/tools/", "sesame\n") as client:
+        yield client
+
+
+def test_a_newer_service_behind_a_path_is_understood(server, client):
+    server.script = [(200, diagnose(SCORES).model_dump() | {"added_later": 1})]
+    assert client.diagnose(SCORES) == diagnose(SCORES)
+    assert server.asked == [("POST", "/tools/v1/diagnose/metrics", "Bearer sesame")]
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "error", "message"),
+    [
+        (422, {"detail": "train: mend it."}, InputError, "^train: mend it.$"),
+        (429, {"detail": "The queue is full."}, ServiceError, "429 Too Many Requests. The queue is full"),
+        (502, "<html>", ServiceError, "502 Bad Gateway"),
+        (200, "<html>", ServiceError, "does not answer as this version"),
+        (307, "", ServiceError, "points to /elsewhere"),
+    ],
+)
+def test_a_refusal_is_explained_after_one_request(server, client, status, body, error, message):
+    server.script = [(status, body)]
+    with pytest.raises(error, match=message):
+        client.diagnose(SCORES)
+    assert len(server.asked) == 1
+
+
+def test_waiting_outlasts_an_outage_and_reports_why_a_job_ended(server, client):
+    server.script = [job("queued"), (503, {"detail": "No database."}), job("timed_out", error="Use fewer trials.")]
+    shares = []
+    with pytest.raises(ServiceError, match="Use fewer trials"):
+        client.decompose(EXPERIMENT, shares.append)
+    assert shares == [0.5]
+
+
+def test_giving_up_cancels_the_job(server, client, monkeypatch):
+    monkeypatch.setattr("fitdoctor.client._OUTAGE_SECONDS", -1)
+    server.script = [job("running"), (503, ""), job("cancelled")]
+    with pytest.raises(ServiceError, match="503"):
+        client.decompose(EXPERIMENT)
+    assert server.asked[-1][:2] == ("DELETE", "/tools/v1/decompose/jobs/j")
+
+
+def test_errors_show_no_secret(server):
+    server.script = [(404, "")]
+    with Client(server.url.replace("//", "//ada:sesame@")) as client, pytest.raises(ServiceError) as password:
+        client.diagnose(SCORES)
+    with pytest.raises(InputError) as key:
+        Client(server.url, "sesame\nseed")
+    assert "sesame" not in f"{password.value} {key.value}"
+
+
+@pytest.mark.parametrize("url", ["localhost:8000", "ftp://localhost", "http://", "http://localhost:port"])
+def test_an_address_needs_its_scheme_and_host(url):
+    with pytest.raises(InputError, match="http://localhost:8000"):
+        Client(url)
