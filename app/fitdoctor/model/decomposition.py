@@ -140,8 +140,8 @@ class BudgetLine(Frozen):
     variance: float
     noise_variance: float
     total: float
-    dominant: Literal["bias", "variance", "noise", "none"]
-    """The largest part; none where bias and variance are level."""
+    dominant: Literal["bias", "variance", "none"]
+    """The larger of the two parts that a model can change; none where they are level."""
 
 
 class Budget(Frozen):

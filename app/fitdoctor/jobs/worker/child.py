@@ -1,6 +1,5 @@
 """What runs in a computing process. It knows one request at a time, and nothing of the database."""
 
-import json
 import os
 import signal
 import threading
@@ -52,7 +51,8 @@ def _exit_with_parent() -> None:
 
 def _obey(connection: Connection) -> None:
     # Imported only now that the number of threads is set.
-    from fitdoctor.decomposition import fold, run_piece, warm_up
+    from fitdoctor.decomposition import plan
+    from fitdoctor.decomposition.simulation import Simulation, warm_up
     from fitdoctor.jobs.submission import read_request
     from fitdoctor.model.errors import InputError
 
@@ -62,12 +62,11 @@ def _obey(connection: Connection) -> None:
         order: Order = connection.recv()
         try:
             if order.request is not None:
-                request = read_request(order.request)
+                simulation = Simulation(plan(read_request(order.request)))
             if isinstance(order.task, int):
-                output = json.dumps(run_piece(request, order.task))
+                answer: bytes | Fault = simulation.run_piece(order.task)
             else:
-                output = fold(request, [json.loads(piece) for piece in order.task]).model_dump_json()
-            answer: bytes | Fault = output.encode()
+                answer = simulation.fold(order.task).model_dump_json().encode()
         except InputError as error:
             answer = Fault(str(error))
         except MemoryError:

@@ -1,0 +1,87 @@
+"""What the figures of a decomposition mean: its diagnosis, its summary and its warnings."""
+
+import numpy as np
+
+from fitdoctor.decomposition.arrays import Floats
+from fitdoctor.decomposition.planning import Plan
+from fitdoctor.decomposition.sources import Dataset
+from fitdoctor.diagnosis import diagnose
+from fitdoctor.model.decomposition import DecompositionPoint
+from fitdoctor.model.diagnosis import Caution, Diagnosis
+from fitdoctor.model.numerals import number, position
+from fitdoctor.model.observations import Context, Sweep
+
+# A squared error below this share of the targets' squares is rounding, and must not choose between exact fits.
+_ROUNDING = 1e-24
+# Even the true model pays noise × coefficients / rows. Up to this share of the noise, the best value counts as fine.
+_SMALL_SHARE_OF_NOISE = 0.5
+# Past this share of the total, another seed could well give another picture.
+_UNSETTLED = 0.2
+_VALUES_NAMED = 5
+
+
+def diagnose_errors(plan: Plan, train: Floats, validation: Floats) -> Diagnosis:
+    source = plan.source
+    rounding = 0 if source.classes else _ROUNDING * np.mean(source.targets**2)
+    is_sample = isinstance(source, Dataset)
+    sweep = Sweep(
+        metric="error_rate" if source.classes else "mse",
+        unit="fraction" if source.classes else None,
+        parameter=plan.knob.parameter,
+        values=list(plan.request.model.values),
+        train=np.where(train < rounding, 0, train).tolist(),
+        validation=np.where(validation < rounding, 0, validation).tolist(),
+        best_possible=source.noise_variance,
+        n_train=source.n_train if is_sample else None,
+        n_validation=len(source.targets) if is_sample else None,
+        context=Context(model_family=plan.knob.advised_as),
+    )
+    diagnosis = diagnose(sweep)
+    if not source.noise_variance:
+        return diagnosis
+    # The values are still told apart as finely as in any sweep.
+    lenient = diagnose(sweep.model_copy(update={"tolerance": _SMALL_SHARE_OF_NOISE * source.noise_variance}))
+    return lenient.model_copy(update={"points": diagnosis.points}) if lenient.verdict == "good_fit" else diagnosis
+
+
+def summarize(plan: Plan, best: DecompositionPoint) -> str:
+    place = f"{plan.knob.parameter} = {position(best.value)}"
+    if len(plan.values) == 1:
+        choice = f"At {place}, the"
+    elif best.validation_error is None:
+        choice = f"Of {len(plan.values)} values, {place} is the best. Its"
+    else:
+        choice = f"Of {len(plan.values)} values, {place} has the lowest held-out error. Over resamples, its"
+    if best.bias is not None:
+        parts = f"bias {number(best.bias)} and net variance {number(best.net_variance)}"
+    elif best.bias_squared is None:
+        parts = f"bias² plus noise {number(best.bias_squared_plus_noise)} and variance {number(best.variance)}"
+    else:
+        parts = f"bias² {number(best.bias_squared)}, variance {number(best.variance)} and noise "
+        parts += number(best.noise_variance)
+    summary = f"{choice} expected error is {number(best.total)}: {parts}."
+    if best.standard_error.total > _UNSETTLED * best.total > 0:
+        summary += " Few trials, or a few wild ones, leave this uncertain: see its standard error."
+    return summary
+
+
+def warnings_of(plan: Plan, points: list[DecompositionPoint]) -> list[Caution]:
+    warnings = []
+    if deficient := {point.value: point.rank_deficient_share for point in points if point.rank_deficient_share}:
+        named = [f"{position(value)} ({number(100 * share)}% of fits)" for value, share in deficient.items()]
+        listed = ", ".join(named[:_VALUES_NAMED]) + (" and more" if named[_VALUES_NAMED:] else "")
+        message = (
+            f"At {plan.knob.parameter} {listed}, the distinct rows did not determine every coefficient, so the "
+            "simplest of the equally good fits was used."
+        )
+        if isinstance(plan.source, Dataset):
+            message += " A bootstrap repeats rows, and its variance here can be thousands of times that of new samples."
+        warnings.append(Caution(code="rank_deficient", severity="warning", message=message))
+    lowest, noise = min(point.total for point in points), plan.source.noise_variance
+    if noise is not None and lowest < noise:
+        message = (
+            f"The lowest total, {number(lowest)}, is below the given noise of {number(noise)}, so bias² is shown as "
+            "0. The noise is overstated, or the test rows are few or leaked."
+        )
+        warnings.append(Caution(code="below_noise_floor", severity="warning", message=message))
+    return warnings

@@ -1,0 +1,21 @@
+"""Each family's way of fitting a batch of trials at every value."""
+
+from fitdoctor.decomposition.learners import reference
+from fitdoctor.decomposition.learners.base import Learner
+from fitdoctor.decomposition.learners.neighbors import Neighbors
+from fitdoctor.decomposition.learners.polynomial import Polynomial
+from fitdoctor.decomposition.learners.ridge import Ridge
+from fitdoctor.decomposition.learners.tree import Tree
+from fitdoctor.model.experiment import Family
+
+LEARNERS: dict[Family, type[Learner]] = {
+    "polynomial": Polynomial,
+    "ridge": Ridge,
+    "nearest_neighbors": Neighbors,
+    "decision_tree": Tree,
+    "random_forest": reference.Forest,
+    "gradient_boosting": reference.Boosting,
+    "logistic": reference.Logistic,
+    "svm": reference.SupportVectors,
+    "mlp": reference.Network,
+}

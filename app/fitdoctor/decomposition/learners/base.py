@@ -1,0 +1,57 @@
+"""What every learner is given, and gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numba
+import numpy as np
+
+from fitdoctor.decomposition.arrays import Floats, Seeds
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+
+def compiled(kernel: Kernel) -> Kernel:
+    """Sums may be reordered, which lets them use vector instructions. NaN and infinity keep their meaning."""
+    return cast(Kernel, numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})(kernel))
+
+
+class Setup(NamedTuple):
+    values: Floats
+    """Sorted and distinct."""
+    classes: int
+    """0 for numeric targets. Labels are coded from 0."""
+    standardize: bool
+
+
+class Fitted(NamedTuple):
+    predictions: Floats
+    """(trials, values, points)"""
+    deficient: Floats
+    """Per value, how many trials did not determine every coefficient."""
+
+
+class Learner(ABC):
+    """Prepared once for training inputs x and the points `at` which to predict, both as (rows, features)."""
+
+    def __init__(self, setup: Setup, x: Floats, at: Floats) -> None:
+        self.setup, self.x, self.at = setup, x, at
+
+    @abstractmethod
+    def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
+        """`counts` says how often each trial drew each row. y has a row per trial, or one for all."""
+
+    @classmethod
+    def predict_fresh(cls, setup: Setup, x: Floats, y: Floats, at: Floats, seeds: Seeds) -> Fitted:
+        """For one feature and numeric targets, where each trial has its own row of x, y and `at`."""
+        once = np.ones((1, x.shape[1]))
+        trials = [
+            cls(setup, x[trial, :, None], at[trial, :, None]).predict(y[trial, None], once, seeds[trial, None])
+            for trial in range(len(x))
+        ]
+        predictions, deficient = zip(*trials, strict=True)
+        return Fitted(np.concatenate(predictions), np.sum(deficient, axis=0))
+
+    def blank(self, trials: int) -> Fitted:
+        return Fitted(np.empty((trials, len(self.setup.values), len(self.at))), np.zeros(len(self.setup.values)))

@@ -1,0 +1,121 @@
+"""Least-squares polynomials, in every product of the features up to a degree.
+
+The basis is built by Arnoldi's method, which stays accurate where powers of x do not. A term that the rows do not
+determine is left out, so a rank-deficient trial gets the fit of lowest degree.
+"""
+
+import math
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
+from fitdoctor.decomposition.learners.base import Fitted, Setup, compiled
+from fitdoctor.decomposition.learners.least_squares import WORST_CONDITION, LeastSquares, factor
+
+# What is left of a term that the earlier ones already span is rounding, far below this share of it.
+_DEPENDENT = 1e-9
+_BASIS_NUMBERS = 2**17
+
+
+class Polynomial(LeastSquares):
+    def __init__(self, setup: Setup, x: Floats, at: Floats) -> None:
+        super().__init__(setup, x, at)
+        self._inputs = np.concatenate([x, at]).T[None]
+        (basis,), (unknown,) = _orthonormal(self._inputs, np.ones((1, len(x))), int(setup.values[-1]))
+        kept, ends = basis.any(axis=1), _term_counts(setup, x.shape[1]) - 1
+        self._term_counts = np.cumsum(kept)[ends]
+        self._always_deficient = np.cumsum(unknown)[ends] > 0
+        self.use_basis(basis[kept, : len(x)], basis[kept, len(x) :])
+
+    def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
+        predictions, deficient = super().predict(y, counts, seeds)
+        return Fitted(predictions, np.where(self._always_deficient, len(counts), deficient))
+
+    def solve(self, grams: Floats, moments: Floats) -> Floats:
+        return _solve_nested(grams, moments, self._term_counts)
+
+    def fit_stably(self, y: Floats, counts: Floats) -> Fitted:
+        return _project(self.setup, np.broadcast_to(self._inputs, (len(y), *self._inputs.shape[1:])), y, counts)
+
+    @classmethod
+    def predict_fresh(cls, setup: Setup, x: Floats, y: Floats, at: Floats, seeds: Seeds) -> Fitted:
+        return _project(setup, np.concatenate([x, at], axis=1)[:, None], y, np.ones_like(y))
+
+
+def _term_counts(setup: Setup, features: int) -> Integers:
+    return np.array([math.comb(features + int(degree), features) for degree in setup.values])
+
+
+def _project(setup: Setup, inputs: Floats, y: Floats, counts: Floats) -> Fitted:
+    """`inputs` is (trials, features, rows and then points)."""
+    (trials, features, places), rows = inputs.shape, y.shape[1]
+    terms = _term_counts(setup, features)
+    included = np.arange(terms[-1]) < terms[:, None]
+    fitted = Fitted(np.empty((trials, len(terms), places - rows)), np.zeros(len(terms)))
+    step = max(_BASIS_NUMBERS // (places * terms[-1]), 1)
+    for part in (slice(start, start + step) for start in range(0, trials, step)):
+        basis, unknown = _orthonormal(inputs[part], counts[part], int(setup.values[-1]))
+        level = y[part].mean(axis=1, keepdims=True)
+        coefficients = np.matvec(basis[:, :, :rows], (y[part] - level) * counts[part] / rows)
+        coefficients[:, :1] += level
+        fitted.predictions[part] = (coefficients[:, None] * included) @ basis[:, :, rows:]
+        fitted.deficient[:] += (unknown @ included.T).sum(axis=0)
+    return fitted
+
+
+def _orthonormal(inputs: Floats, counts: Floats, degree: int) -> tuple[Floats, Floats]:
+    """The basis as (trials, terms, rows and then points), and which terms the points need and the rows leave open."""
+    (trials, features, places), rows = inputs.shape, counts.shape[1]
+    weights = counts / rows
+    inputs = inputs - np.matvec(inputs[:, :, :rows], weights)[:, :, None]
+    terms = [term for power in range(degree + 1) for term in combinations_with_replacement(range(features), power)]
+    index = {term: place for place, term in enumerate(terms)}
+    basis, unknown = np.ones((trials, len(terms), places)), np.zeros((trials, len(terms)), bool)
+    for place, term in enumerate(terms[1:], start=1):
+        earlier, new = basis[:, :place], inputs[:, term[-1]] * basis[:, index[term[:-1]]]
+        least = _DEPENDENT * np.sqrt(np.vecdot(new[:, :rows] ** 2, weights))
+        # Twice, as once leaves rounding that grows with the degree.
+        for _ in range(2):
+            new -= np.vecmat(np.matvec(earlier[:, :, :rows], new[:, :rows] * weights), earlier)
+        size = np.sqrt(np.vecdot(new[:, :rows] ** 2, weights))
+        if (dependent := size <= least).any():
+            # The square of a 0/1 column is left out too, but it could not change a prediction.
+            unknown[:, place] = dependent & (np.abs(new).max(axis=1) > least)
+            size[dependent] = np.inf
+        np.divide(new, size[:, None], out=basis[:, place])
+    return basis, unknown
+
+
+@compiled
+def _solve_nested(grams: Floats, moments: Floats, term_counts: Integers) -> Floats:
+    """One factor serves every degree: each row of its inverse adds one term's share of the coefficients."""
+    trials, terms = moments.shape
+    coefficients = np.empty((trials, len(term_counts), terms))
+    lower, inverse, running = np.empty((terms, terms)), np.empty((terms, terms)), np.empty(terms)
+    no_penalty = np.zeros(terms)
+    for trial in range(trials):
+        if not factor(grams[trial], no_penalty, lower):
+            coefficients[trial] = np.nan
+            continue
+        running[:] = 0
+        value, condition = 0, 0.0
+        for row in range(terms):
+            inverse[row, row], share = lower[row, row], lower[row, row] * moments[trial, row]
+            for column in range(row):
+                # Stored transposed, so that the sum runs along memory.
+                rest = 0.0
+                for k in range(column, row):
+                    rest -= lower[row, k] * inverse[column, k]
+                inverse[column, row] = rest * lower[row, row]
+                share += inverse[column, row] * moments[trial, column]
+            for column in range(row + 1):
+                running[column] += share * inverse[column, row]
+                condition += inverse[column, row] ** 2
+            while value < len(term_counts) and term_counts[value] == row + 1:
+                for column in range(terms):
+                    coefficients[trial, value, column] = running[column]
+                value += 1
+        if condition > WORST_CONDITION:
+            coefficients[trial] = np.nan
+    return coefficients
