@@ -1,4 +1,4 @@
-"""The data folder that every script takes: gzipped JSON Lines files, described in docs/accuracy.md."""
+"""The data that the scripts take: gzipped JSON Lines files, described in docs/accuracy.md."""
 
 import gzip
 import json
@@ -6,6 +6,6 @@ from pathlib import Path
 from typing import Any
 
 
-def read_rows(folder: Path, name: str) -> list[dict[str, Any]]:
-    with gzip.open(folder / f"{name}.jsonl.gz") as lines:
+def read_rows(file: Path) -> list[dict[str, Any]]:
+    with gzip.open(file) as lines:
         return [json.loads(line) for line in lines]

@@ -59,7 +59,7 @@ def read_cases(folder: Path) -> list[Case]:
             {"up": row["gain"]["more_capacity"], "down": row["gain"]["less_capacity"]},
             row["gain"]["twice_the_data"],
         )
-        for row in read_rows(folder, "interventions")
+        for row in read_rows(folder / "interventions.jsonl.gz")
     ]
 
 

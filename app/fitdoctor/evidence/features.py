@@ -31,6 +31,8 @@ class Curve:
     unit: float
     """The last validation error, unless that is about zero."""
     features: Array
+    kind: int
+    """Which calibration applies: 0 for a loss, 1 for a rate without folds, 2 for a rate with them."""
 
 
 def describe(sizes: Array, train: Array, validation: Array, is_rate: bool) -> Curve:
@@ -55,7 +57,7 @@ def describe(sizes: Array, train: Array, validation: Array, is_rate: bool) -> Cu
     ]
     noise = _fold_noise(validation[-4:], validation_mean[-4:], unit or 1.0)
     features = np.concatenate([setting, noise, _shape(doublings, np.minimum(relative, _LARGEST_RELATIVE))])
-    return Curve(doublings, relative[0], relative[1], unit, features)
+    return Curve(doublings, relative[0], relative[1], unit, features, is_rate * (1 + int(noise[0])))
 
 
 def _fold_mean(folds: Array) -> Array:
