@@ -38,6 +38,8 @@ def record(tasks: dict[str, Array], error: Array, path: Path | None = None, hori
     for source in REAL:
         pairs = scored(tasks, tasks["source"] == source, horizons)
         misses, unchanged = (np.abs(said - tasks["later"]) * tasks["scale"][:, None] for said in (error, tasks["last"][:, None]))
+        if not pairs.any():
+            continue
         cell = f"{source} {misses[pairs].sum() / unchanged[pairs].sum():.3f}"
         if path:
             helped, called = tasks["helped"][pairs], path.p_helps[pairs] >= 0.5

@@ -3,6 +3,7 @@
 from fitdoctor.diagnosis import double_descent
 from fitdoctor.diagnosis.answer import close_draft, open_draft, run_checks
 from fitdoctor.diagnosis.floats import whole_if_possible
+from fitdoctor.diagnosis.forecast import add_forecast
 from fitdoctor.diagnosis.points import Folds, describe_best, describe_point, read_points, score_point, warn_of_failures
 from fitdoctor.diagnosis.verdict import judge
 from fitdoctor.diagnosis.wording import lower_first
@@ -22,8 +23,6 @@ def diagnose_learning_curve(request: LearningCurve) -> Diagnosis:
     draft = open_draft(case, finding)
     draft.facts = f"At size {position(largest)}, {lower_first(draft.facts)}"
     draft.cells.append("C10")
-    from fitdoctor.diagnosis.forecast import add_forecast
-
     add_forecast(draft, request, case, {size: by_size[size] for size in scored})
     run_checks(draft, case, finding)
     warn_of_failures(draft, points)

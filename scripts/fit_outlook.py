@@ -1,0 +1,91 @@
+"""Fit the forecast, and print its record on data sets that were left out.
+
+    pip install torch
+    python -m scripts.fit_outlook DATA_FOLDER SIMULATED_CURVES
+
+Reads curves_means, curves_folds and curves_regression (.jsonl.gz), and what scripts.simulate_curves wrote.
+With --compare it also tries the approaches that were not chosen. Takes about half an hour.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from fitdoctor.evidence import network
+from fitdoctor.evidence.features import Array
+from fitdoctor.evidence.network import HORIZONS, Ensemble, read_path
+from scripts.scoring import USUAL, calibrate, record
+from scripts.tasks import FOLDS, make_tasks, read_curves
+from scripts.training import train_ensemble
+
+# More gain little, and the file would pass a megabyte.
+MEMBERS = 6
+
+
+def left_out(tasks: dict[str, Array], ensembles: list[Ensemble]) -> Array:
+    """Each task's outputs from the ensemble that never saw its data set."""
+    outputs = np.empty((4, len(tasks["fold"]), len(HORIZONS)))
+    for fold, ensemble in enumerate(ensembles):
+        outputs[:, tasks["fold"] == fold] = ensemble(tasks["features"][tasks["fold"] == fold])
+    return outputs
+
+
+def report(label: str, tasks: dict[str, Array], outputs: Array, widening: Array | float = 1.0, at: Array = USUAL) -> None:
+    path = read_path(outputs, widening)
+    print(f"{label}: {record(tasks, path.error, path, at)}", flush=True)
+
+
+def boosted_medians(tasks: dict[str, Array]) -> Array:
+    medians = np.full_like(tasks["later"], np.nan)
+    for horizon in np.flatnonzero(USUAL):
+        for fold in range(FOLDS):
+            later, held = tasks["later"][:, horizon], tasks["fold"] == fold
+            rows = ~held & ~np.isnan(later)
+            model = HistGradientBoostingRegressor(loss="absolute_error", max_iter=300, random_state=0)
+            model.fit(tasks["features"][rows], later[rows])
+            medians[held, horizon] = model.predict(tasks["features"][held])
+    return medians
+
+
+def compare(tasks: dict[str, Array], ensembles: list[Ensemble]) -> None:
+    print(f"power law: {record(tasks, tasks['power_law'])}")
+    print(f"gradient boosting: {record(tasks, boosted_medians(tasks))}")
+    is_real = tasks["source"] != "simulated"
+    real = [train_ensemble(tasks, is_real & (tasks["fold"] != fold), 1) for fold in range(FOLDS)]
+    report("one network, real curves only", tasks, left_out(tasks, real))
+    single = [replace(ensemble, layers=[layer[:1] for layer in ensemble.layers]) for ensemble in ensembles]
+    report("one network", tasks, left_out(tasks, single))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("simulated", type=Path)
+    parser.add_argument("--compare", action="store_true")
+    parser.add_argument("--output", type=Path, default=Path(network.__file__).with_name(network.WEIGHTS_FILE))
+    arguments = parser.parse_args()
+    tasks = make_tasks(list(read_curves(arguments.folder, arguments.simulated)))
+
+    ensembles = [train_ensemble(tasks, tasks["fold"] != fold, MEMBERS) for fold in range(FOLDS)]
+    outputs, is_real = left_out(tasks, ensembles), tasks["source"] != "simulated"
+    report("ensemble", tasks, outputs)
+    # For the record, each fold is calibrated on the others.
+    widenings = np.array([calibrate(tasks, outputs, is_real & (tasks["fold"] != fold)) for fold in range(FOLDS)])
+    honest = widenings[tasks["fold"], tasks["kind"]][:, None]
+    report("calibrated", tasks, outputs, honest)
+    for doublings in (1, 2, 3, 4, 6):
+        report(f"calibrated, at {2**doublings} times", tasks, outputs, honest, HORIZONS == doublings)
+
+    final = train_ensemble(tasks, np.ones_like(is_real), MEMBERS)
+    layers = {f"layer{depth}": layer.astype(np.float16) for depth, layer in enumerate(final.layers)}
+    widening = calibrate(tasks, outputs, is_real)
+    np.savez(arguments.output, centre=final.centre, spread=final.spread, widening=widening, **layers)
+    if arguments.compare:
+        compare(tasks, ensembles)
+
+
+if __name__ == "__main__":
+    main()
