@@ -33,7 +33,9 @@ def left_out(tasks: dict[str, Array], ensembles: list[Ensemble]) -> Array:
     return outputs
 
 
-def report(label: str, tasks: dict[str, Array], outputs: Array, widening: Array | float = 1.0, at: Array = USUAL) -> None:
+def report(
+    label: str, tasks: dict[str, Array], outputs: Array, widening: Array | float = 1.0, at: Array = USUAL
+) -> None:
     path = read_path(outputs, widening)
     print(f"{label}: {record(tasks, path.error, path, at)}", flush=True)
 
@@ -77,7 +79,7 @@ def main() -> None:
     honest = widenings[tasks["fold"], tasks["kind"]][:, None]
     report("calibrated", tasks, outputs, honest)
     for doublings in (1, 2, 3, 4, 6):
-        report(f"calibrated, at {2**doublings} times", tasks, outputs, honest, HORIZONS == doublings)
+        report(f"calibrated, at {2**doublings} times", tasks, outputs, honest, doublings == HORIZONS)
 
     final = train_ensemble(tasks, np.ones_like(is_real), MEMBERS)
     layers = {f"layer{depth}": layer.astype(np.float16) for depth, layer in enumerate(final.layers)}

@@ -33,11 +33,13 @@ def calibrate(tasks: dict[str, Array], outputs: Array, chosen: Array) -> Array:
 
 
 def record(tasks: dict[str, Array], error: Array, path: Path | None = None, horizons: Array = USUAL) -> str:
-    """Per source: the error against assuming no change; with a path, its coverage and its calls of whether data helps."""
+    """Per source: the error against assuming no change; with a path, its coverage and its calls on "helps"."""
     cells = []
     for source in REAL:
         pairs = scored(tasks, tasks["source"] == source, horizons)
-        misses, unchanged = (np.abs(said - tasks["later"]) * tasks["scale"][:, None] for said in (error, tasks["last"][:, None]))
+        misses, unchanged = (
+            np.abs(said - tasks["later"]) * tasks["scale"][:, None] for said in (error, tasks["last"][:, None])
+        )
         if not pairs.any():
             continue
         cell = f"{source} {misses[pairs].sum() / unchanged[pairs].sum():.3f}"

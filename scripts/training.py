@@ -1,5 +1,7 @@
 """Training one of the forecast's networks. The only code that needs PyTorch."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 
@@ -33,7 +35,7 @@ def train_ensemble(tasks: dict[str, Array], rows: Array, members: int) -> Ensemb
 def _train(data: list[torch.Tensor], seed: int) -> list[Array]:
     torch.manual_seed(seed)
     widths = [data[0].shape[1], *[WIDTH] * DEPTH, 4 * len(HORIZONS)]
-    layers = [torch.nn.Linear(*pair) for pair in zip(widths, widths[1:], strict=False)]
+    layers = [torch.nn.Linear(*pair) for pair in pairwise(widths)]
     network = torch.nn.Sequential(*(part for layer in layers[:-1] for part in (layer, torch.nn.SiLU())), layers[-1])
     with torch.no_grad():
         # Starts from no change, with a narrow interval.
@@ -57,7 +59,9 @@ def _loss(outputs: torch.Tensor, later: torch.Tensor, helped: torch.Tensor, weig
     middle, below, above, odds = outputs.view(len(outputs), 4, -1).unbind(1)
     softplus = torch.nn.functional.softplus
     total = _HELPS_WEIGHT * (softplus(odds) - helped * odds) * (weights > 0)
-    for log, (level, weight) in zip((middle, middle - softplus(below), middle + softplus(above)), _QUANTILES, strict=True):
+    for log, (level, weight) in zip(
+        (middle, middle - softplus(below), middle + softplus(above)), _QUANTILES, strict=True
+    ):
         miss = later + ZERO_OFFSET - log.clamp(max=3).exp()
         total = total + weight * weights * torch.maximum(level * miss, (level - 1) * miss)
     return total.mean()

@@ -1,4 +1,4 @@
-"""Answers that a healthy service does not give, from a scripted server. tests/cli runs the client against a real one."""
+"""Answers that a healthy service does not give, from a scripted server. tests/cli uses a real one."""
 
 import json
 import threading

@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from fitdoctor.decomposition import decompose
 
+from fitdoctor.decomposition import decompose
 from fitdoctor.model.experiment import DecompositionRequest
 from tests.cli.support import COMMAND, SINE, answer, refusal
 

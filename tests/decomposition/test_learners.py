@@ -96,7 +96,9 @@ def test_a_term_that_changes_no_prediction_is_no_deficiency():
     x, y, at = table(200, 2)
     x[:, 1], at[:, 1] = x[:, 1] > 0, at[:, 1] > 0
     result, resamples = fitted("polynomial", [2], x, y, at)
-    np.testing.assert_allclose(result.predictions[0, 0], polynomial(2).fit(x[resamples[0]], y[resamples[0]]).predict(at))
+    np.testing.assert_allclose(
+        result.predictions[0, 0], polynomial(2).fit(x[resamples[0]], y[resamples[0]]).predict(at)
+    )
     assert not result.deficient.any()
 
 

@@ -112,7 +112,9 @@ def test_a_time_series_is_judged_on_its_latest_rows_and_refitted_on_all_before_i
         return np.mean((Ridge(1).fit(X[:rows], Y[:rows]).predict(X[scored]) - Y[scored]) ** 2)
 
     assert (result.best.value, result.n_train, result.n_test, result.holdout) == (1, 45, 15, "latest")
-    assert (result.best.train_error, result.best.validation_error) == approx((error(45, slice(45)), error(45, slice(45, 60))))
+    assert (result.best.train_error, result.best.validation_error) == approx(
+        (error(45, slice(45)), error(45, slice(45, 60)))
+    )
     assert (result.refit.n_train, result.refit.test_error) == (60, approx(error(60, slice(60, 80))))
 
 

@@ -1,6 +1,6 @@
 import pytest
-from fitdoctor.decomposition import decompose
 
+from fitdoctor.decomposition import decompose
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.model.experiment import DecompositionRequest
 from fitdoctor.model.observations import LearningCurve, Metrics, Sweep

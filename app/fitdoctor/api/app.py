@@ -85,12 +85,13 @@ def _before_draining(action: Callable[[], None]) -> None:
     if threading.current_thread() is not threading.main_thread():
         return
     loop = asyncio.get_running_loop()
-    servers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    servers: dict[int, Callable[[int, FrameType | None], object]] = {
+        number: handler for number in (signal.SIGINT, signal.SIGTERM) if callable(handler := signal.getsignal(number))
+    }
 
     def handle(number: int, frame: FrameType | None) -> None:
         loop.call_soon_threadsafe(action)
         servers[number](number, frame)
 
-    for number, handler in servers.items():
-        if callable(handler):
-            signal.signal(number, handle)
+    for number in servers:
+        signal.signal(number, handle)

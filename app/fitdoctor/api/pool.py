@@ -48,7 +48,7 @@ class Pool:
         return outcome
 
     def close(self) -> None:
-        self._processes.stop()
+        self._processes.stop()  # type: ignore[no-untyped-call]
         self._processes.join()
 
 

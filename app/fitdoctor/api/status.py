@@ -8,7 +8,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 
-from fitdoctor import decomposition
+from fitdoctor import decomposition, readers
 from fitdoctor.api.declarations import problems
 from fitdoctor.diagnosis.catalog import catalog
 from fitdoctor.jobs.queue import MAX_WAIT_SECONDS
@@ -64,6 +64,7 @@ async def read_catalog(request: Request) -> Catalog:
     known = catalog()
     limits = {
         **known.limits,
+        **readers.LIMITS,
         **decomposition.LIMITS,
         "max_body_bytes": settings.max_body_bytes,
         "request_time_limit_seconds": settings.request_time_limit,

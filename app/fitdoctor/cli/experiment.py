@@ -17,7 +17,7 @@ _ANY_SOURCE = {
     **{name: ("model", name) for name in ("family", "values", "standardize")},
     **{name: (name,) for name in ("loss", "trials", "seed")},
 }
-_BY_SOURCE = {
+_BY_SOURCE: dict[str, dict[str, tuple[str, ...]]] = {
     "function": {
         "function": ("source", "expression"),
         **{name: ("source", name) for name in ("noise_sd", "n_train", "low", "high", "design", "x_test")},

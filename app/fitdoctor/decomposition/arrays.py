@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+Integers = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
 Seeds = NDArray[np.uint64]
 
 # What groups of trials leave behind. Tallies are joined along the first axis of each array.

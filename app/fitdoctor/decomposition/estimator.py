@@ -76,4 +76,6 @@ def _finite(values: Any) -> Floats:
     try:
         return np.asarray_chkfinite(values, dtype=float)
     except ValueError:
-        raise InputError('Squared loss needs finite targets and predictions. For labels, pass loss="zero_one".') from None
+        raise InputError(
+            'Squared loss needs finite targets and predictions. For labels, pass loss="zero_one".'
+        ) from None

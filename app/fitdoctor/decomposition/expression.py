@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -47,14 +47,16 @@ class Expression:
         except InputError:
             raise
         except (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError):
-            _refuse("this cannot be read as arithmetic. Write it like sin(2*pi*x), with * for every product")
+            raise _refusal(
+                "this cannot be read as arithmetic. Write it like sin(2*pi*x), with * for every product"
+            ) from None
         self.size = sum(isinstance(node, ast.expr) for node in ast.walk(tree))
 
     def __call__(self, x: Floats) -> Floats:
         with np.errstate(all="ignore"):
             y: Floats = self._term(x) + np.zeros_like(x)
         if (wild := ~(np.abs(y) <= MAX_DATUM)).any():
-            _refuse(
+            raise _refusal(
                 f"at x = {x[wild][0]:g} it gives {y[wild][0]:g}, not a number within ±{MAX_DATUM:g}. "
                 "Change it, or low and high"
             )
@@ -74,9 +76,9 @@ class Expression:
                 return self._apply(_OPERATORS[type(op)], left, right)
             case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
                 if len(arguments) != FUNCTIONS[name].nin:
-                    _refuse(f"{name} takes {'one argument' if FUNCTIONS[name].nin == 1 else 'two arguments'}")
+                    raise _refusal(f"{name} takes {'one argument' if FUNCTIONS[name].nin == 1 else 'two arguments'}")
                 return self._apply(FUNCTIONS[name], *arguments)
-        _refuse(
+        raise _refusal(
             f"{(ast.get_source_segment(self._text, node) or '')[:_SHOWN]} is not allowed. Use x, numbers, pi, e, "
             f"+ - * / % ** < > and the functions {', '.join(FUNCTIONS)}"
         )
@@ -90,5 +92,5 @@ def _constant(value: float) -> Term:
     return lambda _: value
 
 
-def _refuse(cause: str) -> NoReturn:
-    raise InputError(f"source.expression: {cause}.") from None
+def _refusal(cause: str) -> InputError:
+    return InputError(f"source.expression: {cause}.")

@@ -13,7 +13,7 @@ from fitdoctor.model.observations import Context, Sweep
 
 # A squared error below this share of the targets' squares is rounding, and must not choose between exact fits.
 _ROUNDING = 1e-24
-# Even the true model pays noise × coefficients / rows. Up to this share of the noise, the best value counts as fine.
+# Even the true model pays for its coefficients. Up to this share of the noise, the best value counts as fine.
 _SMALL_SHARE_OF_NOISE = 0.5
 # Past this share of the total, another seed could well give another picture.
 _UNSETTLED = 0.2

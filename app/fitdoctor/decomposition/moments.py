@@ -58,7 +58,7 @@ def split_squared(
     if not np.isfinite(figures).all():
         raise InputError("model.values: some predictions are too large to square. Ask for a simpler model.")
     # Leaving one of two trials out leaves no variance to take.
-    return [_point(*column, others.min() > 1, noise_variance, targets_are_truth) for column in figures.T.tolist()]
+    return [_point(column, others.min() > 1, noise_variance, targets_are_truth) for column in figures.T.tolist()]
 
 
 def _jackknife(replicates: Floats) -> Floats:
@@ -66,16 +66,8 @@ def _jackknife(replicates: Floats) -> Floats:
     return errors
 
 
-def _point(
-    total: float,
-    variance: float,
-    total_error: float,
-    variance_error: float,
-    bias_error: float,
-    has_errors: bool,
-    noise: float | None,
-    targets_are_truth: bool,
-) -> DecompositionPoint:
+def _point(figures: list[float], has_errors: bool, noise: float | None, targets_are_truth: bool) -> DecompositionPoint:
+    total, variance, total_error, variance_error, bias_error = figures
     unseen_noise = (noise or 0.0) if targets_are_truth else 0.0
     bias_and_noise = max(total - variance, 0.0)
     return DecompositionPoint(

@@ -1,7 +1,9 @@
 """The decomposition of predictions that were made elsewhere."""
 
 from collections.abc import Iterable
+from functools import reduce
 from itertools import chain, islice
+from operator import add
 
 import numpy as np
 
@@ -48,5 +50,5 @@ def tally_trials(kind: type[Moments] | type[Votes], predictions: Iterable[Floats
     for group in group_trials(trials, points):
         sizes = (len(group[start : start + batch]) for start in range(0, len(group), batch))
         parts = (kind.of(np.array(list(islice(rows, size)))[:, None]) for size in sizes)
-        tallies.append(sum(parts, start=next(parts)).tally())
+        tallies.append(reduce(add, parts).tally())
     return join(tallies)

@@ -89,7 +89,7 @@ def _particulars(
         if plan.request.model.family == "nearest_neighbors":
             best_k = ((plan.source.noise_variance or 0) * plan.source.n_train**2 / 2) ** (1 / 3)
             fields["toy_model"] = ToyModel(best_k=best_k, simulated_best_k=int(best))
-    if plan.source.drawn_x is not None:
+    if plan.source.drawn_x.size:
         fields["fits"] = _fits(plan, plan.source.drawn_x, tally, order, *sample)
     return fields
 

@@ -12,8 +12,6 @@ from fitdoctor.decomposition.learners.chance import bootstrap_counts, trial_seed
 from fitdoctor.decomposition.planning import SCORED_TRAINING_ROWS, Plan
 from fitdoctor.decomposition.sources import Dataset, Function, Split
 
-_NOWHERE = np.empty(0)
-
 
 class Outcome(NamedTuple):
     """Of a batch. Predictions are (trials, values, points); the rest is per value, summed over trials."""
@@ -50,7 +48,7 @@ class FunctionSampler:
             x = inputs.uniform(source.low, source.high, shape) if grid is None else grid[None]
             yield x, self._function.truth(x) + noise.normal(0, source.noise_sd, shape), seeds
 
-    def outcomes(self, group: range, drawn_x: Floats = _NOWHERE) -> Iterator[Outcome]:
+    def outcomes(self, group: range, drawn_x: Floats) -> Iterator[Outcome]:
         fixed = np.r_[self._function.x_test, drawn_x]
         for x, y, seeds in self.samples(group):
             at = np.concatenate([np.broadcast_to(fixed, (len(x), len(fixed))), x[:, self._scored]], axis=1)
@@ -75,12 +73,12 @@ class BootstrapSampler:
         self.splits = [dataset.split(fold) for fold in range(dataset.folds)]
         self._learners: dict[tuple[int, int], Learner] = {}
 
-    def outcomes(self, group: range, drawn_x: Floats = _NOWHERE) -> Iterator[Outcome]:
+    def outcomes(self, group: range, drawn_x: Floats) -> Iterator[Outcome]:
         """The fits that are drawn are those of the last fold."""
         for seeds in _batches(self._plan, group):
             tested, deficient = [], np.zeros(len(self._plan.values))
             for fold, split in enumerate(self.splits):
-                learner = self._prepared(fold, drawn_x if split is self.splits[-1] else _NOWHERE)
+                learner = self._prepared(fold, drawn_x if split is self.splits[-1] else drawn_x[:0])
                 counts, fit_seeds = bootstrap_counts(seeds + np.uint64(fold), len(split.train))
                 fitted = learner.predict(self.dataset.y[None, split.train], counts, fit_seeds)
                 tested.append(fitted.predictions[:, :, : len(split.test)])

@@ -3,6 +3,8 @@
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import reduce
+from operator import add
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -51,18 +53,16 @@ class Simulation:
             return conclude(self._plan, self._sampler, tally)
 
     def _tally(self, group: range) -> Tally:
-        source, values = self._plan.source, len(self._plan.values)
-        is_drawn = source.drawn_x is not None and group.start < _DRAWN_TRIALS
+        source = self._plan.source
+        drawn_x = source.drawn_x if group.start < _DRAWN_TRIALS else source.drawn_x[:0]
         kind = Votes if source.classes else Moments
-        sums = {"deficient": np.zeros((1, values)), "train_error": np.zeros((1, values))}
-        tested = drawn = None
-        for outcome in self._sampler.outcomes(group, source.drawn_x) if is_drawn else self._sampler.outcomes(group):
-            tested = tested + kind.of(outcome.tested) if tested else kind.of(outcome.tested)
-            if is_drawn:
-                drawn = drawn + Moments.of(outcome.drawn) if drawn else Moments.of(outcome.drawn)
-            sums["deficient"] += outcome.deficient
-            sums["train_error"] += outcome.train_error
-        return tested.tally() | sums | ({"drawn": np.array([[drawn.mean, drawn.squares]])} if drawn else {})
+        batches = (
+            (kind.of(batch.tested), Moments.of(batch.drawn), batch.deficient, batch.train_error)
+            for batch in self._sampler.outcomes(group, drawn_x)
+        )
+        tested, drawn, deficient, train_error = reduce(lambda *pair: tuple(map(add, *pair)), batches)
+        tally = tested.tally() | {"deficient": deficient[None], "train_error": train_error[None]}
+        return tally | {"drawn": np.array([[drawn.mean, drawn.squares]])} if drawn_x.size else tally
 
 
 @contextmanager

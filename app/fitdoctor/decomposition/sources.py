@@ -34,7 +34,7 @@ class Function:
         self.truth = Expression(source.expression)
         self.grid = np.linspace(source.low, source.high, source.n_train) if source.design == "grid" else None
         self.x_test = np.array(source.x_test or _midpoints(source.low, source.high, _TEST_POINTS))
-        self.drawn_x: Floats | None = _midpoints(source.low, source.high, _DRAWN_POINTS)
+        self.drawn_x = _midpoints(source.low, source.high, _DRAWN_POINTS)
         self.truth(np.r_[self.drawn_x, _midpoints(source.low, source.high, _PROBE_POINTS)])
         if self.grid is not None:
             self.truth(self.grid[[0, len(self.grid) // 2, -1]])
@@ -74,9 +74,8 @@ class Dataset:
         self.folds = len(parts.held_out)
         self.n_train = len(parts.used) - len(parts.held_out[0])
         self.targets = self.y[np.concatenate(parts.held_out)]
-        self.drawn_x: Floats | None = None
-        if self.features == 1 and not self.classes and np.ptp(self.x):
-            self.drawn_x = np.linspace(self.x.min(), self.x.max(), _DRAWN_POINTS)
+        can_be_drawn = self.features == 1 and not self.classes and np.ptp(self.x) > 0
+        self.drawn_x = np.linspace(self.x.min(), self.x.max(), _DRAWN_POINTS if can_be_drawn else 0)
 
     def split(self, fold: int) -> Split:
         held_out = self._parts.held_out[fold]

@@ -27,6 +27,13 @@ _WHY: dict[Ruler, dict[ActionCode, str]] = {
 AGAINST_BIAS, AGAINST_VARIANCE = tuple(_WHY["bias"]), tuple(_WHY["variance"])
 
 _OTHER: dict[Ruler, Ruler] = {"bias": "variance", "variance": "bias"}
+# One answer does not turn a knob both ways.
+_OPPOSITES: dict[ActionCode, ActionCode] = {
+    "increase_capacity": "reduce_capacity",
+    "reduce_regularization": "regularize",
+    "train_longer": "stop_early",
+}
+_OPPOSITES |= {down: up for up, down in _OPPOSITES.items()}
 
 
 def advise(draft: Draft, case: Case, finding: Finding) -> None:
@@ -62,9 +69,10 @@ def add_cures(
     draft: Draft, case: Case, finding: Finding, ruler: Ruler, most: int | None = None, preface: str = ""
 ) -> None:
     size = _size(case, ruler)
-    codes = [code for code in cures(case.task.family) if code in _WHY[ruler]][:most]
+    undoing = {_OPPOSITES.get(code) for code in draft.actions}
+    codes = [code for code in cures(case.task.family) if code in _WHY[ruler] and code not in undoing][:most]
     for code in codes:
-        measured = _measured_case_for(case, finding) if code == codes[0] else None
+        measured = _measured_case_for(case, finding, code) if code in (codes[0], "get_more_data") else None
         draft.advise(code, _upper_first(preface + (measured or f"{size}. {_WHY[ruler][code]}")))
 
 
@@ -81,8 +89,8 @@ def _advise_cures(draft: Draft, case: Case, finding: Finding, lead: Ruler) -> No
         harm = "fit the training rows still worse" if lead == "bias" else "widen the gap"
         draft.discourage(code, f"It would {harm}, and {_size(case, lead)}.")
     if lead == "bias":
-        gap = case.scale.say_distance(case.variance or 0.0)
-        draft.discourage("get_more_data", f"More rows work on the gap, which is only {gap}; {_size(case, 'bias')}.")
+        gap = f"which is only {case.scale.say_distance(case.variance)}" if case.variance else "and there is none"
+        draft.discourage("get_more_data", f"More rows work on the gap, {gap}; {_size(case, 'bias')}.")
 
 
 def _advise_close_call(draft: Draft, case: Case, finding: Finding) -> None:
@@ -131,7 +139,7 @@ def _size(case: Case, ruler: Ruler) -> str:
     for name, reference in (("the best possible", task.best), ("the target", task.target)):
         if reference is not None and case.train.error > reference:
             return f"training is {scale.say_distance(case.train.error - reference)} short of {name}"
-    return f"training reaches only {scale.say(case.train.error)}"
+    return f"training stands at {scale.say(case.train.error)}"
 
 
 def _corrected_size(case: Case, finding: Finding) -> str | None:
@@ -145,12 +153,16 @@ def _corrected_size(case: Case, finding: Finding) -> str | None:
     )
 
 
-def _measured_case_for(case: Case, finding: Finding) -> str | None:
+def _measured_case_for(case: Case, finding: Finding, code: ActionCode) -> str | None:
     split, family = finding.split, case.task.family
     if not split or not split.turn or not family:
         return None
-    saved = typical_gains(family, split.turn).one_step
-    return f"{_corrected_size(case, finding)}. In real cases of this kind, one step saved a median {saved:.0%} of the error."
+    gains = typical_gains(family, split.turn)
+    if code == "get_more_data":
+        grounds, cure, saved = _size(case, "variance"), "twice the data", gains.twice_the_data
+    else:
+        grounds, cure, saved = _corrected_size(case, finding) or "", "one step", gains.one_step
+    return f"{grounds}. In real cases of this kind, {cure} saved a median {saved:.0%} of the error."
 
 
 def _upper_first(text: str) -> str:

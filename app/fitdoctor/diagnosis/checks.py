@@ -79,7 +79,7 @@ def best_possible_assumed(draft: Draft, case: Case, finding: Finding) -> None:
             draft.advise(
                 "estimate_best_possible", f"Any error that no model avoids counts as bias against {scale.say(0)}."
             )
-    elif case.bias_at_most is not None:
+    elif case.bias_at_most:
         bound = scale.say_distance(case.bias_at_most)
         draft.warn("best_possible_assumed", "info", f"Without best_possible, bias is anything up to {bound}.{turn}")
 

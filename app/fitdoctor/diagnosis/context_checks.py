@@ -33,7 +33,7 @@ def validation_reused(draft: Draft, case: Case) -> None:
         _doubt(draft, "Score the winner on an untouched test set", f"{flattery}.")
 
 
-def test_gap(draft: Draft, case: Case) -> None:
+def worse_on_test(draft: Draft, case: Case) -> None:
     task, scale = case.task, case.scale
     if task.request.context.test is None:
         return
@@ -77,4 +77,4 @@ def _doubt(draft: Draft, title: str, reason: str) -> None:
     draft.advise("fix_measurement", reason, title=title, first=draft.verdict in ("good_fit", "inconclusive"))
 
 
-CONTEXT_CHECKS = (forgetting, validation_reused, random_split_of_time_series, test_gap)
+CONTEXT_CHECKS = (forgetting, validation_reused, random_split_of_time_series, worse_on_test)

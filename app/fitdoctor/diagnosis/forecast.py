@@ -112,9 +112,10 @@ def _advise(draft: Draft, case: Case, largest: float, ahead: Forecast, needed: S
     scale = case.scale
     gain = case.validation.error - scale.error(ahead.validation)
     low, middle, high = (score(value, scale.unit) for value in (ahead.low, ahead.validation, ahead.high))
+    outcome = f"a gain of {scale.say_distance(gain)}" if gain > 0 else "no gain"
     reason = (
         f"At size {position(ahead.size)}, {number(ahead.size / largest)} times the data, validation is expected at "
-        f"{middle} (90% interval {low} to {high}): {f'a gain of {scale.say_distance(gain)}' if gain > 0 else 'no gain'}. "
+        f"{middle} (90% interval {low} to {high}): {outcome}. "
         f"The chance that the error falls by a tenth or more is {ahead.p_helps:.0%}."
     )
     reaches_target = False

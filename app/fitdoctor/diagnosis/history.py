@@ -17,7 +17,11 @@ def diagnose_history(request: History) -> Diagnosis:
     draft = describe_divergence(run) if run.trend == "diverged" or best is None else _judge_run(run, best)
     for check in HISTORY_CHECKS:
         check(draft, run)
-    draft.fields |= {"trend": run.trend, "curve": timeline.thinned([] if best is None else [best])}
+    draft.fields |= {
+        "trend": run.trend,
+        "parameter": request.step_name,
+        "curve": timeline.thinned([] if best is None else [best]),
+    }
     if best is not None:
         validation = float(timeline.validation.scores[best])
         draft.fields["best"] = Best(x=timeline.step(best), train=run.train_at(best), validation=validation)

@@ -100,7 +100,13 @@ def _going_on(draft: Draft, run: Run, case: Case, finding: Finding, best: int) -
         _still_improving(draft, finding, f"Validation {story}.")
     else:
         lowest = f" (best: {scale.say(run.validation_error(best))} at {run.place(best)})" if best != good[-1] else ""
-        _tell(draft, case, finding, f"has levelled off and ends at {end}{lowest}")
+        swings = run.validation is not None and trend.swings(run.validation)
+        course = "swings widely with no clear trend," if swings else "has levelled off"
+        _tell(draft, case, finding, f"{course} and ends at {end}{lowest}")
+        if swings:
+            reason = f"The score jumps between evaluations, so {end} is partly luck. Smaller steps settle the model."
+            draft.advise("lower_learning_rate", reason)
+            draft.advise("cross_validate", "If the model is settled, the jumps come of scoring too few rows.")
         draft.discourage(
             "train_longer", f"Validation shows no clear gain over the last third of the run, and ends at {end}."
         )

@@ -28,7 +28,8 @@ class Knob:
         self.worse_when_richer = any(self.against_best(point) != "good_fit" for point in self.points[at + 1 :])
 
     def place(self, x: Position) -> str:
-        return f"{self.name} = {position(x)}"
+        """The label of a search's candidate already names its parameters."""
+        return x if isinstance(x, str) and "=" in x else f"{self.name} = {position(x)}"
 
     def against_best(self, point: Scored) -> Verdict:
         best = self.best

@@ -70,4 +70,4 @@ def _train_scale(request: History, task: Task, train: Series) -> Scale | None:
     if not request.train_metric:
         return task.scale
     metric = find_metric(request.train_metric)
-    return metric and own_scale(metric, "train", train.scores)
+    return own_scale(metric, "train", train.scores) if metric else None

@@ -1,5 +1,6 @@
 """A history's points in order, with restarts and failed points sorted out."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from fitdoctor.diagnosis.units import as_array
 from fitdoctor.model.diagnosis import Curve
 from fitdoctor.model.observations import History
 from fitdoctor.model.scores import Point
+from fitdoctor.model.steps import repeats_are_usual
 
 # More points than a chart has room to show.
 _DRAWN_POINTS = 200
@@ -37,7 +39,7 @@ class Series:
 
     def at_or_before(self, index: int) -> float | None:
         good = self.good
-        return float(self.scores[good[max(np.searchsorted(good, index, "right") - 1, 0)]]) if len(good) else None
+        return float(self.scores[good[max(bisect_right(good, index) - 1, 0)]]) if len(good) else None
 
 
 @dataclass(frozen=True)
@@ -79,25 +81,26 @@ class Timeline:
 
 def read_timeline(history: History) -> Timeline:
     steps = np.arange(len(history.train), dtype=float) if history.steps is None else np.array(history.steps, float)
-    restarts = int((np.diff(steps) < 0).sum())
+    goes_back = np.diff(steps) < 0 if repeats_are_usual(steps) else np.diff(steps) <= 0
+    restarts = int(goes_back.sum())
     kept = np.arange(len(steps))
     if restarts and len(np.unique(steps)) == len(steps):
         restarts, kept = 0, np.argsort(steps)
     elif restarts:
-        kept = _surviving(steps)
+        kept = _surviving(steps, goes_back)
     return Timeline(
         steps[kept],
         _series(history.train, kept),
         _series(history.validation, kept),
-        history.secondary and _series(history.secondary.validation, kept),
+        _series(history.secondary.validation, kept) if history.secondary else None,
         restarts,
         len(steps) - len(kept),
     )
 
 
-def _surviving(steps: Floats) -> Indices:
+def _surviving(steps: Floats, goes_back: NDArray[np.bool_]) -> Indices:
     """A run that starts again at some step replaces all that was logged from that step on."""
-    next_start = np.append(np.where(np.diff(steps) < 0, steps[1:], np.inf), np.inf)
+    next_start = np.append(np.where(goes_back, steps[1:], np.inf), np.inf)
     return np.flatnonzero(steps < np.minimum.accumulate(next_start[::-1])[::-1])
 
 

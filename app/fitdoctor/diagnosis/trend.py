@@ -18,6 +18,8 @@ NEVER_MOVED = 0.02
 _STILL_MOVING = 0.002
 # Noise does not double both errors at once.
 BLOWN_UP = 2.0
+# Where one evaluation typically misses the next by this share, the last checkpoint is a draw of lots.
+_SWINGING = 0.2
 # A hump must stand this many standard errors high: it is the most marked of many candidates.
 _HUMP_NOISE = 8.0
 
@@ -25,9 +27,19 @@ _HUMP_NOISE = 8.0
 def find_trend(validation: Course, least_rise: float) -> Trend:
     if len(validation.levels) < MIN_POINTS:
         return "too_short"
-    if validation.rises_for_good(least_rise):
+    if validation.rises_for_good(least_rise) or _lost_all_it_gained(validation, least_rise):
         return "turned_up"
     return "improving" if validation.late_fall().beyond(STILL_IMPROVING) else "plateau"
+
+
+def _lost_all_it_gained(course: Course, least_rise: float) -> bool:
+    """Swings can be so wild that they hide any rise. Then the whole last third is still far worse than the start."""
+    late = course.levels[-max(len(course.levels) // 3, MIN_POINTS - 1) :]
+    return bool(late.min() - course.levels[0] > max(2 * math.log(BLOWN_UP), math.log1p(least_rise)))
+
+
+def swings(course: Course) -> bool:
+    return course.noise(1) > math.log1p(_SWINGING)
 
 
 def blew_up(course: Course) -> bool:

@@ -48,8 +48,8 @@ def choose_scale(observation: Observation, own_scores: Mapping[str, Written]) ->
         "best_possible": observation.best_possible,
         "target": observation.target,
         "context.test": context.test,
-        "context.retention.before": context.retention and context.retention.before,
-        "context.retention.after": context.retention and context.retention.after,
+        "context.retention.before": context.retention.before if context.retention else None,
+        "context.retention.after": context.retention.after if context.retention else None,
     }
     return _scale(metric, observation.unit, scores)
 

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fitdoctor.evidence.features import ZERO_OFFSET, Array
 
@@ -34,12 +35,15 @@ class Ensemble:
 
     def __call__(self, features: Array) -> Array:
         """From (curves, features) to (4, curves, horizons)."""
-        signal = np.clip((features - self.centre) / self.spread, -FEATURE_REACH, FEATURE_REACH).astype(np.float32)
+        signal: NDArray[Any] = np.clip((features - self.centre) / self.spread, -FEATURE_REACH, FEATURE_REACH).astype(
+            np.float32
+        )
         for layer in self.layers:
             signal = signal @ layer[:, :-1] + layer[:, -1:]
             if layer is not self.layers[-1]:
                 signal *= (1 + np.tanh(signal / 2)) / 2
-        return np.mean(signal, axis=0, dtype=float).reshape(len(features), 4, -1).swapaxes(0, 1)
+        mean: Array = signal.mean(axis=0, dtype=float)
+        return mean.reshape(len(features), 4, -1).swapaxes(0, 1)
 
 
 def read_path(outputs: Array, widening: Array | float) -> Path:

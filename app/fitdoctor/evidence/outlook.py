@@ -49,7 +49,8 @@ class Outlook:
 
     def size_for(self, error: float) -> tuple[float | None, float | None, float | None]:
         """Where the forecast, its low end and its high end first reach this error."""
-        return self._crossing(self.path.error, error), *(self._crossing(end, error) for end in self.path[1:3])
+        size, low, high = (self._crossing(series, error) for series in self.path[:3])
+        return size, low, high
 
     def _crossing(self, series: Array, error: float) -> float | None:
         ahead = (self.doublings >= 0) & (self.doublings <= np.log2(FURTHEST_GROWTH))

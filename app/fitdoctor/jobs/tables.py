@@ -1,4 +1,4 @@
-"""What is stored. Requests and results are JSON, and pieces numpy archives; times are Unix seconds on the database's clock."""
+"""What is stored. Requests and results are JSON. Times are Unix seconds on the database's clock."""
 
 from importlib.metadata import version
 from typing import Any

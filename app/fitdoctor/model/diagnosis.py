@@ -156,7 +156,7 @@ class Diagnosis(Frozen):
     corrected: Corrected | None = None
 
     parameter: str | None = None
-    """Sweeps: what x is."""
+    """Sweeps and histories: what x is."""
     judged_at: Position = None
     """Curves and sweeps: the x whose scores were judged."""
     best: Best | None = None

@@ -1,5 +1,6 @@
 """The one error for bad input, and the wording of validation failures."""
 
+import codecs
 import difflib
 from collections.abc import Iterator
 from typing import Any, TypeVar, get_args
@@ -22,10 +23,10 @@ class InputError(ValueError):
     """Input that cannot be answered. The message names the field or cause, and the mend."""
 
 
-def parse_json(data: bytes | str) -> Any:
+def parse_json(data: bytes) -> Any:
     """Read JSON as Python writes it, NaN and Infinity included."""
     try:
-        return from_json(data)
+        return from_json(data.removeprefix(codecs.BOM_UTF8))
     except ValueError as error:
         raise InputError(f"This is not valid JSON ({error}). Send one JSON object.") from None
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fitdoctor.model import numerals
 from fitdoctor.model.errors import InputError
 from fitdoctor.model.reading import Dataset
 from fitdoctor.readers.cells import NOT_LOGGED
@@ -9,7 +10,7 @@ from fitdoctor.readers.containers import open_file
 from fitdoctor.readers.containers.document import read_document
 from fitdoctor.readers.names import plain
 from fitdoctor.readers.table import Column, Numbers, Table
-from fitdoctor.readers.wording import counted, listed, quoted
+from fitdoctor.readers.wording import listed, quoted
 
 _FLAGS = {"true": 1.0, "false": 0.0}
 # "None" is a fair name for a class.
@@ -51,8 +52,9 @@ def _require_filled(table: Table, column: Column, missing_words: frozenset[str])
         texts = column.take(column.is_text)
         filled[texts.rows] = [str(text).lower() not in missing_words for _, text in texts.cells()]
     if not filled.all():
+        rows = numerals.count(int((~filled).sum()), "row")
         raise InputError(
-            f"The column {quoted(column.name)} has a missing or infinite value in {counted(int((~filled).sum()), 'row')}, "
+            f"The column {quoted(column.name)} has a missing or infinite value in {rows}, "
             f"first in data row {int(filled.argmin()) + 1:,}. Fill such cells, or remove their rows."
         )
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from fitdoctor.model import numerals
 from fitdoctor.model.metric import Metric
 from fitdoctor.readers.series import Series
 from fitdoctor.readers.table import Column, Rows, Table
-from fitdoctor.readers.wording import counted
 
 
 def drop_repeats(table: Table, train: Series, validation: Series, metric: Metric | None) -> tuple[Series, bool]:
@@ -19,7 +19,9 @@ def drop_repeats(table: Table, train: Series, validation: Series, metric: Metric
     is_best_again = _ends_with_best_again(train, validation, metric)
     repeats[-1] |= is_best_again
     if repeats.any():
-        table.repairs.append(f"Skipped {counted(int(repeats.sum()), 'evaluation')} of a model that was already scored.")
+        table.repairs.append(
+            f"Skipped {numerals.count(int(repeats.sum()), 'evaluation')} of a model that was already scored."
+        )
     return validation.take(~repeats), is_best_again
 
 
@@ -35,7 +37,9 @@ def add_failed_ending(table: Table, train: Series, validation: Series, counter: 
     """A run that blew up must not look as if it had ended at its last good point."""
     rows = _blank_ending(table, train, validation, counter)
     if len(rows):
-        table.repairs.append(f"Read the last {counted(len(rows), 'row')} as failed: NaN is often saved as a blank.")
+        table.repairs.append(
+            f"Read the last {numerals.count(len(rows), 'row')} as failed: NaN is often saved as a blank."
+        )
     elif (
         train.rows[-1] > validation.rows[-1]
         and not np.isfinite(train.values[-1])

@@ -4,15 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from fitdoctor.model import numerals
 from fitdoctor.model.errors import InputError
+from fitdoctor.model.steps import repeats_are_usual
 from fitdoctor.readers.alignment import NOWHERE, assign, averages
 from fitdoctor.readers.ending import add_failed_ending, drop_repeats
 from fitdoctor.readers.names import without_sides
 from fitdoctor.readers.pairing import Pair
-from fitdoctor.readers.roles import counter_kind
+from fitdoctor.readers.roles import Counter, counter_kind
 from fitdoctor.readers.series import Series, to_series
 from fitdoctor.readers.table import Column, Numbers, Table
-from fitdoctor.readers.wording import counted, quoted
+from fitdoctor.readers.wording import quoted
 
 
 def history_fields(table: Table, pair: Pair, counter: Column | None, secondary: Column | None) -> dict[str, Any]:
@@ -20,7 +22,7 @@ def history_fields(table: Table, pair: Pair, counter: Column | None, secondary: 
     if counter is not None:
         validation = _placed(table, validation, counter)
     kind = counter_kind(counter.known_as) if counter is not None else None
-    fields: dict[str, Any] = {"train": [None] * len(validation)}
+    fields: dict[str, Any] = {"train": [None] * len(validation), "step_name": _step_name(table, kind)}
     is_best_again = False
     if pair.train is not None:
         train = to_series(pair.train, counter, table.repairs)
@@ -43,6 +45,12 @@ def history_fields(table: Table, pair: Pair, counter: Column | None, secondary: 
     return fields
 
 
+def _step_name(table: Table, kind: Counter | None) -> str:
+    if table.family == "gradient_boosting":
+        return "round"
+    return "epoch" if kind == "epoch" or (kind != "step" and table.format == "keras") else "step"
+
+
 def _other_metric(train: Column, validation: Column) -> str:
     """A name that sets it apart from the validation metric, and a known one if that is enough."""
     metric = train.meaning.metric
@@ -56,15 +64,17 @@ def _placed(table: Table, validation: Series, counter: Column) -> Series:
     if not known.any():
         raise InputError(f"x_column: {quoted(counter.name)} has no numbers where validation was taken. Name another.")
     if not known.all():
-        table.repairs.append(f"Skipped {counted(int((~known).sum()), 'row')} with no number in {quoted(counter.name)}.")
+        table.repairs.append(
+            f"Skipped {numerals.count(int((~known).sum()), 'row')} with no number in {quoted(counter.name)}."
+        )
     return validation.take(known)
 
 
 def _spread_repeats(table: Table, steps: Numbers, counter: Column) -> Numbers:
     """Several validations in every epoch are no restarts: give each its share of the epoch."""
-    starts = np.flatnonzero(np.diff(steps, prepend=np.nan) != 0)
-    if 3 * len(starts) > 2 * len(steps):
+    if not repeats_are_usual(steps):
         return steps
+    starts = np.flatnonzero(np.diff(steps, prepend=np.nan) != 0)
     table.repairs.append(f"Spread the points that share a value of {quoted(counter.name)} evenly over it.")
     counts = np.diff(starts, append=len(steps))
     spread: Numbers = steps + (np.arange(len(steps)) - np.repeat(starts, counts)) / np.repeat(counts, counts)

@@ -29,7 +29,7 @@ def observe(table: Table, options: FileOptions) -> Reading:
     if not options.metric:
         fields |= describe_metric(table, [pair.validation, *([pair.train] if pair.train and pair.comparable else [])])
     # Columns named as a network's say little about rows that are separate fits.
-    if table.family and axis.kind == "history":
+    if table.family and (axis.kind == "history" or table.parameters):
         fields["context"] = {"model_family": table.family, **fields.get("context", {})}
     observation = build_observation(axis.kind, fields, options, table.repairs)
     source = Source(

@@ -7,7 +7,7 @@ import numpy as np
 from fitdoctor.model.errors import InputError
 from fitdoctor.model.metric import find_metric
 from fitdoctor.readers.names import Meaning, shared_start, words
-from fitdoctor.readers.table import Column, Table
+from fitdoctor.readers.table import Column, Numbers, Table
 from fitdoctor.readers.wording import quoted
 
 # Views of one run, the most telling first: a loss turns before a rate does.
@@ -72,15 +72,24 @@ def describe_metric(table: Table, columns: list[Column]) -> dict[str, Any]:
             {"unit": "percent"} if in_percent and metric.is_rate and (scores > 1).any() else {}
         )
     if meaning.quantity.endswith("score"):
-        is_negated = bool((scores <= 0).all())
-        kind = "a negated loss" if is_negated else "one where higher is better"
-        table.repairs.append(f"The score has no known name, and was taken for {kind}; set metric to say what it is.")
-        return {"metric": "neg_loss"} if is_negated else {"metric": "score", "higher_is_better": True}
+        return _unnamed_score(table, scores)
     if not meaning.quantity or not meaning.side:
         raise InputError(
             f"metric: {quoted(column.name)} does not say what it measures. Set it, such as accuracy or loss."
         )
     return {"metric": meaning.quantity}
+
+
+def _unnamed_score(table: Table, scores: Numbers) -> dict[str, Any]:
+    """By scikit-learn's rules: higher is better, a loss is negated, and accuracy, R² and their like end at 1."""
+    fields: dict[str, Any] = {"metric": "score", "higher_is_better": True}
+    kind = "one where higher is better"
+    if (scores <= 0).all():
+        kind, fields = "a negated loss", {"metric": "neg_loss"}
+    elif (scores <= 1).all():
+        kind, fields = "one whose best is 1", fields | {"unit": "fraction"}
+    table.repairs.append(f"The score has no known name, and was taken for {kind}; set metric to say what it is.")
+    return fields
 
 
 def _in_range(rate: Column) -> bool:

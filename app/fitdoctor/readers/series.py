@@ -5,10 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from fitdoctor.model import numerals
 from fitdoctor.model.errors import InputError
 from fitdoctor.readers.cells import NOT_LOGGED
 from fitdoctor.readers.table import Column, Mask, Numbers, Rows
-from fitdoctor.readers.wording import counted, quoted
+from fitdoctor.readers.wording import quoted
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,9 @@ def logged(column: Column, repairs: list[str]) -> Column:
         raise InputError(f"The column {quoted(column.name)} {holds}. Fill it with numbers, or name another column.")
     if texts:
         example = quoted((unread or texts)[0])
-        repairs.append(f"Skipped {counted(len(texts), 'cell')} of text in {quoted(column.name)}, such as {example}.")
+        repairs.append(
+            f"Skipped {numerals.count(len(texts), 'cell')} of text in {quoted(column.name)}, such as {example}."
+        )
     return numbers
 
 
@@ -43,7 +46,7 @@ def to_series(column: Column, counter: Column | None, repairs: list[str]) -> Ser
     column = logged(column, repairs)
     fillers = _fillers(column.numbers)
     if fillers.any():
-        count = counted(int(fillers.sum()), "point")
+        count = numerals.count(int(fillers.sum()), "point")
         repairs.append(f"Skipped {count} where {quoted(column.name)} holds NaN or 0 only because it was not measured.")
         column = column.take(~fillers)
     steps = np.full(len(column), np.nan) if counter is None else counter.at(column.rows)

@@ -16,7 +16,3 @@ def listed(names: Iterable[object]) -> str:
     every = list(names)
     shown = ", ".join(map(quoted, every[:_NAMES_SHOWN]))
     return shown if len(every) <= _NAMES_SHOWN else f"{shown} and {len(every) - _NAMES_SHOWN:,} more"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

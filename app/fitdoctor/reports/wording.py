@@ -39,9 +39,7 @@ def printable(text: str) -> str:
 
 def axis_name(diagnosis: Diagnosis) -> str:
     """What x counts in a curve or a sweep."""
-    if diagnosis.kind == "learning-curve":
-        return "size"
-    return diagnosis.parameter or (diagnosis.source and diagnosis.source.x_column) or "step"
+    return diagnosis.parameter or "size"
 
 
 def gate_line(gate: Gate) -> str:

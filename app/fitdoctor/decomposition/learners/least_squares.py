@@ -46,7 +46,8 @@ class LeastSquares(Learner):
 
     def _grams(self, counts: Floats) -> Floats:
         if self._products is not None:
-            return counts @ self._products
+            grams: Floats = counts @ self._products
+            return grams
         weighted = (self._basis[drawn > 0] * np.sqrt(drawn[drawn > 0, None] / len(drawn)) for drawn in counts)
         return np.array([(rows.T @ rows)[self._lower] for rows in weighted])
 
@@ -66,7 +67,7 @@ class LeastSquares(Learner):
 
 @compiled
 def factor(gram: Floats, diagonal: Floats, lower: Floats) -> bool:
-    """Cholesky of the packed `gram` plus `diagonal`, into `lower` with its diagonal inverted. False if near singular."""
+    """Cholesky of packed `gram` plus `diagonal`, into `lower` with its diagonal inverted. False if near singular."""
     place = 0
     for row in range(len(lower)):
         for column in range(row + 1):

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
+from fitdoctor.decomposition.arrays import Flags, Floats, Integers, Seeds
 from fitdoctor.decomposition.families import neighbor_depth
 from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup, compiled
 from fitdoctor.decomposition.learners.chance import STEP, below, mix
@@ -44,7 +44,7 @@ class Neighbors(Learner):
 @compiled
 def _walk(
     nearest: Integers,
-    ties_next: Floats,
+    ties_next: Flags,
     y: Floats,
     counts: Integers,
     seeds: Seeds,

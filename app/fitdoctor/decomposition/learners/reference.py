@@ -41,7 +41,8 @@ class Reference(Learner):
             # A fit that stops early is the fit that a user of these settings would get.
             warnings.simplefilter("ignore", exceptions.ConvergenceWarning)
             warnings.filterwarnings("ignore", "The number of unique classes")
-            return level + spread * np.array(list(self.sweep(x, (y - level) / spread, seed)))
+            predictions: Floats = level + spread * np.array(list(self.sweep(x, (y - level) / spread, seed)))
+        return predictions
 
 
 class Forest(Reference):

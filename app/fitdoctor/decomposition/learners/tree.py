@@ -42,18 +42,11 @@ def _grow(
     predictions: Floats,
 ) -> None:
     """A node is a slice of every row of `rows`, and a slice of `points`."""
-    rows, points = by_feature.copy(), np.empty(columns_at.shape[1], np.uint32)
-    for point in range(len(points)):
-        points[point] = point
+    rows, points = by_feature.copy(), np.arange(columns_at.shape[1], dtype=np.uint32)
     room = max(len(y), len(points))
     goes_left, spare = np.empty(room, np.uint8), np.empty(room, np.uint32)
     features, sums = np.empty(len(rows), np.int64), np.zeros((2, classes))
-    for row in range(len(y)):
-        goes_left[row] = counts[row] > 0
-    for feature in range(len(rows)):
-        drawn = _partition(rows[feature], 0, len(y), goes_left, spare)
-
-    stack = [(np.int64(0), drawn, np.int64(0), len(points), np.int64(0), np.int64(0), seed)]
+    stack = [(0, _drawn_first(rows, counts, goes_left, spare), 0, len(points), 0, 0, seed)]
     while stack:
         start, end, first, last, depth, value, state = stack.pop()
         weight, answer, is_pure = _describe(rows[0], start, end, y, counts, sums[0])
@@ -69,11 +62,9 @@ def _grow(
             continue
 
         threshold = columns[feature, rows[feature, middle - 1]] / 2 + columns[feature, rows[feature, middle]] / 2
-        for place in range(first, last):
-            goes_left[points[place]] = columns_at[feature, points[place]] <= threshold
+        _mark(points, first, last, columns_at[feature], threshold, goes_left)
         divide = _partition(points, first, last, goes_left, spare)
-        for place in range(start, end):
-            goes_left[rows[feature, place]] = place < middle
+        _mark(rows[feature], start, end, columns[feature], threshold, goes_left)
         for other in range(len(rows) if depth + 1 < depths[-1] else 1):
             _partition(rows[other], start, end, goes_left, spare)
         # A seed per node, so that asking for a deeper tree leaves the shallower ones as they were.
@@ -81,6 +72,21 @@ def _grow(
             stack.append((start, middle, first, divide, depth + 1, value, mix(state - STEP)))
         if divide < last:
             stack.append((middle, end, divide, last, depth + 1, value, mix(state - STEP - STEP)))
+
+
+@compiled
+def _drawn_first(rows: Integers, counts: Floats, goes_left: Integers, spare: Integers) -> int:
+    for row in range(len(counts)):
+        goes_left[row] = counts[row] > 0
+    for feature in range(len(rows)):
+        drawn = _partition(rows[feature], 0, len(counts), goes_left, spare)
+    return drawn
+
+
+@compiled
+def _mark(items: Integers, start: int, end: int, column: Floats, threshold: float, goes_left: Integers) -> None:
+    for place in range(start, end):
+        goes_left[items[place]] = column[items[place]] <= threshold
 
 
 @compiled

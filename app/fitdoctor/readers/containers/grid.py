@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from fitdoctor.model import numerals
 from fitdoctor.model.errors import InputError
 from fitdoctor.readers.cells import decimal_commas
 from fitdoctor.readers.containers.builder import TableBuilder
@@ -17,7 +18,7 @@ from fitdoctor.readers.containers.header import (
     repeated,
 )
 from fitdoctor.readers.table import Table
-from fitdoctor.readers.wording import counted, listed
+from fitdoctor.readers.wording import listed
 
 # A write that was cut off glues two rows together now and then. More than this share is another layout.
 _MOST_GLUED = 0.05
@@ -48,7 +49,7 @@ def read_grid(rows: Iterable[Row], expected: Expected, separator: str = ",") -> 
     table = builder.build()
     for name, written in repeated(list(table.columns)).items():
         table.columns[name].alias = written
-    table.repairs += [_SKIPPED[fault].format(counted(count, "row")) for fault, count in faults.items() if count]
+    table.repairs += [_SKIPPED[fault].format(numerals.count(count, "row")) for fault, count in faults.items() if count]
     if respell:
         table.repairs.append("Read commas as decimal marks.")
     return table

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from fitdoctor.model import numerals
 from fitdoctor.readers.containers.builder import TableBuilder
 from fitdoctor.readers.table import Table
-from fitdoctor.readers.wording import counted
 
 _NESTED = frozenset({dict, list})
 # A longer key is data, not a name, and would be copied into the name of everything below it.
@@ -47,5 +47,5 @@ def read_json_lines(lines: Iterable[str]) -> Table:
 
     table = read_records(records())
     if broken:
-        table.repairs.append(f"Skipped {counted(broken, 'line')} of something other than JSON.")
+        table.repairs.append(f"Skipped {numerals.count(broken, 'line')} of something other than JSON.")
     return table

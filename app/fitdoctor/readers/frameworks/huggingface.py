@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from fitdoctor.model import numerals
 from fitdoctor.readers.containers.records import read_records
 from fitdoctor.readers.table import Checkpoint, Table
-from fitdoctor.readers.wording import counted
 
 _MEND = 'Give the Trainer an eval_dataset, an eval_strategy of "steps" or "epoch", and fewer logging_steps than steps.'
 _CHECKPOINT = re.compile(r"checkpoint-(\d{1,15})\W*$")
@@ -55,5 +55,5 @@ def _drop_summary(table: Table) -> None:
     goes_on = training is not None and (training.rows > end).any()
     if not goes_on and any(column.rows[0] < end for column in held_out):
         if later := max(int((column.rows > end).sum()) for column in held_out):
-            table.repairs.append(f"Skipped {counted(later, 'evaluation')} made after training had ended.")
+            table.repairs.append(f"Skipped {numerals.count(later, 'evaluation')} made after training had ended.")
         table.keep_rows(np.arange(table.length) < end)

@@ -1,8 +1,18 @@
 """scikit-learn's cv_results_. Its rows are candidates, not moments in time."""
 
+import re
+
+from fitdoctor.model.codes import ModelFamily
 from fitdoctor.readers.table import Table
 
 _MEND = "Run the search with return_train_score=True."
+# Parameters that give away a model for which a wide gap is normal. The first that matches decides.
+_SIGNS: dict[ModelFamily, str] = {
+    "neural_network": "hidden_layer_sizes",
+    "gradient_boosting": "learning_rate|subsample|num_leaves|min_child_weight|colsample_bytree",
+    "random_forest": "n_estimators",
+    "nearest_neighbors": "n_neighbors",
+}
 
 
 def adapt(table: Table) -> bool:
@@ -13,7 +23,10 @@ def adapt(table: Table) -> bool:
     parameters = parameters or [names[name] for name in names if name == "params" or name.startswith("params/")]
     if not (parameters or any(name.startswith("rank_test_") for name in names)):
         return False
-    table.recognise("scikit-learn", mend=_MEND)
+    family = next((name for name, sign in _SIGNS.items() if re.search(sign, " ".join(parameters), re.I)), None)
+    if family:
+        table.repairs.append(f"Took the model_family for {family}, going by the parameters; set it if that is wrong.")
+    table.recognise("scikit-learn", family, _MEND)
     table.parameters = parameters
     if "n_resources" in names and "iter" in names:
         _keep_last_round(table, names["iter"])

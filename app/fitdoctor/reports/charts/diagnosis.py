@@ -11,7 +11,7 @@ from fitdoctor.reports.charts.scales import for_positions
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.charts.split import draw_run_splits, draw_split
 from fitdoctor.reports.charts.sweep import draw_sweep
-from fitdoctor.reports.diagnosis import axis_name
+from fitdoctor.reports.wording import axis_name
 
 _MOST_RUNS = 8
 

@@ -48,5 +48,5 @@ def _draw_fit(axes: Axes, x: Scale, y: Scale, fits: Fits, fit: Fit) -> None:
     axes.fill_between(places, low, high, label=f"± {_DEVIATIONS} standard deviations", **{**style.BAND, "alpha": 0.3})
     if fits.truth:
         axes.plot(places, y.places(fits.truth), color=style.INK, linewidth=1.2, linestyle="dashed", label="Truth")
-    dots = {"linestyle": "none", "marker": "o", "markersize": 3, "markeredgewidth": 0, "zorder": 1.5}
+    dots: style.Style = {"linestyle": "none", "marker": "o", "markersize": 3, "markeredgewidth": 0, "zorder": 1.5}
     axes.plot(x.places(fits.sample_x), y.places(fits.sample_y), color=style.MUTED, label="Training rows", **dots)

@@ -8,7 +8,7 @@ from fitdoctor.reports.charts.curves import HEIGHT, Curves, Scores, as_number, d
 from fitdoctor.reports.charts.frames import close_plot, plot
 from fitdoctor.reports.charts.scales import Scale, for_positions, linear
 from fitdoctor.reports.charts.sheet import Sheet
-from fitdoctor.reports.diagnosis import axis_name
+from fitdoctor.reports.wording import axis_name
 
 
 def draw_history(sheet: Sheet, diagnosis: Diagnosis, curve: Curve) -> None:

@@ -72,7 +72,9 @@ def draw_run_splits(sheet: Sheet, diagnosis: Diagnosis, runs: Sequence[RunDiagno
     sheet.key(axes)
 
 
-def _parts(diagnosis: Diagnosis, train: float, validation: float) -> Iterator[Part]:
+def _parts(diagnosis: Diagnosis, train: float | None, validation: float | None) -> Iterator[Part]:
+    if train is None or validation is None:
+        return
     worse, floor, perfect = _worse(diagnosis), diagnosis.best_possible, diagnosis.perfect
     trained, validated = Mark("training", train), Mark("validation", validation)
     if floor is not None:
@@ -106,7 +108,7 @@ def _scale(diagnosis: Diagnosis, parts: Sequence[Part], others: Sequence[float])
     scores = [*others, *(mark.score for part in parts for mark in (part.start, part.end))]
     if diagnosis.target is not None:
         scores.append(diagnosis.target)
-    return replace(for_scores(diagnosis, scores), reverse=diagnosis.higher_is_better, padding=(0, 0.03))
+    return replace(for_scores(diagnosis, scores or [0.0]), reverse=diagnosis.higher_is_better, padding=(0, 0.03))
 
 
 def _mark_target(axes: Axes, diagnosis: Diagnosis, x: Scale, middles: Sequence[float]) -> None:

@@ -10,7 +10,7 @@ from fitdoctor.reports.charts.curves import Curves, Scores, as_number, draw_curv
 from fitdoctor.reports.charts.frames import rows
 from fitdoctor.reports.charts.scales import for_positions, for_scores, named
 from fitdoctor.reports.charts.sheet import Sheet
-from fitdoctor.reports.diagnosis import axis_name
+from fitdoctor.reports.wording import axis_name
 
 _MOST_CANDIDATES = 10
 
