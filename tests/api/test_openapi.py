@@ -14,7 +14,7 @@ POSTS = {path: item["post"] for path, item in json.loads(document_text())["paths
 
 def test_the_written_document_is_current():
     is_current = WRITTEN.read_text(encoding="utf-8") == document_text()
-    assert is_current, "openapi/openapi.json is stale: run `make openapi`"
+    assert is_current, "openapi/openapi.json is stale: run `make generate`"
 
 
 def test_the_service_serves_that_document(api):

@@ -23,7 +23,7 @@ class Partition(NamedTuple):
 
 def partition(holdout: Holdout, labels: Floats, seed: int) -> Partition:
     """Random shares keep the mix of labels. For numeric targets, give every row the same label."""
-    rows = np.arange(len(labels))
+    rows: Integers = np.arange(len(labels))
     if holdout.scheme != "latest":
         rows = np.random.default_rng(seed).permutation(rows)
         rows = rows[np.argsort(labels[rows], kind="stable")]

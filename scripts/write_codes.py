@@ -1,0 +1,38 @@
+"""Print docs/codes.md, from the catalogue that the service answers with."""
+
+from collections.abc import Iterable
+
+from fitdoctor.diagnosis.catalog import catalog
+
+
+def _table(title: str, header: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> str:
+    lines = (" | ".join(map(_cell, row)) for row in (header, ("---",) * len(header), *rows))
+    return f"## {title}\n\n" + "".join(f"| {line} |\n" for line in lines)
+
+
+def _cell(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return "yes" if value else ""
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def page() -> str:
+    known, plain, gated = catalog(), ("Code", "Meaning"), ("Code", "Meaning", "Fails the gate")
+    sections = [
+        "# Codes\n\n`make generate` writes this page. `GET /v1/catalog` gives the same as JSON.\n",
+        _table("Verdicts", gated, ((f"`{one.code}`", one.meaning, one.fails_gate) for one in known.verdicts)),
+        _table("Warnings", gated, ((f"`{one.code}`", one.meaning, one.fails_gate) for one in known.warnings)),
+        _table("Actions", plain, ((f"`{one.code}`", one.meaning) for one in known.actions)),
+        _table("Cells", plain, ((f"`{one.code}`", one.meaning) for one in known.cells)),
+        _table(
+            "Metrics",
+            ("Name", "Higher is better", "A rate", "Perfect", "Chance"),
+            ((f"`{one.name}`", one.higher_is_better, one.is_rate, one.perfect, one.chance) for one in known.metrics),
+        ),
+        "Letter case and separators do not matter, usual spellings such as `auc` work, and `neg_` turns a loss around.\n",
+    ]
+    return "\n".join(sections)
+
+
+if __name__ == "__main__":
+    print(page(), end="")

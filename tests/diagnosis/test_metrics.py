@@ -1,0 +1,153 @@
+from typing import get_args
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+from fitdoctor import InputError
+from fitdoctor.diagnosis.advice import AGAINST_BIAS, AGAINST_VARIANCE
+from fitdoctor.diagnosis.estimates import student_t
+from fitdoctor.model.codes import ModelFamily
+from tests.diagnosis.asking import codes, scores
+
+SPELLINGS = {
+    "percent": ("error_rate", lambda points: points, 1),
+    "fraction": ("Error Rate", lambda points: points / 100, 0.01),
+    "accuracy": ("ACC", lambda points: 100 - points, 1),
+    "words": ("accuracy", lambda points: f"{points} in 100 wrong", 0.01),
+    "counts": ("error_rate", lambda points: {"correct": (100 - points) * 10**7, "total": 10**9}, 0.01),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize(
+    ("numbers", "cell", "verdict", "rulers", "first"),
+    [
+        ((24, 26, 3), "C1", "underfitting", (21, 2), "increase_capacity"),
+        ((15, 18, 2), "C1", "underfitting", (13, 3), "increase_capacity"),
+        ((5, 20, 4), "C2", "overfitting", (1, 15), "regularize"),
+        ((4, 12, 2), "C2", "overfitting", (2, 8), "regularize"),
+        ((15, 30, 2), "C3", "both", (13, 15), "increase_capacity"),
+        ((18, 29, 10), "C3", "both", (8, 11), "regularize"),
+        ((3, 4, 2), "C4", "good_fit", (1, 1), "ship"),
+        ((0, 20, 2), "C5", "overfitting", (0, 20), "regularize"),
+        ((12, 9, 4), "C6", "underfitting", (8, 0), "fix_measurement"),
+    ],
+)
+def test_the_cells(spelling, numbers, cell, verdict, rulers, first):
+    metric, write, unit = SPELLINGS[spelling]
+    got = scores(*map(write, numbers), metric)
+    assert (got.cell, got.verdict, got.actions[0].code, got.gate.passed) == (cell, verdict, first, cell == "C4")
+    assert (got.bias, got.variance) == approx([ruler * unit for ruler in rulers])
+    assert ("C8" in got.cells) == (spelling in ("words", "counts"))
+
+
+def test_the_summary_has_the_callers_numbers():
+    assert scores(24, 26, 3).summary == (
+        "Training error rate (24%) is 21 points worse than the best possible (3%), and validation (26%) is only "
+        "2 points worse than training. The model underfits: use a larger or more flexible model."
+    )
+
+
+def test_without_a_reference_the_numbers_cannot_tell():
+    got = scores(6, 8)
+    assert (got.cell, got.verdict, got.bias, got.dominant) == ("C7", "inconclusive", None, None)
+    assert (got.bias_at_most, got.flips_at, got.actions[0].code, got.gate.passed) == (6, 4, "estimate_best_possible", True)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "fields", "reasons"),
+    [
+        ((1, 20), {}, ["overfitting"]),
+        ((0.1, 2, 0.1), {}, ["overfitting"]),
+        ((0, 19), {"context": {"model_family": "random_forest"}}, []),
+        ((1, 20), {"target": 21}, []),
+        ((3, 4, 2), {"target": 3.5}, ["overfitting", "target_missed"]),
+        ((5, 20, 4), {"allow": ["overfitting"]}, []),
+        ((5, 20, 4), {"tolerance": 16}, []),
+        ((6, 8), {"fail_on": ["inconclusive"]}, ["inconclusive"]),
+        ((5, 15, 4), {"n_train": 100, "n_validation": 20}, []),
+        ((2, 2, 10), {}, ["possible_leakage"]),
+        ((3, 4, 2), {"context": {"test": 12}}, ["test_gap"]),
+        ((3, 4, 2), {"context": {"retention": {"before": 10, "after": 25}}}, ["forgetting"]),
+        ((0.51, 0.5), {"metric": "roc_auc"}, ["underfitting", "no_learning"]),
+    ],
+)
+def test_the_gate(numbers, fields, reasons):
+    got = scores(*numbers, **fields)
+    assert (got.gate.passed, got.gate.reasons[-len(reasons) :]) == (not reasons, reasons[-len(got.gate.reasons) :])
+    assert not reasons or "ship" not in codes(got.actions)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "fields", "warning"),
+    [
+        ((0, 9, 2), {}, "zero_train_error"),
+        ((1, 9, 2), {}, "below_noise_floor"),
+        ((12, 9), {}, "validation_below_train"),
+        ((6, 8, 0), {}, "best_possible_assumed"),
+        ((6, 10), {"n_validation": 20}, "small_validation_set"),
+        ((6, 10), {"n_validation": 20, "context": {"candidates_tried": 40}}, "validation_reused"),
+        ((6, 8), {"context": {"time_ordered": True, "split": "random"}}, "random_split_of_time_series"),
+        (([6, None, 7], [8, 9, float("nan")]), {}, "failed_points"),
+    ],
+)
+def test_warnings(numbers, fields, warning):
+    assert warning in codes(scores(*numbers, **fields).warnings)
+    assert warning not in codes(scores(3, 4, 2).warnings)
+
+
+def test_sampling_noise_fails_few_healthy_models_and_hides_few_overfit_ones():
+    rng = np.random.default_rng(0)
+
+    def failures(train, validation, rows):
+        drawn = rng.binomial(rows, [train, validation], (300, 2)) / rows
+        return np.mean([not scores(*pair, 0.1, n_train=rows[0], n_validation=rows[1]).gate.passed for pair in drawn])
+
+    assert failures(0.1, 0.11, [100, 30]) < 0.05
+    assert failures(0.05, 0.3, [1000, 300]) > 0.95
+
+
+def test_intervals_are_wilsons_and_students():
+    wilson = stats.binomtest(30, 200).proportion_ci(method="wilson")
+    got = scores(0.15, 0.2, 0.01, n_train=200).bias_interval
+    assert (got.low, got.high) == approx((wilson.low - 0.01, wilson.high - 0.01))
+    degrees = [1, 2, 3, 4, 9, 99]
+    assert list(map(student_t, degrees)) == approx(stats.t.ppf(0.975, degrees), rel=0.002)
+
+
+@pytest.mark.parametrize("family", get_args(ModelFamily))
+def test_advice_fits_the_family_and_never_contradicts_itself(family):
+    for numbers in ((24, 26, 3), (5, 20, 4), (15, 30, 2), (0, 30, 2), (18, 29, 10)):
+        got = scores(*numbers, context={"model_family": family})
+        advised, text = codes(got.actions), " ".join(action.title for action in got.actions)
+        assert ("dropout" not in text and "network" not in text) or family in ("neural_network", "fine_tune")
+        assert advised[0] in {"underfitting": AGAINST_BIAS, "overfitting": AGAINST_VARIANCE}.get(got.verdict, advised)
+        assert not {"increase_capacity", "reduce_capacity"} <= set(advised)
+        assert not set(advised) & set(codes(got.avoid))
+
+
+def test_a_forests_gap_is_mostly_bias_and_the_plain_rulers_stay():
+    got = scores(14, 30, 10, context={"model_family": "random_forest"})
+    assert (got.bias, got.variance, got.dominant, got.actions[0].code) == (4, 16, "variance", "increase_capacity")
+    assert got.corrected.bias > got.corrected.variance
+
+
+@pytest.mark.parametrize(
+    ("numbers", "fields", "cause"),
+    [
+        ((0.9, 85), {"metric": "accuracy"}, "looks like a fraction"),
+        ((120, 85), {"metric": "accuracy"}, "better than a perfect"),
+        ((-1, -2), {"metric": "mse"}, "neg_mse"),
+        ((1, 2), {"metric": "vibes"}, "higher_is_better"),
+        ((True, 2), {}, "train: write a number"),
+        ((float("nan"), 2), {}, "train: send a finite number"),
+        (([None], 2), {}, "every fold failed"),
+        ((1, 2), {"baseline": 0}, "best_possible"),
+        ((1, 2), {"model_family": "svm"}, "context.model_family"),
+    ],
+)
+def test_scores_that_make_no_sense(numbers, fields, cause):
+    with pytest.raises(InputError, match=cause):
+        scores(*numbers, **fields)

@@ -1,0 +1,140 @@
+"""Tables as people and programs really save them."""
+
+import io
+import json
+import math
+import zipfile
+
+import openpyxl
+import pytest
+
+from fitdoctor import FileOptions, InputError, diagnose_log
+from fitdoctor.readers import pack_folder, read_dataset, read_log
+from fitdoctor.readers.limits import MAX_UNPACKED_BYTES
+
+ROWS = [(1, 0.9, 1.1), (2, 0.5, 0.75), (3, 0.25, 0.8)]
+BODY = "".join("{},{},{}\n".format(*row) for row in ROWS)
+CLEAN = "epoch,loss,val_loss\n" + BODY
+
+
+def workbook(*rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def read(data, **options):
+    return read_log(data.encode() if isinstance(data, str) else data, FileOptions(**options))
+
+
+SAVED = {
+    "windows": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "semicolons": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "titles and empty rows": "Run 7, second try\n,,\n\n" + CLEAN.replace("\n", "\n\n") + ",,\n",
+    "typed": "Epoch, Training Loss, VALIDATION LOSS\n" + BODY.replace(",", ", "),
+    "repeated header": CLEAN.replace("\n3,", "\nepoch,loss,val_loss\n3,"),
+    "summary row": CLEAN + "mean,0.55,0.88\n",
+    "stray line": CLEAN + "2.42\n",
+    "sparse": "epoch,train_loss,val_loss\n" + "".join(f"{e},{t},\n{e},,{v}\n" for e, t, v in ROWS),
+    "long": "epoch,split,loss\n" + "".join(f"{e},train,{t}\n{e},val,{v}\n" for e, t, v in ROWS),
+    "tensors": "epoch,loss,val_loss\n" + "".join(f"{e},tensor({t}),tensor({v})\n" for e, t, v in ROWS),
+    "json lines": "".join(json.dumps({"epoch": e, "train": {"loss": t}, "val": {"loss": v}}) + "\n" for e, t, v in ROWS),
+    "workbook": workbook(["My run"], [], ["Epoch", "Train loss", "Val loss"], *ROWS),
+    "request": json.dumps({"metric": "loss", "steps": [1, 2, 3], "train": [0.9, 0.5, 0.25], "validation": [1.1, 0.75, 0.8]}),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_the_same_series_however_they_are_saved(form):
+    history = read(SAVED[form]).observation
+    assert (history.metric, list(zip(history.steps, history.train, history.validation, strict=True))) == ("loss", ROWS)
+
+
+def test_each_repair_is_told():
+    assert read("A title\n" + SAVED["semicolons"] + "4;0,2;#na#\n").source.repairs == [
+        "Skipped 1 row above the header.",
+        "Read commas as decimal marks.",
+        'Skipped 1 cell of text in "val_loss", such as "#na#".',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "kind"), [("Training size", "learning-curve"), ("max_depth", "sweep"), ("step", "history"), ("fold", "metrics")]
+)
+def test_the_first_column_tells_what_rows_are(first, kind):
+    assert read(f"{first},train_mse,val_mse\n{BODY}").observation.kind == kind
+
+
+def test_a_run_that_ends_in_blanks_has_diverged():
+    assert diagnose_log((CLEAN + "4,,\n5,,\n").encode()).verdict == "diverged"
+    assert math.isnan(read(CLEAN + "4,nan,nan\n").observation.validation[-1])
+
+
+def test_different_quantities_give_no_gap():
+    got = diagnose_log(f"epoch,train_loss,val_accuracy\n1,2,0.5\n2,1,0.6\n".encode())
+    assert (got.metric, got.gap, got.warnings[0].code) == ("accuracy", None, "not_comparable")
+
+
+def test_named_columns_win():
+    history = read("a,b,c\n" + BODY, x_column="a", train_column="B", validation_column="c", metric="mse").observation
+    assert (history.kind, history.validation) == ("sweep", [1.1, 0.75, 0.8])
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("", "empty"),
+        ("epoch,loss\n1,2\n2,1\n", "no validation series"),
+        ("epoch,loss,val_a_loss,val_b_loss\n1,2,3,4\n2,1,2,3\n", '"val_a_loss", "val_b_loss". Name one'),
+        ("epoch,train,val\n" + BODY, "metric"),
+        ("epoch,loss,val_loss\n" + BODY.replace(".", ","), "semicolons"),
+        ("epoch\tloss\tval_loss\n1\t1,234\t1,456\n", "decimals or thousands"),
+        ("param_C,mean_test_score\n1,0.5\n2,0.6\n", "return_train_score"),
+        (CLEAN.encode("utf-16"), "UTF-16"),
+        (b"\x80\x04\x95", "pickle"),
+        ('{"loss": [1, 2', "not valid JSON"),
+        ("[" * 100_000, "not valid JSON"),
+        (workbook(*ROWS)[:-30], "damaged"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_refusal_names_its_cause(data, cause):
+    with pytest.raises(InputError, match=cause):
+        read(data)
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused():
+    packed = io.BytesIO(workbook(*ROWS))
+    with zipfile.ZipFile(packed, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/worksheets/sheet2.xml", bytes(MAX_UNPACKED_BYTES))
+    with pytest.raises(InputError, match="unpacks to"):
+        read(packed.getvalue())
+
+
+def test_a_folder_gives_up_only_its_logs_and_two_runs_are_refused(tmp_path):
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a/results.csv").write_text(CLEAN)
+    (tmp_path / "patients.csv").write_text("name,age\nsecret,50\n")
+    assert b"secret" not in pack_folder(tmp_path)
+    assert read(pack_folder(tmp_path)).observation.train == [0.9, 0.5, 0.25]
+    (tmp_path / "b").mkdir()
+    (tmp_path / "b/results.csv").write_text(CLEAN)
+    with pytest.raises(InputError, match="several logs"):
+        read(pack_folder(tmp_path))
+
+
+def test_a_data_set():
+    table = read_dataset("Flats\n;size;Lift;price\n0;1,5;true;9\n1;2,5;False;7\n".encode(), "Price")
+    assert (table.x, table.y, table.features) == ([[1.5, 1], [2.5, 0]], [9, 7], ["size", "Lift"])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("a,y\n1,2\n,3\n", "missing .* data row 2"), ("a,y\nred,2\nblue,3\n", '"red" in data row 1')]
+)
+def test_a_data_set_with_a_cell_that_is_no_number(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_dataset(text.encode(), "y")
