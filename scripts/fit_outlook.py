@@ -18,7 +18,7 @@ from fitdoctor.evidence import network
 from fitdoctor.evidence.features import Array
 from fitdoctor.evidence.network import HORIZONS, Ensemble, read_path
 from scripts.scoring import USUAL, calibrate, record
-from scripts.tasks import FOLDS, make_tasks, read_curves
+from scripts.tasks import FOLDS, REAL, make_tasks, read_curves
 from scripts.training import train_ensemble
 
 # More gain little, and the file would pass a megabyte.
@@ -45,8 +45,8 @@ def boosted_medians(tasks: dict[str, Array]) -> Array:
     for horizon in np.flatnonzero(USUAL):
         for fold in range(FOLDS):
             later, held = tasks["later"][:, horizon], tasks["fold"] == fold
-            rows = ~held & ~np.isnan(later)
-            model = HistGradientBoostingRegressor(loss="absolute_error", max_iter=300, random_state=0)
+            rows = ~held & ~np.isnan(later) & np.isin(tasks["source"], REAL)
+            model = HistGradientBoostingRegressor(loss="absolute_error", max_iter=200, random_state=0)
             model.fit(tasks["features"][rows], later[rows])
             medians[held, horizon] = model.predict(tasks["features"][held])
     return medians
@@ -54,8 +54,8 @@ def boosted_medians(tasks: dict[str, Array]) -> Array:
 
 def compare(tasks: dict[str, Array], ensembles: list[Ensemble]) -> None:
     print(f"power law: {record(tasks, tasks['power_law'])}")
-    print(f"gradient boosting: {record(tasks, boosted_medians(tasks))}")
-    is_real = tasks["source"] != "simulated"
+    print(f"gradient boosting, real curves only: {record(tasks, boosted_medians(tasks))}")
+    is_real = np.isin(tasks["source"], REAL)
     real = [train_ensemble(tasks, is_real & (tasks["fold"] != fold), 1) for fold in range(FOLDS)]
     report("one network, real curves only", tasks, left_out(tasks, real))
     single = [replace(ensemble, layers=[layer[:1] for layer in ensemble.layers]) for ensemble in ensembles]
@@ -72,7 +72,7 @@ def main() -> None:
     tasks = make_tasks(list(read_curves(arguments.folder, arguments.simulated)))
 
     ensembles = [train_ensemble(tasks, tasks["fold"] != fold, MEMBERS) for fold in range(FOLDS)]
-    outputs, is_real = left_out(tasks, ensembles), tasks["source"] != "simulated"
+    outputs, is_real = left_out(tasks, ensembles), np.isin(tasks["source"], REAL)
     report("ensemble", tasks, outputs)
     # For the record, each fold is calibrated on the others.
     widenings = np.array([calibrate(tasks, outputs, is_real & (tasks["fold"] != fold)) for fold in range(FOLDS)])

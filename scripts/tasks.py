@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from scripts.data import read_rows
 
 REAL = ("means", "folds", "regression")
 # Tasks per curve: more where curves are few.
-_CUTS = {"means": 45, "folds": 45, "regression": 80, "simulated": 40}
+_CUTS = {"means": 45, "folds": 45, "regression": 80, "simulated": 40, "warped": 14}
 _TO_ERROR = {"error_rate": (0, 1), "accuracy": (1, -1), "neg_mean_squared_error": (0, -1)}
 # A size within this many doublings of a horizon stands for it.
 _NEAR = 0.1
@@ -48,12 +48,24 @@ def read_curves(folder: Path, simulated: Path) -> Iterator[WholeCurve]:
             yield WholeCurve(source, str(row["dataset"]), is_rate, sizes, train, validation, truth.mean(axis=1))
 
 
+def warp(curves: list[WholeCurve]) -> Iterator[WholeCurve]:
+    """Copies of the real classification curves at other sizes and levels, half with their noise turned over."""
+    rng = np.random.default_rng(1)
+    for curve in curves:
+        for _ in range({"means": 2, "folds": 4}.get(curve.source, 0)):
+            power, stretch = rng.lognormal(0, [0.15, 0.3])
+            noisy = curve.validation if rng.random() < 0.5 else 2 * curve.truth[:, None] - curve.validation
+            train, validation, truth = (np.clip(errors, 0, 1) ** power for errors in (curve.train, noisy, curve.truth))
+            sizes = stretch * curve.sizes
+            yield replace(curve, source="warped", sizes=sizes, train=train, validation=validation, truth=truth)
+
+
 def make_tasks(curves: list[WholeCurve]) -> dict[str, Array]:
     """A table of tasks. Each data set lies in one fold, whichever files it is in."""
     rng = np.random.default_rng(0)
     regression = sorted({curve.dataset for curve in curves if curve.source == "regression"})
     rows = []
-    for curve in curves:
+    for curve in [*curves, *warp(curves)]:
         place = regression.index(curve.dataset) if curve.source == "regression" else zlib.crc32(curve.dataset.encode())
         lasts = np.flatnonzero(curve.sizes * 2 ** (1 - _NEAR) <= curve.sizes[-1])[2:]
         for last in rng.choice(lasts, min(_CUTS[curve.source], 12 * len(lasts))) if len(lasts) else ():

@@ -8,10 +8,9 @@ import torch
 from fitdoctor.evidence.features import ZERO_OFFSET, Array
 from fitdoctor.evidence.network import FEATURE_REACH, HORIZONS, Ensemble
 
-WIDTH, DEPTH, EPOCHS = 128, 3, 12
-_BATCH, _LEARNING_RATE, _DECAY = 512, 4e-3, 0.1
-# Noise on the inputs, so that a network cannot learn a data set by heart from the sizes and levels of its curves.
-_BLUR = 0.1
+# Chosen by cross-validation. Longer training learns the data sets by heart.
+WIDTH, DEPTH, EPOCHS = 128, 3, 7
+_BATCH, _LEARNING_RATE, _DECAY = 512, 4e-3, 0.15
 # The median is what users read first, and the ends of the interval have a tenth of its slope.
 _QUANTILES = ((0.5, 1.0), (0.05, 1.5), (0.95, 1.5))
 _HELPS_WEIGHT = 0.08
@@ -48,7 +47,7 @@ def _train(data: list[torch.Tensor], seed: int) -> list[Array]:
         for batch in torch.randperm(len(data[0]))[: steps * _BATCH].view(steps, -1):
             inputs, *outcomes = (column[batch] for column in data)
             optimizer.zero_grad()
-            _loss(network(inputs + _BLUR * torch.randn_like(inputs)), *outcomes).backward()
+            _loss(network(inputs), *outcomes).backward()
             optimizer.step()
             schedule.step()
     # Rounded as they are shipped.

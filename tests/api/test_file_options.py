@@ -41,7 +41,7 @@ def test_text_becomes_the_fields_own_type(query, expected):
         ("target=NaN", "target"),
         ("restores_best=perhaps", "restores_best"),
         ("context=1&model_family=linear", "flat"),
-        ("retention=1", "retention_before"),
+        ("retention=1", "Did you mean retention_"),
         ("retention_before=1", "retention_after"),
         ("train_colum=a", "Did you mean train_column"),
         ("model_famly=linear", "Did you mean model_family"),

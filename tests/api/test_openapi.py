@@ -36,6 +36,8 @@ def test_generated_requests_get_no_500_and_no_answer_outside_the_schema(tmp_path
         "not_a_server_error,status_code_conformance,content_type_conformance,"
         "response_headers_conformance,response_schema_conformance"
     )
+    # No job ends here, so a generated wait would last a minute.
+    (tmp_path / "schemathesis.toml").write_text("[parameters]\nwait = 0\n")
     with Service(tmp_path, "--no-worker") as service:
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{service.url}/openapi.json", "--checks", checks]
         bounds = ["--seed", "1", "--max-examples", "25", "--phases", "examples,fuzzing", "--no-shrink"]

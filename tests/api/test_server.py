@@ -84,10 +84,13 @@ def test_the_worker_is_replaced_when_it_dies_and_ends_with_the_service(tmp_path)
 def test_several_processes_count_as_one_and_none_outlives_a_killed_parent(tmp_path):
     with Service(tmp_path, "--no-worker", "--workers", "2") as service:
         service.headers["connection"] = "close"
+        # Closes the connection that was kept from waiting for the start.
+        service.get("/health")
         wait_until(lambda: sum(line["message"] == "Ready" for line in log_lines(service)) == 2)
         servers = [psutil.Process(line["pid"]) for line in log_lines(service) if line["message"] == "Ready"]
         for paused in servers:
             paused.suspend()
+            wait_until(lambda paused=paused: paused.status() == psutil.STATUS_STOPPED)
             assert service.post(METRICS, json=RUN).is_success
             service.get("/health")
             paused.resume()

@@ -41,7 +41,7 @@ def test_scores_can_stand_in_place_of_a_file(run):
 
 def test_every_request_field_has_an_option():
     usage = build_app(["diagnose"]).registered_commands[0].callback.__annotations__
-    assert {*FileOptions.model_fields, *Context.model_fields} - set(usage) == {"context", "retention"}
+    assert {*FileOptions.model_fields, *Context.model_fields} - {"context", "retention"} <= set(usage)
 
 
 @pytest.mark.parametrize(

@@ -148,7 +148,7 @@ def test_the_families_of_scikit_learn_learn_text_labels(family, stiff, loose):
 def test_known_noise_splits_the_bias_and_too_much_of_it_is_named():
     fair, overstated = (run({**TABLE, "noise_variance": noise}, "ridge", [300]) for noise in (0.25, 50))
     assert fair.best.bias_squared == approx(fair.best.bias_squared_plus_noise - 0.25)
-    assert (fair.warnings, fair.diagnosis.dominant, fair.diagnosis.gate.passed) == ([], "bias", False)
+    assert (fair.warnings, fair.diagnosis.best_possible, fair.diagnosis.gate.passed) == ([], 0.25, False)
     assert (overstated.best.bias_squared, overstated.warnings[0].code) == (0, "below_noise_floor")
 
 

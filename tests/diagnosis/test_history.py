@@ -44,7 +44,7 @@ def test_noise_is_no_turning_point(noise):
 
 
 def test_wild_swings_are_not_called_level():
-    got = history(TRAIN, LEVEL * np.random.default_rng(0).lognormal(0, 0.4, 40))
+    got = history(TRAIN, LEVEL * np.where(EPOCHS % 3, 1, 2))
     assert "swings widely" in got.summary
     assert "lower_learning_rate" in codes(got.actions)
 

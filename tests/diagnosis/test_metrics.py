@@ -63,7 +63,7 @@ def test_without_a_reference_the_numbers_cannot_tell():
         ((0.1, 2, 0.1), {}, ["overfitting"]),
         ((0, 19), {"context": {"model_family": "random_forest"}}, []),
         ((1, 20), {"target": 21}, []),
-        ((3, 4, 2), {"target": 3.5}, ["overfitting", "target_missed"]),
+        ((3, 4, 2), {"target": 3.5}, ["underfitting", "target_missed"]),
         ((5, 20, 4), {"allow": ["overfitting"]}, []),
         ((5, 20, 4), {"tolerance": 16}, []),
         ((6, 8), {"fail_on": ["inconclusive"]}, ["inconclusive"]),
@@ -76,7 +76,7 @@ def test_without_a_reference_the_numbers_cannot_tell():
 )
 def test_the_gate(numbers, fields, reasons):
     got = scores(*numbers, **fields)
-    assert (got.gate.passed, got.gate.reasons[-len(reasons) :]) == (not reasons, reasons[-len(got.gate.reasons) :])
+    assert (got.gate.passed, got.gate.reasons) == (not reasons, reasons)
     assert not reasons or "ship" not in codes(got.actions)
 
 

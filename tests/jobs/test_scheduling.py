@@ -15,7 +15,7 @@ def api(tmp_path_factory):
 
 
 def test_a_small_job_overtakes_a_large_one(api):
-    large = submit(api, job_of(100))
+    large = submit(api, job_of(64))
     wait_until(lambda: api.get(large).json()["status"] == "running")
     assert finished(api, submit(api, SMALL))["status"] == "succeeded"
     assert api.delete(large).json()["progress"] < 0.5
