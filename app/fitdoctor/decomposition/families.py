@@ -28,6 +28,7 @@ class Cost(NamedTuple):
     """Per trial, for all values. Measured on one core, and right to within a few times."""
     numbers: float = 0
     """What is held beside the data and the predictions."""
+    numbers_per_trial: float = 0
 
 
 def neighbor_depth(k: int, rows: int) -> int:
@@ -38,7 +39,7 @@ def neighbor_depth(k: int, rows: int) -> int:
 def _least_squares(shape: Shape, terms: float, solves: int) -> Cost:
     rows, points, values = shape.rows, shape.points, len(shape.values)
     gram = 2 * rows + rows * terms**2 / 25 + solves * (terms**3 / 8 + 20 * terms) + values * points * terms / 15
-    return Cost(gram * max(shape.classes, 1), 2 * (rows + points) * terms + 3 * terms**2)
+    return Cost(gram * max(shape.classes, 1), 2 * (rows + points) * terms + 3 * terms**2, solves * terms**2 / 2)
 
 
 def _polynomial(shape: Shape) -> Cost:

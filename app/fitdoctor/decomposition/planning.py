@@ -73,6 +73,7 @@ def _size_up(source: Function | Dataset, knob: Knob, values: list[float], trials
     cost = knob.cost(Shape(rows, points, source.features, values, source.classes, is_fresh))
 
     held = source.folds * (cost.numbers + 2 * (rows + points) * source.features) + 2 * len(values) * (rows + points)
+    held += cost.numbers_per_trial
     if held > MAX_WORKING_NUMBERS:
         raise InputError(
             f"model.values: fitting these would hold {number(held)} numbers, past the limit of "
@@ -87,4 +88,4 @@ def _size_up(source: Function | Dataset, knob: Knob, values: list[float], trials
             f"limit of {MAX_WORK_SECONDS:,}. "
             + (f"Ask for at most {fitting:,} trials, or for fewer values." if fitting > 1 else "Send fewer rows.")
         )
-    return trials * per_trial, rows + len(values) * points * source.folds
+    return trials * per_trial, rows + len(values) * points * source.folds + int(cost.numbers_per_trial)

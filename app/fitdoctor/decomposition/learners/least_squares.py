@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Seeds
-from fitdoctor.decomposition.learners.base import Fitted, Learner, compiled
+from fitdoctor.decomposition.learners.base import Fitted, Learner
 
 # Normal equations lose as many digits as their condition number has. Past this, a trial is fitted the stable way.
 WORST_CONDITION = 1e7
@@ -63,22 +63,3 @@ class LeastSquares(Learner):
         if (failed := np.flatnonzero(np.isnan(coefficients[:, :, 0]).any(axis=1))).size:
             predictions[failed], deficient = self.fit_stably(y[failed % len(y)], counts[failed])
         return Fitted(predictions, deficient)
-
-
-@compiled
-def factor(gram: Floats, diagonal: Floats, lower: Floats) -> bool:
-    """Cholesky of packed `gram` plus `diagonal`, into `lower` with its diagonal inverted. False if near singular."""
-    place = 0
-    for row in range(len(lower)):
-        for column in range(row + 1):
-            rest = gram[place]
-            place += 1
-            for k in range(column):
-                rest -= lower[row, k] * lower[column, k]
-            if column < row:
-                lower[row, column] = rest * lower[column, column]
-            elif (rest + diagonal[row]) * WORST_CONDITION > 1:
-                lower[row, row] = 1 / np.sqrt(rest + diagonal[row])
-            else:
-                return False
-    return True

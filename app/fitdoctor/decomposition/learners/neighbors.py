@@ -10,6 +10,8 @@ from fitdoctor.decomposition.learners.chance import STEP, below, mix
 
 # Distances that agree this closely differ only by rounding.
 _TIED = 1e-9
+# With more, a tree visits most rows anyway for this many neighbours.
+_TREE_FEATURES = 4
 # A row is nearly always drawn this often at most. Writing that many copies blindly saves a branch.
 _USUAL_COPIES = 4
 
@@ -22,7 +24,9 @@ class Neighbors(Learner):
         self._ks = setup.values.astype(np.int64)
         # Shuffled, or a tie that reaches past the depth would always go to the top of the table.
         shuffled, centre = np.random.default_rng(0).permutation(len(x)), x.mean(axis=0)
-        search = NearestNeighbors(n_neighbors=neighbor_depth(self._ks[-1], len(x))).fit(x[shuffled] - centre)
+        algorithm = "kd_tree" if x.shape[1] <= _TREE_FEATURES else "brute"
+        search = NearestNeighbors(n_neighbors=neighbor_depth(self._ks[-1], len(x)), algorithm=algorithm)
+        search.fit(x[shuffled] - centre)
         distances, nearest = search.kneighbors(at - centre)
         self._nearest = shuffled[nearest]
         self._ties_next = np.diff(distances, append=np.inf) <= _TIED * distances

@@ -11,7 +11,7 @@ import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
 from fitdoctor.decomposition.learners.base import Fitted, Setup, compiled
-from fitdoctor.decomposition.learners.least_squares import WORST_CONDITION, LeastSquares, factor
+from fitdoctor.decomposition.learners.least_squares import WORST_CONDITION, LeastSquares
 
 # What is left of a term that the earlier ones already span is rounding, far below this share of it.
 _DEPENDENT = 1e-9
@@ -93,9 +93,8 @@ def _solve_nested(grams: Floats, moments: Floats, term_counts: Integers) -> Floa
     trials, terms = moments.shape
     coefficients = np.empty((trials, len(term_counts), terms))
     lower, inverse, running = np.empty((terms, terms)), np.empty((terms, terms)), np.empty(terms)
-    no_penalty = np.zeros(terms)
     for trial in range(trials):
-        if not factor(grams[trial], no_penalty, lower):
+        if not _factor(grams[trial], lower):
             coefficients[trial] = np.nan
             continue
         running[:] = 0
@@ -119,3 +118,22 @@ def _solve_nested(grams: Floats, moments: Floats, term_counts: Integers) -> Floa
         if condition > WORST_CONDITION:
             coefficients[trial] = np.nan
     return coefficients
+
+
+@compiled
+def _factor(gram: Floats, lower: Floats) -> bool:
+    """Cholesky of the packed `gram`, into `lower` with its diagonal inverted. False if near singular."""
+    place = 0
+    for row in range(len(lower)):
+        for column in range(row + 1):
+            rest = gram[place]
+            place += 1
+            for k in range(column):
+                rest -= lower[row, k] * lower[column, k]
+            if column < row:
+                lower[row, column] = rest * lower[column, column]
+            elif rest * WORST_CONDITION > 1:
+                lower[row, row] = 1 / np.sqrt(rest)
+            else:
+                return False
+    return True

@@ -4,7 +4,7 @@ import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats
 from fitdoctor.decomposition.learners.base import Fitted, Setup, compiled
-from fitdoctor.decomposition.learners.least_squares import LeastSquares, factor
+from fitdoctor.decomposition.learners.least_squares import WORST_CONDITION, LeastSquares
 
 
 class Ridge(LeastSquares):
@@ -19,7 +19,13 @@ class Ridge(LeastSquares):
         self.use_basis(*(np.c_[np.ones(len(each)), each * np.sqrt(rows)].T for each in (left, scaled_at)))
 
     def solve(self, grams: Floats, moments: Floats) -> Floats:
-        return _solve_penalized(grams, moments, self._penalties)
+        # A lane is one trial at one alpha. The right-hand side is one more row below the triangle.
+        systems = np.empty((grams.shape[1] + moments.shape[1], len(self._penalties), len(grams)))
+        systems[:] = np.concatenate([grams.T, moments.T])[:, None]
+        terms = np.arange(moments.shape[1])
+        systems[terms * (terms + 3) // 2] += self._penalties.T[:, :, None]
+        _solve_in_lanes(systems.reshape(len(systems), -1), len(terms))
+        return np.ascontiguousarray(systems[-len(terms) :].T)
 
     def fit_stably(self, y: Floats, counts: Floats) -> Fitted:
         """With no penalty and too few rows, this is the fit of least norm."""
@@ -41,22 +47,31 @@ def _decompose(centred: Floats, largest: float) -> tuple[Floats, Floats, Floats]
 
 
 @compiled
-def _solve_penalized(grams: Floats, moments: Floats, penalties: Floats) -> Floats:
-    trials, terms = moments.shape
-    coefficients, lower = np.empty((trials, len(penalties), terms)), np.empty((terms, terms))
-    for trial in range(trials):
-        for value in range(len(penalties)):
-            solution = coefficients[trial, value]
-            if not factor(grams[trial], penalties[value], lower):
-                solution[:] = np.nan
-                continue
-            for row in range(terms):
-                rest = moments[trial, row]
-                for k in range(row):
-                    rest -= lower[row, k] * solution[k]
-                solution[row] = rest * lower[row, row]
-            for row in range(terms - 1, -1, -1):
-                solution[row] *= lower[row, row]
-                for k in range(row):
-                    solution[k] -= lower[row, k] * solution[row]
-    return coefficients
+def _solve_in_lanes(systems: Floats, terms: int) -> None:
+    """Cholesky, in place. Lanes are the innermost loop, which turns it into vector instructions."""
+    lanes = systems.shape[1]
+    for row in range(terms + 1):
+        own = row * (row + 1) // 2
+        for column in range(min(row + 1, terms)):
+            other = column * (column + 1) // 2
+            for k in range(column):
+                _subtract_product(systems[own + column], systems[own + k], systems[other + k])
+            entry, pivot = systems[own + column], systems[other + column]
+            for lane in range(lanes):
+                if column < row:
+                    entry[lane] *= pivot[lane]
+                else:
+                    entry[lane] = 1 / np.sqrt(entry[lane]) if entry[lane] * WORST_CONDITION > 1 else np.nan
+    solution = systems[-terms:]
+    for row in range(terms - 1, -1, -1):
+        own = row * (row + 1) // 2
+        for lane in range(lanes):
+            solution[row, lane] *= systems[own + row, lane]
+        for k in range(row):
+            _subtract_product(solution[k], solution[row], systems[own + k])
+
+
+@compiled
+def _subtract_product(total: Floats, first: Floats, second: Floats) -> None:
+    for lane in range(len(total)):
+        total[lane] -= first[lane] * second[lane]
