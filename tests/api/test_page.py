@@ -32,7 +32,9 @@ def page(browser, api):
 def shown_command_says(page, **environment):
     command = page.inner_text("#curl")
     environment = {**os.environ, "NO_PROXY": "127.0.0.1", **environment}
-    return json.loads(subprocess.run(command, shell=True, cwd=KERAS.parent, env=environment, capture_output=True).stdout)
+    return json.loads(
+        subprocess.run(command, shell=True, cwd=KERAS.parent, env=environment, capture_output=True).stdout
+    )
 
 
 def test_three_numbers_by_keyboard_alone(page):

@@ -52,7 +52,11 @@ def test_the_arrays_of_validation_curve():
 
 def test_a_forecast_from_the_start_of_learning_curve_covers_its_end():
     sizes, train, validation = learning_curve(
-        KNeighborsClassifier(), *load_digits(return_X_y=True), train_sizes=[40, 80, 160, 320, 1280], shuffle=True, random_state=0
+        KNeighborsClassifier(),
+        *load_digits(return_X_y=True),
+        train_sizes=[40, 80, 160, 320, 1280],
+        shuffle=True,
+        random_state=0,
     )
     got = ask("learning-curve", metric="accuracy", sizes=sizes[:4], train=train[:4], validation=validation[:4])
     assert [ahead.size for ahead in got.forecast] == [640, 1280, 3200]

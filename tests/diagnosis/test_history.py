@@ -19,6 +19,7 @@ def history(train, validation, **fields):
     ("train", "validation", "trend", "verdict", "first"),
     [
         (TRAIN, RISING, "turned_up", "overfitting", "stop_early"),
+        (TRAIN, np.r_[0.6, 0.35, 0.42, [0.48] * 37], "turned_up", "overfitting", "stop_early"),
         (TRAIN, TRAIN + 0.05, "improving", "inconclusive", "train_longer"),
         (TRAIN, LEVEL, "plateau", "inconclusive", "estimate_best_possible"),
         (TRAIN, np.where(EPOCHS == 39, 2, LEVEL), "plateau", "inconclusive", "estimate_best_possible"),
@@ -41,6 +42,12 @@ def test_noise_is_no_turning_point(noise):
     rng = np.random.default_rng(0)
     trends = [history(TRAIN, LEVEL * rng.lognormal(0, noise, 40)).trend for _ in range(200)]
     assert trends.count("turned_up") <= 4
+
+
+def test_a_lucky_dip_in_heavy_tailed_noise_is_no_turning_point():
+    rng, level = np.random.default_rng(0), 0.5 + np.exp(-np.arange(150) / 12)
+    trends = [history(level - 0.1, level * np.exp(0.04 * rng.standard_t(3, 150))).trend for _ in range(200)]
+    assert trends.count("turned_up") <= 6
 
 
 def test_wild_swings_are_not_called_level():

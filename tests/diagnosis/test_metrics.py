@@ -53,7 +53,12 @@ def test_the_summary_has_the_callers_numbers():
 def test_without_a_reference_the_numbers_cannot_tell():
     got = scores(6, 8)
     assert (got.cell, got.verdict, got.bias, got.dominant) == ("C7", "inconclusive", None, None)
-    assert (got.bias_at_most, got.flips_at, got.actions[0].code, got.gate.passed) == (6, 4, "estimate_best_possible", True)
+    assert (got.bias_at_most, got.flips_at, got.actions[0].code, got.gate.passed) == (
+        6,
+        4,
+        "estimate_best_possible",
+        True,
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,11 @@ from fitdoctor.readers import pack_folder, read_log
 LOGS = Path(__file__).with_name("logs")
 EXAMPLES = LOGS.parents[2] / "examples"
 EXPECTED = json.loads((LOGS / "expected.json").read_text())
-PANDAS = ["pandas.csv", "pandas-lines.jsonl", *(f"pandas-{it}.json" for it in ("columns", "index", "records", "split", "table"))]
+PANDAS = [
+    "pandas.csv",
+    "pandas-lines.jsonl",
+    *(f"pandas-{it}.json" for it in ("columns", "index", "records", "split", "table")),
+]
 
 
 def contents(name):
@@ -65,7 +69,10 @@ def test_a_searchs_parameters_tell_that_its_gap_is_normal():
 
 def test_accuracy_stands_beside_the_loss_and_steps_have_their_name():
     got = diagnose_log((EXAMPLES / "keras.csv").read_bytes())
-    assert (got.source.secondary_column, got.actions[0].title) == ("val_accuracy", "Stop at epoch 3, or restore that checkpoint")
+    assert (got.source.secondary_column, got.actions[0].title) == (
+        "val_accuracy",
+        "Stop at epoch 3, or restore that checkpoint",
+    )
 
 
 def test_ultralytics_loss_parts_are_summed():
@@ -91,4 +98,9 @@ def test_ultralytics_loss_parts_are_summed():
 def test_trackers_exports(format, text):
     reading = read_log(text.encode(), FileOptions())
     history = reading.observation
-    assert (reading.source.format, history.steps, history.train, history.validation) == (format, [1, 2], [3, 2], [4, 3.5])
+    assert (reading.source.format, history.steps, history.train, history.validation) == (
+        format,
+        [1, 2],
+        [3, 2],
+        [4, 3.5],
+    )

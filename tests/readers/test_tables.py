@@ -42,9 +42,13 @@ SAVED = {
     "sparse": "epoch,train_loss,val_loss\n" + "".join(f"{e},{t},\n{e},,{v}\n" for e, t, v in ROWS),
     "long": "epoch,split,loss\n" + "".join(f"{e},train,{t}\n{e},val,{v}\n" for e, t, v in ROWS),
     "tensors": "epoch,loss,val_loss\n" + "".join(f"{e},tensor({t}),tensor({v})\n" for e, t, v in ROWS),
-    "json lines": "".join(json.dumps({"epoch": e, "train": {"loss": t}, "val": {"loss": v}}) + "\n" for e, t, v in ROWS),
+    "json lines": "".join(
+        json.dumps({"epoch": e, "train": {"loss": t}, "val": {"loss": v}}) + "\n" for e, t, v in ROWS
+    ),
     "workbook": workbook(["My run"], [], ["Epoch", "Train loss", "Val loss"], *ROWS),
-    "request": json.dumps({"metric": "loss", "steps": [1, 2, 3], "train": [0.9, 0.5, 0.25], "validation": [1.1, 0.75, 0.8]}),
+    "request": json.dumps(
+        {"metric": "loss", "steps": [1, 2, 3], "train": [0.9, 0.5, 0.25], "validation": [1.1, 0.75, 0.8]}
+    ),
 }
 
 
@@ -63,7 +67,8 @@ def test_each_repair_is_told():
 
 
 @pytest.mark.parametrize(
-    ("first", "kind"), [("Training size", "learning-curve"), ("max_depth", "sweep"), ("step", "history"), ("fold", "metrics")]
+    ("first", "kind"),
+    [("Training size", "learning-curve"), ("max_depth", "sweep"), ("step", "history"), ("fold", "metrics")],
 )
 def test_the_first_column_tells_what_rows_are(first, kind):
     assert read(f"{first},train_mse,val_mse\n{BODY}").observation.kind == kind

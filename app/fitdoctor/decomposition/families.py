@@ -100,7 +100,7 @@ def _mlp(shape: Shape) -> Cost:
 @dataclass(frozen=True)
 class Knob:
     parameter: str
-    advised_as: ModelFamily
+    advised_as: ModelFamily | None
     cost: Callable[[Shape], Cost]
     least: float
     most: float
@@ -121,7 +121,7 @@ class Knob:
 
 
 KNOBS: dict[Family, Knob] = {
-    "polynomial": Knob("degree", "linear", _polynomial, 0, 100),
+    "polynomial": Knob("degree", None, _polynomial, 0, 100),
     "ridge": Knob("alpha", "linear", _ridge, 0, 1e30, is_whole=False),
     "nearest_neighbors": Knob("k", "nearest_neighbors", _neighbors, 1, 100_000),
     "decision_tree": Knob("depth", "decision_tree", _tree, 1, 1_000_000),

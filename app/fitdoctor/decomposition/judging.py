@@ -18,6 +18,8 @@ _SMALL_SHARE_OF_NOISE = 0.5
 # Past this share of the total, another seed could well give another picture.
 _UNSETTLED = 0.2
 _VALUES_NAMED = 5
+# A simulation leaks nothing, and its noise floor is exact.
+_DOUBTS_OF_REAL_DATA = ("check_leakage", "estimate_best_possible", "below_noise_floor", "best_possible_assumed")
 
 
 def diagnose_errors(plan: Plan, train: Floats, validation: Floats) -> Diagnosis:
@@ -37,11 +39,16 @@ def diagnose_errors(plan: Plan, train: Floats, validation: Floats) -> Diagnosis:
         context=Context(model_family=plan.knob.advised_as),
     )
     diagnosis = diagnose(sweep)
-    if not source.noise_variance:
+    if source.noise_variance:
+        lenient = diagnose(sweep.model_copy(update={"tolerance": _SMALL_SHARE_OF_NOISE * source.noise_variance}))
+        if lenient.verdict == "good_fit":
+            # The values are still told apart as finely as in any sweep.
+            diagnosis = lenient.model_copy(update={"points": diagnosis.points})
+    if is_sample:
         return diagnosis
-    # The values are still told apart as finely as in any sweep.
-    lenient = diagnose(sweep.model_copy(update={"tolerance": _SMALL_SHARE_OF_NOISE * source.noise_variance}))
-    return lenient.model_copy(update={"points": diagnosis.points}) if lenient.verdict == "good_fit" else diagnosis
+    actions = [action for action in diagnosis.actions if action.code not in _DOUBTS_OF_REAL_DATA]
+    warnings = [caution for caution in diagnosis.warnings if caution.code not in _DOUBTS_OF_REAL_DATA]
+    return diagnosis.model_copy(update={"actions": actions, "warnings": warnings})
 
 
 def summarize(plan: Plan, best: DecompositionPoint) -> str:

@@ -27,7 +27,9 @@ _NOISE_BLOCKS = 6
 _CLEAR = 2.0
 # How far a rise must pass the deepest dip that noise explains, in standard errors. Set by simulation: a long run's
 # noise wanders, and in a short one its bends already inflate the noise.
-_MARGIN_PER_POINT, _MARGIN_AT_MOST = 0.2, 4.0
+_MARGIN_PER_POINT, _MARGIN_AT_MOST = 0.12, 3.0
+# Real noise has heavy tails. A dip that lasts under this share of the run must be this many times as deep to count.
+_LASTING, _BRIEF_DIP = 1 / 8, 2.5
 
 
 class Move(NamedTuple):
@@ -66,14 +68,17 @@ class Course:
         # One bad last point is a spike: it counts for no more than twice the rise of the one before.
         levels[-1] = min(levels[-1], 2 * levels[-2] - levels[:-1].min())
         margin = min(_MARGIN_PER_POINT * (count - 3), _MARGIN_AT_MOST)
-        latest = math.inf
+        latest, lasting = math.inf, int(_LASTING * count) | 1
+        lasting_low = np.median(sliding_window_view(levels[:-1], lasting), axis=1).min()
         for width in (width for width in _WIDTHS if 5 * width <= 2 * count):
             means, noise = sliding_window_view(levels, width).mean(axis=1), self.noise(width)
             end = min(means[-1], float(np.median(levels[-width:])), latest)
             # A wide window must not hide that its last points have come back down.
             latest = min(latest, means[-1] + _CLEAR * noise)
-            luckiest_dip = math.sqrt(2 * math.log(count / width))
-            if end - means[:-width].min() > max(math.log1p(share), (luckiest_dip + margin) * noise):
+            luck, low = (math.sqrt(2 * math.log(count / width)) + margin) * noise, means[:-width].min()
+            if width < lasting:
+                low = max(low, min(lasting_low, low + (_BRIEF_DIP - 1) * luck))
+            if end - low > max(math.log1p(share), luck):
                 return True
         return False
 

@@ -28,15 +28,15 @@ class Draft:
 
     def advise(self, code: ActionCode, reason: str, *, title: str | None = None, first: bool = False) -> None:
         """Add an action at the end, or reword it where it stands, or put it first."""
-        step = Action(code=code, title=title, reason=reason) if title else action(code, self.task.family, reason)
+        step = action(code, self.task.family, reason, title)
         self.avoid.pop(code, None)
         if first:
             self.actions = {code: step} | self.actions
         self.actions[code] = step
 
-    def discourage(self, code: ActionCode, reason: str) -> None:
+    def discourage(self, code: ActionCode, reason: str, *, title: str | None = None) -> None:
         self.actions.pop(code, None)
-        self.avoid[code] = action(code, self.task.family, reason)
+        self.avoid[code] = action(code, self.task.family, reason, title)
 
     def withdraw(self, *codes: ActionCode) -> None:
         for code in codes:

@@ -22,6 +22,8 @@ DEFAULT_GROWTH = (2, 4, 10)
 # Unless the user asks about other sizes, advice is about the middle one: a real effort, and a tested horizon.
 _ADVICE_GROWTH = DEFAULT_GROWTH[1]
 _LIKELY = 0.5
+# A few hundred data sets cannot vouch for more.
+_SUREST = 0.99
 # More folds than this are averaged in groups, so that one long list cannot widen every row.
 _FOLD_COLUMNS = 100
 # Where a metric has no perfect score, errors are counted from this share of their range below the lowest.
@@ -53,7 +55,7 @@ class Forecaster:
                     validation=middle,
                     low=min(ends),
                     high=max(ends),
-                    p_helps=round(ahead.p_helps, 3) if room_to_help else 0.0,
+                    p_helps=min(round(ahead.p_helps, 3), _SUREST) if room_to_help else 0.0,
                     tested=ahead.tested,
                 )
             )
@@ -72,8 +74,8 @@ class Forecaster:
             luck = f" At the very best it would take {number(low)}." if low else ""
             message = f"Data alone is not expected to reach {goal}.{luck}"
         else:
-            upper = number(high) if high else "more than can be forecast"
-            message = f"A size of about {number(size)} should reach {goal} (90% range: {number(low)} to {upper})."
+            span = f"{number(low)} to {number(high)}" if high else f"from {number(low)}, and perhaps never"
+            message = f"A size of about {number(size)} should reach {goal} (90% range: {span})."
         return SizeForTarget(size=size, low=low, high=high, message=message)
 
     def _rows(self, size: float | None) -> int | float | None:

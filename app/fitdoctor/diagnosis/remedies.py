@@ -123,5 +123,5 @@ def cures(family: ModelFamily | None) -> list[ActionCode]:
     return list(_CURES[family])
 
 
-def action(code: ActionCode, family: ModelFamily | None, reason: str) -> Action:
-    return Action(code=code, title=_CURES[family].get(code) or TITLES[code], reason=reason)
+def action(code: ActionCode, family: ModelFamily | None, reason: str, title: str | None) -> Action:
+    return Action(code=code, title=title or _CURES[family].get(code) or TITLES[code], reason=reason)

@@ -88,9 +88,11 @@ def _rule_out_tried_turns(draft: Draft, knob: Knob) -> None:
     best = f"{draft.task.scale.say(knob.best.error)} at {knob.place(knob.best.x)}"
     richer, simpler = _codes(knob)
     if knob.worse_when_richer:
-        draft.discourage(richer, f"Richer models in this sweep score worse than the {best}.")
+        reason = f"Richer models in this sweep score worse than the {best}."
+        draft.discourage(richer, reason, title=f"Turn {knob.name} toward a richer model" if knob.is_ordered else None)
     if knob.worse_when_simpler:
-        draft.discourage(simpler, f"Simpler models in this sweep score worse than the {best}.")
+        reason = f"Simpler models in this sweep score worse than the {best}."
+        draft.discourage(simpler, reason, title=f"Turn {knob.name} toward a simpler model" if knob.is_ordered else None)
 
 
 def _settle(draft: Draft, knob: Knob, judged: Scored, finding: Finding) -> None:

@@ -93,9 +93,9 @@ class Options(Frozen):
     n_validation: Count | None = None
     """Rows behind the validation score; with folds, in one fold."""
     context: Context = Field(default_factory=Context)
-    fail_on: GateCodes = []
+    fail_on: GateCodes = Field(default_factory=list)
     """Verdicts and warnings that also fail the gate."""
-    allow: GateCodes = []
+    allow: GateCodes = Field(default_factory=list)
     """Verdicts and warnings that do not fail the gate."""
 
     @model_validator(mode="after")

@@ -30,12 +30,12 @@ def outline_decomposition(result: Decomposition) -> Outline:
         tone=tone(diagnosis.verdict, diagnosis.gate),
         summary=result.summary,
         gate=diagnosis.gate,
-        facts=[*_split(result), *_choice(result), Fact("Diagnosis", VERDICTS[diagnosis.verdict], diagnosis.summary)],
+        facts=[*_split(result), *_choice(result), Fact("Verdict", VERDICTS[diagnosis.verdict], "at the best value")],
         tables=[_sweep(result)],
         actions=diagnosis.actions,
         avoid=diagnosis.avoid,
         warnings=[*result.warnings, *diagnosis.warnings],
-        notes=[_method(result)],
+        notes=[diagnosis.summary, _method(result)],
     )
 
 

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
@@ -53,6 +54,12 @@ def test_what_is_shown(name, labels):
 def test_runs_without_a_pair_of_scores_are_still_drawn():
     runs = [("first", result("diverged")), ("second", result("no training"))]
     assert {"first", "second"} <= set(texts(draw(compare_runs(runs, FileOptions()))))
+
+
+def test_the_two_widths_of_a_report_share_no_id():
+    wide, narrow = (set(re.findall(r' id="(\w+)"', draw(result("metrics"), width))) for width in (WIDE, NARROW))
+    assert wide
+    assert not wide & narrow
 
 
 def test_threads_draw_the_same_chart():

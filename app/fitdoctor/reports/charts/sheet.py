@@ -92,7 +92,10 @@ class Sheet:
 @contextmanager
 def open_sheet(width: int) -> Iterator[Sheet]:
     """A sheet that neither reads nor changes the caller's own matplotlib style."""
-    with _LOCK, matplotlib.style.context(["default", SETTINGS]), warnings.catch_warnings():
+    # Ids then come from content, so equal results give equal files. A report holds two widths, which must share
+    # none: a pattern in the one that is hidden paints nothing in the other.
+    ids = {"svg.hashsalt": str(width)}
+    with _LOCK, matplotlib.style.context(["default", SETTINGS, ids]), warnings.catch_warnings():
         # The viewer's fonts draw the text, so a glyph that matplotlib lacks is no loss.
         warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
         yield Sheet(width)

@@ -41,8 +41,6 @@ WHISKER: Style = {"color": INK, "linewidth": 1.2, "marker": "|", "markersize": 7
 SETTINGS: Style = {
     # Text stays text: it can be searched, and the viewer's fonts draw every script.
     "svg.fonttype": "none",
-    # Ids then come from content, so that equal results give equal files.
-    "svg.hashsalt": "fitdoctor",
     "text.parse_math": False,
     "text.color": INK,
     "font.family": LAYOUT_FONT,
