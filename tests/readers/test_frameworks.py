@@ -56,6 +56,11 @@ def test_a_search_is_a_sweep(name):
     assert [point.validation for point in got.points] == pytest.approx(EXPECTED["search"]["val_loss"])
 
 
+def test_a_search_whose_headers_were_retyped():
+    got = diagnose_log(b"Param Max Depth,Mean Train Score,Mean Test Score\n2,0.8,0.75\n9,1,0.7\n")
+    assert (got.source.format, got.parameter, got.best.x) == ("scikit-learn", "Max Depth", 2)
+
+
 def test_the_metric_picks_among_a_searchs_scorers():
     got = diagnose_log(contents("search-two-scorers.csv"), FileOptions(metric="f1"))
     assert (got.source.validation_column, got.summary.startswith("criterion=")) == ("mean_test_f1", True)

@@ -102,6 +102,7 @@ def test_named_columns_win():
         (CLEAN.encode("utf-16"), "UTF-16"),
         (b"\x80\x04\x95", "pickle"),
         ('{"loss": [1, 2', "not valid JSON"),
+        ('```json\n{"loss": [1], "val_loss": [2]}\n```', "code fence"),
         ("[" * 100_000, "not valid JSON"),
         (workbook(*ROWS)[:-30], "damaged"),
     ],

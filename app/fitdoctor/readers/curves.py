@@ -47,7 +47,7 @@ def curve_fields(table: Table, pair: Pair, axis: Axis) -> dict[str, Any]:
     fields = {side: [_point(found[point]) for point in points] for side, found in scores.items()}
     if axis.kind == "learning-curve":
         return fields | {"sizes": [size for (size,) in points]}
-    names = [re.sub("^params?[_/]", "", column.name) for column in axis.columns]
+    names = [re.sub("(?i)^params?[_/ ]", "", column.name) for column in axis.columns]
     if len(names) == 1:
         return fields | {"parameter": names[0][:MAX_NAME_LENGTH], "values": [value for (value,) in points]}
     return fields | {"parameter": "candidate", "values": [_label(names, point) for point in points]}

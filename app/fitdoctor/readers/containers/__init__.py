@@ -26,6 +26,7 @@ _HEAD_BYTES = 2**16
 _BOM = b"\xef\xbb\xbf"
 _OPENS_JSON = re.compile(rb"\s*(?:\{\s*[\"'}]|\[\s*[\[{\]])")
 _JSON_LINE = re.compile(rb'(?:^|[\r\n])[ \t]{0,8}\{ ?"[^"\r\n]{1,200}" ?:')
+_WRAPPED_JSON = re.compile(rb"\s*(?:```|//)[^\n]*\n\s*[{\[]")
 _OTHER_FILES = {
     (b"\xff\xfe", b"\xfe\xff"): "This text is saved as UTF-16. Save it as UTF-8.",
     (b"\x1f\x8b",): "This file is compressed with gzip. Unpack it first.",
@@ -67,5 +68,7 @@ def _require_text(head: bytes) -> None:
     for starts, message in _OTHER_FILES.items():
         if head.startswith(starts):
             raise InputError(message)
+    if _WRAPPED_JSON.match(head):
+        raise InputError("This JSON starts with a comment or a code fence. Remove what stands around it.")
     if b"\0" in head[:1024]:
         raise InputError("This is not a file that can be read. Send CSV, JSON, xlsx or a TensorBoard event file.")

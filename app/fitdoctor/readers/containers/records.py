@@ -41,7 +41,7 @@ def read_json_lines(lines: Iterable[str]) -> Table:
         nonlocal broken
         for line in lines:
             try:
-                yield from_json(line)
+                yield from_json(line.rstrip().removesuffix(","))
             except ValueError:
                 broken += bool(line.strip())
 

@@ -16,14 +16,14 @@ _SIGNS: dict[ModelFamily, str] = {
 
 
 def adapt(table: Table) -> bool:
-    names = {name.lower(): name for name in table.columns}
+    names = {name.lower().replace(" ", "_"): name for name in table.columns}
     if not any(name.startswith("mean_test_") for name in names):
         return False
     parameters = [names[name] for name in names if name.startswith("param_")]
     parameters = parameters or [names[name] for name in names if name == "params" or name.startswith("params/")]
     if not (parameters or any(name.startswith("rank_test_") for name in names)):
         return False
-    family = next((name for name, sign in _SIGNS.items() if re.search(sign, " ".join(parameters), re.I)), None)
+    family = next((name for name, sign in _SIGNS.items() if re.search(sign, " ".join(names))), None)
     if family:
         table.repairs.append(f"Took the model_family for {family}, going by the parameters; set it if that is wrong.")
     table.recognise("scikit-learn", family, _MEND)

@@ -1,0 +1,81 @@
+"""The examples in the docs run. A block marked sh or python is run; one marked bash installs or serves, and is not."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.serving import Service
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+TEXTS = {page.name: page.read_text(encoding="utf-8") for page in PAGES}
+
+
+def blocks(language, text):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("docs")) as service:
+        yield service
+
+
+@pytest.fixture
+def run(api, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / ".git").mkdir()
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("FITDOCTOR_")}
+    environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment |= {"NO_PROXY": "127.0.0.1", "GITHUB_STEP_SUMMARY": "summary.md"}
+
+    def run_script(language, script):
+        if "jq " in script and not shutil.which("jq"):
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("there is no jq on PATH")
+        interpreter = [sys.executable] if language == "python" else ["bash", "-e"]
+        command = [*interpreter, "-c", script.replace("localhost:8000", f"127.0.0.1:{api.port}")]
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, f"{script}\n{done.stdout}\n{done.stderr}"
+        return done.stdout
+
+    return run_script
+
+
+@pytest.mark.parametrize(
+    ("page", "language"), [(page, kind) for page in TEXTS for kind in ("sh", "python") if blocks(kind, TEXTS[page])]
+)
+def test_examples_run_and_print_what_is_shown(run, page, language):
+    printed = " ".join(run(language, "\n".join(blocks(language, TEXTS[page]))).split())
+    for shown in blocks("text", TEXTS[page]) if language == "sh" else []:
+        assert " ".join(shown.split()) in printed
+
+
+def test_the_steps_of_the_ci_recipes(run, tmp_path):
+    github, gitlab = map(yaml.safe_load, blocks("yaml", TEXTS["ci.md"]))
+    steps = [step.get("run", "") for step in github["jobs"]["fit"]["steps"]] + gitlab["fit"]["script"]
+    (tmp_path / "runs").mkdir()
+    shutil.copy(ROOT / "examples/healthy.csv", tmp_path / "runs/log.csv")
+    run("sh", "\n".join(step for step in steps if step.startswith("fitdoctor")))
+    assert "Gate passed" in (tmp_path / "summary.md").read_text()
+    assert "<testsuite" in (tmp_path / gitlab["fit"]["artifacts"]["reports"]["junit"]).read_text()
+
+
+def test_the_settings_in_pyproject_toml_are_valid(run, tmp_path):
+    (tmp_path / "pyproject.toml").write_text(*blocks("toml", TEXTS["cli.md"]))
+    assert '"target": 0.2' in run("sh", "fitdoctor diagnose examples/healthy.csv --format json")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", TEXTS[page.name]):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
