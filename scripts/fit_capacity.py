@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from fitdoctor.evidence import capacity
 from fitdoctor.evidence.capacity import Reach, Rule, Turn
@@ -106,6 +108,20 @@ def record(cases: list[Case], advice: list[Turn | None]) -> str:
     return f"right {right:.1%}, wrong {1 - right - silent:.1%}, silent {silent:.1%}"
 
 
+def larger_ruler(case: Case) -> Turn:
+    return "up" if case.train - case.best_possible > case.validation - case.train else "down"
+
+
+def boosted_advice(cases: list[Case]) -> list[Turn | None]:
+    """An opaque rival, given the same numbers and the same right to abstain."""
+    family = np.unique([case.family for case in cases], return_inverse=True)[1]
+    x = np.c_[family, [[c.train / c.validation, c.best_possible / c.validation, c.is_rate] for c in cases]]
+    model = HistGradientBoostingClassifier(max_depth=3, categorical_features=[0], random_state=0)
+    goes_up, groups = [case.better_turn == "up" for case in cases], [case.dataset for case in cases]
+    odds = cross_val_predict(model, x, goes_up, groups=groups, cv=LeaveOneGroupOut(), method="predict_proba")
+    return [None if max(down, up) < LEAST_CONFIDENCE else "up" if up > down else "down" for down, up in odds]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -113,6 +129,9 @@ def main() -> None:
     arguments = parser.parse_args()
     cases = read_cases(arguments.folder)
 
+    print(f"{len(cases):,} cases from {len({case.dataset for case in cases})} data sets")
+    print(f"the larger ruler: {record(cases, list(map(larger_ruler, cases)))}")
+    print(f"gradient boosting: {record(cases, boosted_advice(cases))}")
     without = {name: fit([c for c in cases if c.dataset != name]) for name in {case.dataset for case in cases}}
     for label, informed in (("with", True), ("without", False)):
         advice = [case.advice(without[case.dataset], informed=informed) for case in cases]
