@@ -33,6 +33,13 @@ LONG_JOB = {
     "model": {"family": "gradient_boosting", "values": [10, 100]},
     "trials": 5_000,
 }
+# Each request has other scores, so that no cache flatters the service.
+SCRIPT = """
+local body = '{"metric": "error_rate", "train": %.4f, "validation": %.4f, "best_possible": 0.03}'
+function request()
+  return wrk.format("POST", nil, nil, body:format(0.2 + math.random() / 25, 0.25 + math.random() / 50))
+end
+"""
 
 bare = FastAPI()
 
@@ -147,7 +154,7 @@ def under_load(service):
 def main():
     with tempfile.TemporaryDirectory() as folder, Service(folder, FITDOCTOR_JOB_PROCESSES="2") as service:
         script = Path(folder) / "post.lua"
-        script.write_text(f'wrk.method = "POST"\nwrk.body = [[{json.dumps(RUN)}]]\n')
+        script.write_text(SCRIPT)
         throughput(service, script)
         memory(service, script)
         under_load(service)

@@ -72,7 +72,8 @@ def add_cures(
     undoing = {_OPPOSITES.get(code) for code in draft.actions}
     codes = [code for code in cures(case.task.family) if code in _WHY[ruler] and code not in undoing][:most]
     for code in codes:
-        measured = _measured_case_for(case, finding, code) if code in (codes[0], "get_more_data") else None
+        is_measured = finding.split and code in (codes[0], "get_more_data")
+        measured = _measured_case_for(case, finding, code) if is_measured else None
         draft.advise(code, _upper_first(preface + (measured or f"{size}. {_WHY[ruler][code]}")))
 
 
@@ -85,12 +86,12 @@ def _advise_cures(draft: Draft, case: Case, finding: Finding, lead: Ruler) -> No
     add_cures(draft, case, finding, lead)
     if finding.ground == "wide_gap":
         _advise_reference(draft, case)
-    for code in [code for code in cures(case.task.family) if code in _WHY[_OTHER[lead]]][:1]:
-        harm = "fit the training rows still worse" if lead == "bias" else "widen the gap"
-        draft.discourage(code, f"It would {harm}, and {_size(case, lead)}.")
+    size, opposite = _size(case, lead), next(code for code in cures(case.task.family) if code in _WHY[_OTHER[lead]])
+    harm = "fit the training rows still worse" if lead == "bias" else "widen the gap"
+    draft.discourage(opposite, f"It would {harm}, and {size}.")
     if lead == "bias":
         gap = f"which is only {case.scale.say_distance(case.variance)}" if case.variance else "and there is none"
-        draft.discourage("get_more_data", f"More rows work on the gap, {gap}; {_size(case, 'bias')}.")
+        draft.discourage("get_more_data", f"More rows work on the gap, {gap}; {size}.")
 
 
 def _advise_close_call(draft: Draft, case: Case, finding: Finding) -> None:

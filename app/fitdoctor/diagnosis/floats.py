@@ -1,10 +1,14 @@
 """Keeps rounding error out of answers and verdicts, so that 0.97, 97 and an error of 0.03 agree."""
 
+from functools import lru_cache
+
 # More than any score is measured to, and fewer than a subtraction leaves intact.
 _DIGITS = 10
 _SLACK = 1e-8
 
 
+# One answer tidies the same few numbers again and again.
+@lru_cache(maxsize=64)
 def tidy(value: float) -> float:
     return float(f"{value:.{_DIGITS}g}") + 0.0
 

@@ -1,6 +1,5 @@
 """Turns a request's scores into errors, once, and results back into its units."""
 
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -17,24 +16,14 @@ Floats = NDArray[np.float64]
 Values = TypeVar("Values", float, Floats)
 
 
-@dataclass(frozen=True)
 class Scale:
     """An error is lower where the score is better, 0 at a perfect score, and a fraction for a rate."""
 
-    metric: Metric
-    unit: Unit | None
-
-    @property
-    def name(self) -> str:
-        return "error rate" if self.metric.name == "error_rate" else self.metric.name
-
-    @property
-    def factor(self) -> float:
-        return 100.0 if self.unit == "percent" else 1.0
-
-    @property
-    def has_perfect(self) -> bool:
-        return self.metric.perfect is not None
+    def __init__(self, metric: Metric, unit: Unit | None) -> None:
+        self.metric, self.unit = metric, unit
+        self.name = "error rate" if metric.name == "error_rate" else metric.name
+        self.factor = 100.0 if unit == "percent" else 1.0
+        self.has_perfect = metric.perfect is not None
 
     def error(self, score: Values) -> Values:
         offset = score / self.factor - (self.metric.perfect or 0.0)

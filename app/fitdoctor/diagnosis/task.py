@@ -1,7 +1,7 @@
 """What holds for every point of a request: its scale, and what the user knows about the task."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from fitdoctor.diagnosis.estimates import Estimate, measure
 from fitdoctor.diagnosis.scale import Scale
@@ -17,8 +17,7 @@ _INTERPOLATING: frozenset[ModelFamily] = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(NamedTuple):
     request: Observation
     scale: Scale
     best: float | None

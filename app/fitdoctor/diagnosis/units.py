@@ -43,15 +43,15 @@ def as_array(series: list[Point]) -> Floats:
 def choose_scale(observation: Observation, own_scores: Mapping[str, Written]) -> Scale:
     metric = _metric("", observation.metric, observation.higher_is_better, observation.unit)
     context = observation.context
-    scores = {
-        **own_scores,
+    others = {
         "best_possible": observation.best_possible,
         "target": observation.target,
         "context.test": context.test,
         "context.retention.before": context.retention.before if context.retention else None,
         "context.retention.after": context.retention.after if context.retention else None,
     }
-    return _scale(metric, observation.unit, scores)
+    given = {field: score for field, score in others.items() if score is not None}
+    return _scale(metric, observation.unit, {**own_scores, **given})
 
 
 def secondary_scale(secondary: Secondary, validation: Floats) -> Scale:
@@ -94,16 +94,17 @@ def _scale(metric: Metric, unit: Unit | None, scores: Mapping[str, Written]) -> 
             _check_phrase(scale, field, written, spans)
     for field, span in spans.items():
         _check_range(scale, field, span.lowest)
-        _check_range(scale, field, span.highest)
+        if span.highest != span.lowest:
+            _check_range(scale, field, span.highest)
     return scale
 
 
 def _spans(scores: Mapping[str, Written]) -> Iterator[tuple[str, _Span]]:
     """The range of each field that is written in plain numbers."""
     for field, written in scores.items():
-        if isinstance(written, int | float):
+        if isinstance(written, (int, float)):
             yield field, _Span(written, written)
-        elif isinstance(written, list | np.ndarray):
+        elif isinstance(written, (list, np.ndarray)):
             values = as_array(written) if isinstance(written, list) else written
             if not math.isnan(highest := np.fmax.reduce(values)):
                 yield field, _Span(float(np.fmin.reduce(values)), float(highest))

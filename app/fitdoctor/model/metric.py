@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,7 @@ _AVERAGE = "(?:macro|micro|weighted|samples)"
 _DECORATED = re.compile(rf"{_AVERAGE}?(.+?)(?:score)?{_AVERAGE}?(?:score)?")
 
 
+@lru_cache(maxsize=256)
 def find_metric(name: str) -> Metric | None:
     """The metric of this name, in any letter case and with any separators; `neg_` turns a loss around."""
     key = _key(name)

@@ -1,6 +1,7 @@
 """How a number is written for a person, in a diagnosis and in its reports alike."""
 
 import math
+from functools import lru_cache
 
 from fitdoctor.model.codes import Unit
 from fitdoctor.model.diagnosis import Position
@@ -13,6 +14,7 @@ _DIGITS = 4
 _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-4, 1e12
 
 
+@lru_cache(maxsize=64)
 def number(value: float | None) -> str:
     if value is None:
         return MISSING
