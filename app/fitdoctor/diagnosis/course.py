@@ -27,7 +27,7 @@ _NOISE_BLOCKS = 6
 _CLEAR = 2.0
 # How far a rise must pass the deepest dip that noise explains, in standard errors. Set by simulation: a long run's
 # noise wanders, and in a short one its bends already inflate the noise.
-_MARGIN_PER_POINT, _MARGIN_AT_MOST = 0.12, 3.0
+_MARGIN_PER_POINT, _MARGIN_AT_MOST = 0.15, 3.0
 # Real noise has heavy tails. A dip that lasts under this share of the run must be this many times as deep to count.
 _LASTING, _BRIEF_DIP = 1 / 8, 2.5
 

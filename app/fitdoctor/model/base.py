@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict
 
+from fitdoctor.model import describe_fields
 from fitdoctor.model.limits import MAX_COUNT, MAX_MAGNITUDE, MAX_NAME_LENGTH
 
 
@@ -13,7 +14,7 @@ class Frozen(BaseModel):
         frozen=True,
         extra="forbid",
         defer_build=True,
-        use_attribute_docstrings=True,
+        use_attribute_docstrings=describe_fields,
         hide_input_in_errors=True,
     )
 

@@ -22,6 +22,9 @@ def _value_kind(value: Any) -> str | None:
     return {bool: "<flag>", int: "<number>", float: "<number>", str: "<text>"}.get(type(value))
 
 
+_Measured = Field(
+    description="What the scores measure, such as error_rate, accuracy, loss, mse, r2 or a scikit-learn scorer name."
+)
 _HistoryLength = Field(min_length=1, max_length=MAX_HISTORY_POINTS, fail_fast=True)
 _CurveLength = Field(min_length=1, max_length=MAX_CURVE_POINTS, fail_fast=True)
 _Step = Annotated[float, Strict(), Field(allow_inf_nan=False, ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
@@ -76,8 +79,7 @@ class Context(Frozen):
 class Options(Frozen):
     """The fields that every request takes, none of them required."""
 
-    metric: Name | None = None
-    """What the scores measure, such as error_rate, accuracy, loss, mse, r2 or a scikit-learn scorer name."""
+    metric: Annotated[Name | None, _Measured] = None
     higher_is_better: Flag | None = None
     """Required with a metric that the service does not know."""
     unit: Unit | None = None
@@ -111,8 +113,7 @@ class Observation(Options):
 
     kind: ClassVar[Kind]
 
-    metric: Name
-    """What the scores measure, such as error_rate, accuracy, loss, mse, r2 or a scikit-learn scorer name."""
+    metric: Annotated[Name, _Measured]
 
 
 class Metrics(Observation):
