@@ -29,7 +29,7 @@ def page() -> str:
             ("Name", "Higher is better", "A rate", "Perfect", "Chance"),
             ((f"`{one.name}`", one.higher_is_better, one.is_rate, one.perfect, one.chance) for one in known.metrics),
         ),
-        "Letter case and separators do not matter, usual spellings such as `auc` work, and `neg_` turns a loss around.\n",
+        "Letter case and separators do not matter, spellings such as `auc` work, and `neg_` turns a loss around.\n",
     ]
     return "\n".join(sections)
 

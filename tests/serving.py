@@ -63,7 +63,8 @@ class Service(httpx.Client):
     def _is_ready(self):
         assert self.process.poll() is None, "the service ended:\n" + self.log.read_text()[-3000:]
         with contextlib.suppress(httpx.TransportError):
-            return self.get("/ready").is_success
+            state = self.get("/ready").json()
+            return "--no-worker" in self._command or state.get("job_workers") or state.get("database") is False
 
     def stop(self):
         """SIGTERM, as an orchestrator sends it. Returns the exit status."""

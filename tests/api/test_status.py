@@ -1,7 +1,13 @@
+import asyncio
+import math
 import re
+from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
+from fitdoctor.api.app import create_app
+from fitdoctor.settings import Settings
 from tests.api.checks import METRICS, RUN
 from tests.serving import Service
 
@@ -15,6 +21,21 @@ def test_a_ready_service_has_its_worker(api):
     assert api.get("/health").json() == {"status": "ok"}
     assert api.get("/ready").json() == {"status": "ok", "database": True, "job_workers": 1}
     assert [sample.value for sample in samples(api, "fitdoctor_job_workers")] == [1]
+
+
+def test_a_worker_that_is_slow_to_start_holds_up_readiness_only_for_a_while(tmp_path):
+    app = create_app(Settings(database_url=f"sqlite:///{tmp_path}/jobs.sqlite"), awaits_worker=True)
+
+    async def answers():
+        api = app._app
+        async with api.router.lifespan_context(api), httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
+            early, api.state.awaits_worker_until = api.state.awaits_worker_until, math.inf
+            first = await client.get("http://service/ready")
+            api.state.awaits_worker_until = early - 60
+            return first.status_code, (await client.get("http://service/ready")).json()["status"]
+
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(asyncio.run, answers()).result() == (503, "degraded")
 
 
 def test_diagnosis_stays_in_service_without_a_database(tmp_path):

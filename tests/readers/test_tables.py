@@ -80,7 +80,7 @@ def test_a_run_that_ends_in_blanks_has_diverged():
 
 
 def test_different_quantities_give_no_gap():
-    got = diagnose_log(f"epoch,train_loss,val_accuracy\n1,2,0.5\n2,1,0.6\n".encode())
+    got = diagnose_log(b"epoch,train_loss,val_accuracy\n1,2,0.5\n2,1,0.6\n")
     assert (got.metric, got.gap, got.warnings[0].code) == ("accuracy", None, "not_comparable")
 
 
@@ -134,7 +134,7 @@ def test_a_folder_gives_up_only_its_logs_and_two_runs_are_refused(tmp_path):
 
 
 def test_a_data_set():
-    table = read_dataset("Flats\n;size;Lift;price\n0;1,5;true;9\n1;2,5;False;7\n".encode(), "Price")
+    table = read_dataset(b"Flats\n;size;Lift;price\n0;1,5;true;9\n1;2,5;False;7\n", "Price")
     assert (table.x, table.y, table.features) == ([[1.5, 1], [2.5, 0]], [9, 7], ["size", "Lift"])
 
 

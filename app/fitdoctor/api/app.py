@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import threading
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 from functools import cache
@@ -25,6 +26,9 @@ from fitdoctor.api.metrics import Metrics
 from fitdoctor.api.pool import Pool, when_orphaned
 from fitdoctor.jobs.queue import JobQueue
 from fitdoctor.settings import Settings
+
+# A worker that has to compile its kernels may take longer. Its jobs then wait, and diagnosis does not.
+_WORKER_START_SECONDS = 10
 
 _log = logging.getLogger(__name__)
 
@@ -53,10 +57,10 @@ def create_api() -> FastAPI:
 
 
 def create_app(settings: Settings, *, awaits_worker: bool = False) -> ASGIApp:
-    """With awaits_worker, the service is not ready until a job worker has reported."""
+    """With awaits_worker, the service gives a job worker a moment to report before it is ready."""
     api = create_api()
     api.state.settings = settings
-    api.state.awaits_worker = awaits_worker
+    api.state.awaits_worker_until = time.monotonic() + awaits_worker * _WORKER_START_SECONDS
     api.state.metrics = Metrics()
     return Edge(api, settings, api.state.metrics)
 

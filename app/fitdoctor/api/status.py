@@ -1,6 +1,8 @@
 """What the service says of itself: probes, metrics and the catalogue."""
 
 import asyncio
+import math
+import time
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -41,10 +43,10 @@ async def ready(request: Request) -> Readiness:
     """The service can take requests. It stays so while the database is down, as diagnosis needs none."""
     state = request.app.state
     jobs = await state.jobs.health()
-    if state.awaits_worker and jobs.database and not jobs.workers:
+    if jobs.database and not jobs.workers and time.monotonic() < state.awaits_worker_until:
         raise HTTPException(503, "The job worker is still starting. Try again shortly.", {"Retry-After": "1"})
     # Only the start is waited for: a worker that dies later must not take diagnosis out of service.
-    state.awaits_worker = False
+    state.awaits_worker_until = -math.inf
     status = "ok" if jobs.database and jobs.workers else "degraded"
     return Readiness(status=status, database=jobs.database, job_workers=jobs.workers)
 
