@@ -11,6 +11,7 @@ from fitdoctor.decomposition.learners.base import Learner, Setup
 from fitdoctor.decomposition.learners.chance import bootstrap_counts, trial_seeds
 from fitdoctor.decomposition.planning import SCORED_TRAINING_ROWS, Plan
 from fitdoctor.decomposition.sources import Dataset, Function, Split
+from fitdoctor.model.experiment import MAX_DATUM
 
 
 class Outcome(NamedTuple):
@@ -105,6 +106,6 @@ class BootstrapSampler:
     def _learner(self, split: Split, at: Floats, values: list[float]) -> Learner:
         x = self.dataset.x[split.train]
         if self._plan.standardize:
-            mean, spread = x.mean(axis=0), np.where(np.ptp(x, axis=0), x.std(axis=0), 1)
+            mean, spread = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 1 / MAX_DATUM, x.std(axis=0), 1)
             x, at = (x - mean) / spread, (at - mean) / spread
         return LEARNERS[self._plan.request.model.family](_setup(self._plan, values), x, at)

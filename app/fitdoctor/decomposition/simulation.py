@@ -68,7 +68,7 @@ class Simulation:
 @contextmanager
 def _computing() -> Iterator[None]:
     # One thread adds in one order, and the pool has a process per core. Overflow is reported once, at the end.
-    with _LIBRARIES.limit(limits=1), np.errstate(over="ignore", invalid="ignore"):
+    with _LIBRARIES.limit(limits=1), np.errstate(all="ignore"):
         yield
 
 

@@ -1,6 +1,7 @@
 """How a noisy series of errors moves: what is a real rise or fall, and what is noise."""
 
 import math
+import sys
 from functools import cached_property
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ class Course:
 
     def __init__(self, scale: Scale, errors: Floats) -> None:
         self.offset = _offset(scale, errors)
-        self.every_level = np.log(errors + self.offset)
+        self.every_level = np.log(np.maximum(errors + self.offset, sys.float_info.min))
         self.block = -(-len(errors) // _BLOCKS)
         self.levels = np.median(_blocks(self.every_level, self.block), axis=1) if self.block > 1 else self.every_level
 

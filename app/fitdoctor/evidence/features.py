@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fitdoctor.model.limits import MAX_MAGNITUDE
+
 Array = NDArray[np.float64]
 
 # Added to a relative error before its logarithm is taken, so that zero has one.
@@ -77,7 +79,7 @@ def _pool(series: Array) -> Array:
 def _unit(validation: Array, is_rate: bool) -> float:
     if is_rate:
         return max(float(validation[-1]), _LEAST_RATE_UNIT)
-    above_zero = validation[validation > 0]
+    above_zero = validation[validation > 1 / MAX_MAGNITUDE]
     return float(above_zero[-1]) if above_zero.size else 0.0
 
 

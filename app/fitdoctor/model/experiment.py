@@ -101,6 +101,8 @@ class FunctionSource(Frozen):
     def _range_is_not_empty(self) -> Self:
         if self.low >= self.high:
             raise ValueError(f"low ({self.low:g}) must be below high ({self.high:g})")
+        if self.high - self.low < 1 / MAX_DATUM:
+            raise ValueError(f"low and high must be at least {1 / MAX_DATUM:g} apart; rescale x")
         return self
 
 

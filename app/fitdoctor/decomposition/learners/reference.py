@@ -10,6 +10,7 @@ from sklearn import ensemble, exceptions, linear_model, neural_network, svm
 
 from fitdoctor.decomposition.arrays import Floats, Seeds
 from fitdoctor.decomposition.learners.base import Fitted, Learner
+from fitdoctor.model.errors import InputError
 
 # Below this, Adam's 200 epochs are too few steps to fit anything, and scikit-learn advises L-BFGS.
 _ROWS_FOR_ADAM = 2_000
@@ -28,7 +29,13 @@ class Reference(Learner):
         fitted = self.blank(len(counts))
         for trial, drawn in enumerate(counts):
             rows = np.repeat(np.arange(len(drawn)), drawn.astype(int))
-            fitted.predictions[trial] = self._fit(self.x[rows], y[trial % len(y), rows], int(seeds[trial]) % 2**32)
+            try:
+                fitted.predictions[trial] = self._fit(self.x[rows], y[trial % len(y), rows], int(seeds[trial]) % 2**32)
+            except ValueError as error:
+                cause = str(error).partition(".")[0]
+                raise InputError(
+                    f"source: a fit failed ({cause}). Rescale the data, or set model.standardize."
+                ) from error
         return fitted
 
     def _fit(self, x: Floats, y: Floats, seed: int) -> Floats:
