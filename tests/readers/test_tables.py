@@ -36,6 +36,7 @@ SAVED = {
     "spaces": CLEAN.replace(",", "   "),
     "titles and empty rows": "Run 7, second try\n,,\n\n" + CLEAN.replace("\n", "\n\n") + ",,\n",
     "typed": "Epoch, Training Loss, VALIDATION LOSS\n" + BODY.replace(",", ", "),
+    "terse": "epoch,loss_tr,loss_va\n" + BODY,
     "repeated header": CLEAN.replace("\n3,", "\nepoch,loss,val_loss\n3,"),
     "summary row": CLEAN + "mean,0.55,0.88\n",
     "stray line": CLEAN + "2.42\n",

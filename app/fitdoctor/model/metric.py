@@ -79,6 +79,7 @@ _SPELLINGS: dict[Metric, str] = {
     _loss("log_loss", _SQUARED): "crossentropy ce celoss bce bceloss mlogloss binarylogloss multilogloss "
     "binarycrossentropy categoricalcrossentropy sparsecategoricalcrossentropy crossentropyloss",
     Metric("perplexity", higher_is_better=False, perfect=1.0, spread=_SQUARED): "ppl",
+    _loss("bits_per_character"): "bpc",
     _loss("brier", _SQUARED): "brierscoreloss",
     _loss("hinge"): "hingeloss",
     _loss("huber"): "huberloss",

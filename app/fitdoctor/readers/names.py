@@ -18,7 +18,7 @@ def vocabulary(text: str) -> frozenset[str]:
 
 _SIDE_WORDS: dict[Side, str] = {
     "train": "train training trn tr learn",
-    "validation": "val valid validation validate vali vld dev holdout heldout cv oob oof eval evaluation",
+    "validation": "val valid validation validate vali va vld dev holdout heldout cv oob oof eval evaluation",
     "test": "test testing tst te",
 }
 _SIDES = {word: side for side, spellings in _SIDE_WORDS.items() for word in spellings.split()}
