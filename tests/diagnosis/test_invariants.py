@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from fitdoctor.model.codes import ModelFamily
@@ -34,6 +34,7 @@ def judged(kind, pairs, known, setting, metric, write=lambda error: error, order
 
 
 @given(KINDS, PAIRS, KNOWN, SETTING, st.sampled_from([1e-6, 1e6]))
+@example("history", [(0.0, 0.039), (0.001, 0.078)], {}, {}, 1e-6)
 def test_the_unit_of_a_loss(kind, pairs, known, setting, factor):
     request = kind, pairs, known, setting
     assert judged(*request, "mse", lambda error: error * factor) == judged(*request, "mse")

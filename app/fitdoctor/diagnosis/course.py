@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.scale import Floats, Scale
 
 # A longer series is cut into this many blocks, which keeps the work linear and loses no lasting move.
@@ -39,7 +40,7 @@ class Move(NamedTuple):
     noise: float
 
     def beyond(self, share: float) -> bool:
-        return self.size > max(math.log1p(share), _CLEAR * self.noise)
+        return exceeds(self.size, max(math.log1p(share), _CLEAR * self.noise))
 
 
 class Course:
@@ -79,7 +80,7 @@ class Course:
             luck, low = (math.sqrt(2 * math.log(count / width)) + margin) * noise, means[:-width].min()
             if width < lasting:
                 low = max(low, min(lasting_low, low + (_BRIEF_DIP - 1) * luck))
-            if end - low > max(math.log1p(share), luck):
+            if exceeds(end - low, max(math.log1p(share), luck)):
                 return True
         return False
 

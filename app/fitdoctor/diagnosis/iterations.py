@@ -57,7 +57,8 @@ def compare_with_earlier(draft: Draft, name: str, before: Case, after: Case) -> 
 
 def _advise_undoing(draft: Draft, name: str, before: Case, after: Case) -> None:
     bias_move, gap_move = _moves(before, after)
-    code: Literal["increase_capacity", "regularize"] = "increase_capacity" if bias_move >= gap_move else "regularize"
+    widened = exceeds(gap_move, bias_move)
+    code: Literal["increase_capacity", "regularize"] = "regularize" if widened else "increase_capacity"
     draft.advise(code, describe_change(before, after), title=f"Undo what changed since {name}", first=True)
 
 

@@ -27,7 +27,7 @@ class Scored(NamedTuple):
 
     @property
     def train_error(self) -> float:
-        return self.error - (self.case.gap.error if self.case.gap else 0.0)
+        return (self.case.train or self.case.validation).error
 
 
 class Folds(NamedTuple):

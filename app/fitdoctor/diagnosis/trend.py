@@ -4,6 +4,7 @@ import math
 
 from fitdoctor.diagnosis.course import Course
 from fitdoctor.diagnosis.double_descent import Hump, find_hump
+from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.model.codes import Trend
 
 # With fewer evaluations, a bend cannot be told from noise.
@@ -35,7 +36,7 @@ def find_trend(validation: Course, least_rise: float) -> Trend:
 def _lost_all_it_gained(course: Course, least_rise: float) -> bool:
     """Swings can be so wild that they hide any rise. Then the whole last third is still far worse than the start."""
     late = course.levels[-max(len(course.levels) // 3, MIN_POINTS - 1) :]
-    return bool(late.min() - course.levels[0] > max(2 * math.log(BLOWN_UP), math.log1p(least_rise)))
+    return exceeds(float(late.min() - course.levels[0]), max(2 * math.log(BLOWN_UP), math.log1p(least_rise)))
 
 
 def swings(course: Course) -> bool:
@@ -45,7 +46,7 @@ def swings(course: Course) -> bool:
 def blew_up(course: Course) -> bool:
     """It ends far above its best, and has given back at least half of what it had gained."""
     lowest, first, last = course.smooth.min(), course.every_level[0], course.every_level[-1]
-    return bool(last - lowest > max(math.log(BLOWN_UP), (first - lowest) / 2))
+    return exceeds(float(last - lowest), max(math.log(BLOWN_UP), float(first - lowest) / 2))
 
 
 def never_moved(course: Course) -> bool:
