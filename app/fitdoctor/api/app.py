@@ -23,7 +23,8 @@ from fitdoctor.api.edge import Edge
 from fitdoctor.api.errors import answer_errors_as_problems
 from fitdoctor.api.logs import configure_logging
 from fitdoctor.api.metrics import Metrics
-from fitdoctor.api.pool import Pool, when_orphaned
+from fitdoctor.api.pool import Pool
+from fitdoctor.jobs.orphans import when_orphaned
 from fitdoctor.jobs.queue import JobQueue
 from fitdoctor.settings import Settings
 

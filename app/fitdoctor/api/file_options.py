@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json
 
-from fitdoctor.model.errors import InputError, validate
+from fitdoctor.model.errors import NAME_SHOWN, InputError, validate
 from fitdoctor.model.observations import Context, Retention
 from fitdoctor.model.reading import FileOptions
 
@@ -18,8 +18,6 @@ Path = tuple[str, ...]
 
 _NESTED: dict[Path, type[BaseModel]] = {(): FileOptions, ("context",): Context, ("context", "retention"): Retention}
 _FLAG = TypeAdapter(bool)
-# How much of an unknown name an error repeats.
-NAME_SHOWN = 80
 
 
 def _flat_fields() -> dict[str, tuple[Path, Schema]]:

@@ -6,11 +6,10 @@ from functools import lru_cache
 from starlette.requests import Request
 from starlette.responses import Response
 
-from fitdoctor.api.file_options import NAME_SHOWN
 from fitdoctor.api.pool import Pool
 from fitdoctor.model.decomposition import Decomposition
 from fitdoctor.model.diagnosis import Diagnosis
-from fitdoctor.model.errors import InputError
+from fitdoctor.model.errors import NAME_SHOWN, InputError
 from fitdoctor.reports import MEDIA_TYPES, Format, render
 
 # These hold a chart, which takes too long to draw on the event loop.

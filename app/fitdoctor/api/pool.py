@@ -3,7 +3,6 @@
 import asyncio
 import multiprocessing
 import os
-import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -13,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from fitdoctor.api.logs import configure_logging, request_id
 from fitdoctor.api.problems import Problem, problem_of
+from fitdoctor.jobs.orphans import when_orphaned
 from fitdoctor.settings import LogLevel
 
 Result = TypeVar("Result")
@@ -50,18 +50,6 @@ class Pool:
     def close(self) -> None:
         self._processes.stop()  # type: ignore[no-untyped-call]
         self._processes.join()
-
-
-def when_orphaned(action: Callable[[], object]) -> None:
-    """In a process that multiprocessing started, act once its parent is gone, even by SIGKILL."""
-    if (parent := multiprocessing.parent_process()) is None:
-        return
-
-    def watch() -> None:
-        parent.join()
-        action()
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _prepare(log_level: LogLevel) -> None:

@@ -12,6 +12,7 @@ from fitdoctor.decomposition.samplers import BootstrapSampler, FunctionSampler
 from fitdoctor.decomposition.sources import Dataset, Function
 from fitdoctor.decomposition.votes import split_zero_one
 from fitdoctor.model.decomposition import Decomposition, Fit, Fits, Refit, ToyModel
+from fitdoctor.model.thinning import evenly_spaced
 
 # More dots than this hide the fits behind them.
 _SAMPLE_SHOWN = 300
@@ -111,7 +112,7 @@ def _fits(plan: Plan, x: Floats, tally: Tally, order: list[int], sample_x: Float
     first, *rest = (Moments(int(size), *pair) for size, pair in zip(tally["trials"], tally["drawn"], strict=False))
     drawn = sum(rest, start=first)
     spread = np.sqrt(drawn.squares / (drawn.trials - 1))
-    shown = np.linspace(0, len(sample_x) - 1, min(len(sample_x), _SAMPLE_SHOWN)).round().astype(int)
+    shown = evenly_spaced(len(sample_x), _SAMPLE_SHOWN)
     return Fits(
         x=x.tolist(),
         truth=plan.source.truth(x).tolist() if isinstance(plan.source, Function) else None,

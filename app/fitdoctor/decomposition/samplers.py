@@ -12,6 +12,7 @@ from fitdoctor.decomposition.learners.chance import bootstrap_counts, trial_seed
 from fitdoctor.decomposition.planning import SCORED_TRAINING_ROWS, Plan
 from fitdoctor.decomposition.sources import Dataset, Function, Split
 from fitdoctor.model.experiment import MAX_DATUM
+from fitdoctor.model.thinning import evenly_spaced
 
 
 class Outcome(NamedTuple):
@@ -36,8 +37,7 @@ class FunctionSampler:
     def __init__(self, plan: Plan, function: Function) -> None:
         self._plan, self._function = plan, function
         self._kind, self._setup = LEARNERS[plan.request.model.family], _setup(plan, plan.values)
-        rows = function.n_train
-        self._scored = np.linspace(0, rows - 1, min(rows, SCORED_TRAINING_ROWS)).round().astype(int)
+        self._scored = evenly_spaced(function.n_train, SCORED_TRAINING_ROWS)
         self._on_grid: dict[int, Learner] = {}
 
     def samples(self, group: range) -> Iterator[tuple[Floats, Floats, Seeds]]:

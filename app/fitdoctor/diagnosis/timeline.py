@@ -13,6 +13,7 @@ from fitdoctor.model.diagnosis import Curve
 from fitdoctor.model.observations import History
 from fitdoctor.model.scores import Point
 from fitdoctor.model.steps import repeats_are_usual
+from fitdoctor.model.thinning import evenly_spaced
 
 # More points than a chart has room to show.
 _DRAWN_POINTS = 200
@@ -70,7 +71,7 @@ class Timeline:
 
     def thinned(self, keep: list[int]) -> Curve:
         logged = np.flatnonzero(~self.validation.missing | ~self.train.missing)
-        spreads = [_spread(indices) for indices in (logged, self.validation.good)]
+        spreads = [indices[evenly_spaced(len(indices), _DRAWN_POINTS)] for indices in (logged, self.validation.good)]
         chosen = np.unique(np.concatenate([*spreads, np.array(keep, dtype=np.intp)]))
         train, validation = (
             [None if np.isnan(score) else score for score in series.scores[chosen].tolist()]
@@ -109,8 +110,3 @@ def _series(points: list[Point], kept: Indices) -> Series:
     missing = np.isnan(scores)
     missing[missing] = [points[index] is None for index in np.flatnonzero(missing).tolist()]
     return Series(scores[kept], missing[kept])
-
-
-def _spread(indices: Indices) -> Indices:
-    count = min(len(indices), _DRAWN_POINTS)
-    return indices[np.linspace(0, len(indices) - 1, count).round().astype(np.intp)]

@@ -23,6 +23,11 @@ def _to_builtin(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def scalar_kind(value: Any) -> str | None:
+    """The tag of a union of numbers, texts and flags."""
+    return {bool: "<flag>", int: "<number>", float: "<number>", str: "<text>"}.get(type(value))
+
+
 # Lets Python callers pass numpy arrays and scalars, and pandas series.
 FromArray = BeforeValidator(_to_builtin)
 

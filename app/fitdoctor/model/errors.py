@@ -12,7 +12,8 @@ Model = TypeVar("Model", bound=BaseModel)
 
 # More than this buries the first fault, which is usually the cause of the rest.
 _FAULTS_SHOWN = 5
-_FIELD_SHOWN = 80
+# How much of an unknown name an error repeats.
+NAME_SHOWN = 80
 _BASELINE_MEND = (
     "this name is ambiguous. Use best_possible for the best score that any model could reach, "
     "or target for the score that is good enough"
@@ -43,13 +44,13 @@ def validate(model: type[Model], fields: Any) -> Model:
 def _explain(model: type[BaseModel], fault: ErrorDetails) -> str:
     # Union tags are written "<tag>", and are not part of the path that the user sent.
     parts = [part for part in fault["loc"] if not str(part).startswith("<")]
-    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:_FIELD_SHOWN]}" for part in parts)
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:NAME_SHOWN]}" for part in parts)
     mend = _mend(model, fault).rstrip(".")
     return f"{path.removeprefix('.')}: {mend}." if path else f"{mend}."
 
 
 def _mend(model: type[BaseModel], fault: ErrorDetails) -> str:
-    name = str(fault["loc"][-1])[:_FIELD_SHOWN] if fault["loc"] else ""
+    name = str(fault["loc"][-1])[:NAME_SHOWN] if fault["loc"] else ""
     match fault["type"]:
         case "extra_forbidden" if name == "baseline":
             return _BASELINE_MEND

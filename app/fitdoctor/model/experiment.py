@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Strict, Tag, model_validator
 
-from fitdoctor.model.base import Flag, FromArray, Frozen, Name, NonNegative, Number
+from fitdoctor.model.base import Flag, FromArray, Frozen, Name, NonNegative, Number, scalar_kind
 
 # The Monte Carlo error is then below a thousandth of one trial's.
 MAX_TRIALS = 10_000_000
@@ -44,10 +44,6 @@ def _table_shape(value: Any) -> str | None:
     return "<rows>" if value and isinstance(value[0], list | tuple) else "<column>"
 
 
-def _target_kind(value: Any) -> str | None:
-    return {bool: "<flag>", int: "<number>", float: "<number>", str: "<text>"}.get(type(value))
-
-
 def _source_kind(value: Any) -> str | None:
     kind = value.get("kind") if isinstance(value, dict) else getattr(value, "kind", None)
     return f"<{kind}>" if kind in ("function", "dataset") else None
@@ -67,7 +63,7 @@ _Share = Annotated[float, Strict(), Field(allow_inf_nan=False, ge=0, le=0.9), Fr
 _Whole = Annotated[int, Strict(), FromArray]
 _Target = Annotated[
     Annotated[_Datum, Tag("<number>")] | Annotated[Name, Tag("<text>")] | Annotated[Flag, Tag("<flag>")],
-    Discriminator(_target_kind, custom_error_type="target", custom_error_message="write a number or a label"),
+    Discriminator(scalar_kind, custom_error_type="target", custom_error_message="write a number or a label"),
 ]
 
 Column = Annotated[list[_Datum], _Rows, FromArray]

@@ -1,11 +1,11 @@
 """What a user can ask a diagnosis of."""
 
 from collections.abc import Sized
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Discriminator, Field, Strict, Tag, model_validator
 
-from fitdoctor.model.base import Count, Flag, FromArray, Frozen, Name, NonNegative, Number
+from fitdoctor.model.base import Count, Flag, FromArray, Frozen, Name, NonNegative, Number, scalar_kind
 from fitdoctor.model.codes import GateCode, Kind, ModelFamily, Unit
 from fitdoctor.model.limits import (
     MAX_COUNT,
@@ -16,11 +16,6 @@ from fitdoctor.model.limits import (
     MAX_RUNS,
 )
 from fitdoctor.model.scores import Point, PointOrFolds, Score
-
-
-def _value_kind(value: Any) -> str | None:
-    return {bool: "<flag>", int: "<number>", float: "<number>", str: "<text>"}.get(type(value))
-
 
 _Measured = Field(
     description="What the scores measure, such as error_rate, accuracy, loss, mse, r2 or a scikit-learn scorer name."
@@ -35,7 +30,7 @@ Size = Annotated[float, Strict(), Field(allow_inf_nan=False, ge=1 / MAX_COUNT, l
 GateCodes = Annotated[list[GateCode], Field(fail_fast=True)]
 Setting = Annotated[
     Annotated[Number, Tag("<number>")] | Annotated[Name, Tag("<text>")] | Annotated[Flag, Tag("<flag>")],
-    Discriminator(_value_kind, custom_error_type="setting", custom_error_message="write a number or a text"),
+    Discriminator(scalar_kind, custom_error_type="setting", custom_error_message="write a number or a text"),
     FromArray,
 ]
 

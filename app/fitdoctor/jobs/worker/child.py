@@ -2,12 +2,12 @@
 
 import os
 import signal
-import threading
 import traceback
 from dataclasses import dataclass
-from multiprocessing import parent_process
 from multiprocessing.connection import Connection
 from typing import NamedTuple
+
+from fitdoctor.jobs.orphans import when_orphaned
 
 # Enough for the service to win the cores whenever it has a request to answer.
 _NICENESS = 10
@@ -33,7 +33,7 @@ class Fault:
 def serve(connection: Connection) -> None:
     # Ctrl-C reaches the whole process group, and it is for the worker to end its children.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    when_orphaned(lambda: os._exit(1))
     os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
@@ -41,12 +41,6 @@ def serve(connection: Connection) -> None:
         _obey(connection)
     except (EOFError, ConnectionError):
         return
-
-
-def _exit_with_parent() -> None:
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _obey(connection: Connection) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -23,7 +24,6 @@ Parts = Mapping[str, Callable[[], Content]]
 
 _ZIP = b"PK\x03\x04"
 _HEAD_BYTES = 2**16
-_BOM = b"\xef\xbb\xbf"
 _OPENS_JSON = re.compile(rb"\s*(?:\{\s*[\"'}]|\[\s*[\[{\]])")
 _JSON_LINE = re.compile(rb'(?:^|[\r\n])[ \t]{0,8}\{ ?"[^"\r\n]{1,200}" ?:')
 _WRAPPED_JSON = re.compile(rb"\s*(?:```|//)[^\n]*\n\s*[{\[]")
@@ -48,12 +48,12 @@ def open_file(data: bytes, expected: Expected) -> Parts:
 def read_content(data: bytes, expected: Expected) -> Content:
     if is_event_file(data):
         return read_board({"": data})
-    head = data[:_HEAD_BYTES].removeprefix(_BOM)
+    head = data[:_HEAD_BYTES].removeprefix(BOM_UTF8)
     _require_text(head)
     lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace", newline="")
     if _OPENS_JSON.match(head):
         try:
-            document: Content = from_json(data.removeprefix(_BOM))
+            document: Content = from_json(data.removeprefix(BOM_UTF8))
         except ValueError as error:
             if (table := read_json_lines(lines)).length > 1:
                 return table
