@@ -83,6 +83,21 @@ def test_degree_15_stays_accurate_wherever_x_lies(place):
     assert not result.deficient.any()
 
 
+@pytest.mark.parametrize("features", [3, 40])
+@pytest.mark.parametrize("alpha", [0, 1])
+@pytest.mark.parametrize("ticks_per_second", [1e3, 1e9])
+def test_ridge_keeps_small_features_beside_a_timestamp(features, alpha, ticks_per_second):
+    x, y, at = table(200, features)
+    # The column before the clock repeats another. A clock in seconds is already too wide to feel the penalty.
+    rng = np.random.default_rng(0)
+    x, at = (np.c_[rows, rows[:, 0], 1.7e9 + 3e7 * rng.random(len(rows))] for rows in (x, at))
+    units, plain = np.r_[[1e-3] * (features + 1), ticks_per_second], np.r_[[1] * (features + 1), 1e-4]
+    result, resamples = fitted("ridge", [alpha * 1e-6], x * units, y, at * units)
+    peer = linear_model.Ridge(alpha or 1e-7)
+    expected = [[peer.fit(x[rows] * plain, y[rows]).predict(at * plain)] for rows in resamples]
+    np.testing.assert_allclose(result.predictions, expected, atol=1e-5)
+
+
 def test_a_rank_deficient_trial_gets_the_lowest_degree_that_fits():
     x, y, at = table(8, 1)
     result, resamples = fitted("polynomial", [1, 5, 12], x, y, at, trials=30)

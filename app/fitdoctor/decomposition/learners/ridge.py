@@ -1,6 +1,7 @@
 """Ridge regression with a free intercept, as scikit-learn's Ridge. All alphas share each trial's Gram matrix."""
 
 import numpy as np
+from scipy.linalg.lapack import dgejsv
 
 from fitdoctor.decomposition.arrays import Floats
 from fitdoctor.decomposition.learners.base import Fitted, Setup, compiled
@@ -11,7 +12,8 @@ class Ridge(LeastSquares):
     def __init__(self, setup: Setup, x: Floats, at: Floats) -> None:
         super().__init__(setup, x, at)
         centre, rows = x.mean(axis=0), len(x)
-        left, singular, right = _decompose(x - centre, np.abs(x).max())
+        self._largest = np.abs(x).max(axis=0)
+        left, singular, right = _decompose(x - centre, self._largest)
         self._rank = len(singular)
         # Along the singular vectors the penalty is still diagonal, whatever the features' units.
         self._penalties = np.c_[np.zeros(len(setup.values)), setup.values[:, None] / singular**2]
@@ -32,18 +34,28 @@ class Ridge(LeastSquares):
         fitted, alphas = self.blank(len(y)), self.setup.values
         for trial, (targets, drawn) in enumerate(zip(y, counts, strict=True)):
             centre, level, root = drawn @ self.x / drawn.sum(), drawn @ targets / drawn.sum(), np.sqrt(drawn)
-            left, singular, right = _decompose((self.x - centre) * root[:, None], np.abs(self.x).max())
+            left, singular, right = _decompose((self.x - centre) * root[:, None], self._largest)
             along = singular / (singular**2 + alphas[:, None]) * ((targets - level) * root @ left)
             fitted.predictions[trial] = level + along @ right @ (self.at - centre).T
             fitted.deficient[:] += (alphas == 0) & (len(singular) < self._rank)
         return fitted
 
 
-def _decompose(centred: Floats, largest: float) -> tuple[Floats, Floats, Floats]:
-    """The SVD, less the directions that hold only the rounding of centring."""
-    left, singular, right = np.linalg.svd(centred, full_matrices=False)
-    kept = singular > 8 * np.finfo(float).eps * largest * np.sqrt(centred.size)
+def _decompose(centred: Floats, largest: Floats) -> tuple[Floats, Floats, Floats]:
+    """The SVD, less the directions that hold only the rounding of their own columns."""
+    left, singular, right = _jacobi_svd(centred)
+    kept = singular > 8 * np.finfo(float).eps * (np.abs(right) @ largest) * np.sqrt(centred.size)
     return left[:, kept], singular[kept], right[kept]
+
+
+def _jacobi_svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """Accurate however the columns are scaled. In the usual SVD, a timestamp's rounding swamps the others."""
+    if len(matrix) < matrix.shape[1]:
+        right, singular, left = _jacobi_svd(matrix.T)
+        return left.T, singular, right.T
+    # joba=2 is LAPACK's "F": rows and columns may both be badly scaled.
+    singular, left, right, (numerator, denominator, *_), _, _ = dgejsv(matrix, joba=2, jobu=0, jobv=0, jobr=0, jobp=0)
+    return left, singular * (numerator / denominator), right.T
 
 
 @compiled
