@@ -20,7 +20,7 @@ from fastapi import FastAPI
 
 from fitdoctor.api.examples import REQUESTS
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.model.observations import Metrics
+from fitdoctor.schemas.observations import Metrics
 from tests.serving import Service, free_port, wait_until
 
 METRICS = "/v1/diagnose/metrics"

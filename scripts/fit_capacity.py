@@ -17,9 +17,9 @@ from scipy.special import logit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
-from fitdoctor.evidence import capacity
-from fitdoctor.evidence.capacity import Reach, Rule, Turn
-from fitdoctor.model.codes import ModelFamily
+from fitdoctor.forecast import capacity
+from fitdoctor.forecast.capacity import Reach, Rule, Turn
+from fitdoctor.schemas.codes import ModelFamily
 from scripts.data import read_rows
 
 # Pulls each family's optimism toward the common one; 3 cross-validates about as well.

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from fitdoctor.evidence.features import Array
-from fitdoctor.evidence.network import HORIZONS, Path, read_path
+from fitdoctor.forecast.features import Array
+from fitdoctor.forecast.network import HORIZONS, Path, read_path
 from scripts.tasks import REAL
 
 COVERAGE = 0.9

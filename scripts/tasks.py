@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fitdoctor.evidence.features import Array, describe
-from fitdoctor.evidence.network import HORIZONS
-from fitdoctor.evidence.outlook import helpful_error
+from fitdoctor.forecast.data_forecast import helpful_error
+from fitdoctor.forecast.features import Array, describe
+from fitdoctor.forecast.network import HORIZONS
 from scripts.data import read_rows
 
 REAL = ("means", "folds", "regression")

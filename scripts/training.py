@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from fitdoctor.evidence.features import ZERO_OFFSET, Array
-from fitdoctor.evidence.network import FEATURE_REACH, HORIZONS, Ensemble
+from fitdoctor.forecast.features import ZERO_OFFSET, Array
+from fitdoctor.forecast.network import FEATURE_REACH, HORIZONS, Ensemble
 
 # Chosen by cross-validation. Longer training learns the data sets by heart.
 WIDTH, DEPTH, EPOCHS = 128, 3, 7

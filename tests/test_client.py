@@ -8,9 +8,9 @@ import pytest
 
 from fitdoctor.client import Client, ServiceError
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.experiment import DecompositionRequest
-from fitdoctor.model.observations import Metrics
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.experiment import DecompositionRequest
+from fitdoctor.schemas.observations import Metrics
 
 SCORES = Metrics(metric="mse", train=1, validation=2)
 EXPERIMENT = DecompositionRequest(

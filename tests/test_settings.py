@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.errors import InputError
 from fitdoctor.settings import Settings, load_settings
 
 DOCS = Path(__file__).parents[1] / "docs" / "operations.md"

@@ -8,14 +8,14 @@ if TYPE_CHECKING:
     from fitdoctor.decomposition import budget, decompose, decompose_predictions
     from fitdoctor.decomposition.estimator import decompose_estimator
     from fitdoctor.diagnosis import diagnose
-    from fitdoctor.library import compare_runs, diagnose_log
-    from fitdoctor.model.decomposition import Budget, Decomposition, DecompositionPoint
-    from fitdoctor.model.diagnosis import Diagnosis
-    from fitdoctor.model.errors import InputError
-    from fitdoctor.model.experiment import BudgetRequest, DecompositionRequest, PredictionsRequest
-    from fitdoctor.model.observations import Context, History, Iterations, LearningCurve, Metrics, Run, Sweep
-    from fitdoctor.model.reading import FileOptions
+    from fitdoctor.logs import compare_runs, diagnose_log
     from fitdoctor.reports import render
+    from fitdoctor.schemas.decomposition import Budget, Decomposition, DecompositionPoint
+    from fitdoctor.schemas.diagnosis import Diagnosis
+    from fitdoctor.schemas.errors import InputError
+    from fitdoctor.schemas.experiment import BudgetRequest, DecompositionRequest, PredictionsRequest
+    from fitdoctor.schemas.observations import Context, History, Iterations, LearningCurve, Metrics, Run, Sweep
+    from fitdoctor.schemas.reading import FileOptions
 
 __all__ = [
     "Budget",
@@ -48,13 +48,13 @@ __all__ = [
 
 # From the lightest to load to the heaviest.
 _HOMES = (
-    "model.errors",
-    "model.observations",
-    "model.diagnosis",
-    "model.reading",
-    "model.decomposition",
+    "schemas.errors",
+    "schemas.observations",
+    "schemas.diagnosis",
+    "schemas.reading",
+    "schemas.decomposition",
     "reports",
-    "library",
+    "logs",
     "decomposition",
     "client",
     "decomposition.estimator",

@@ -10,12 +10,12 @@ from typing import Any, Self
 import httpx
 from pydantic import ValidationError
 
-from fitdoctor.model.decomposition import Decomposition, DecompositionRequest
-from fitdoctor.model.diagnosis import Diagnosis
-from fitdoctor.model.errors import InputError, Model
-from fitdoctor.model.job import Job
-from fitdoctor.model.observations import Observation
-from fitdoctor.model.reading import FileOptions
+from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
+from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.errors import InputError, Model
+from fitdoctor.schemas.job import Job
+from fitdoctor.schemas.observations import Observation
+from fitdoctor.schemas.reading import FileOptions
 
 __all__ = ["Client", "ServiceError"]
 

@@ -7,8 +7,8 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import NoDecode
 
 from fitdoctor.jobs.settings import JobSettings
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.limits import MAX_BODY_BYTES
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.limits import MAX_BODY_BYTES
 
 LogLevel = Literal["debug", "info", "warning", "error"]
 

@@ -3,8 +3,8 @@ import uuid
 import pytest
 
 from fitdoctor.decomposition import decompose
-from fitdoctor.model.experiment import DecompositionRequest
 from fitdoctor.reports import MEDIA_TYPES
+from fitdoctor.schemas.experiment import DecompositionRequest
 from tests.api.checks import detail_of
 from tests.jobs.support import JOBS, SINE, SMALL, finished, submit
 

@@ -5,7 +5,7 @@ import pytest
 
 from fitdoctor.api.examples import LOG, REQUESTS
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.model.observations import OBSERVATIONS
+from fitdoctor.schemas.observations import OBSERVATIONS
 from tests.api.checks import METRICS, RUN, detail_of
 
 FILE = "/v1/diagnose/file"

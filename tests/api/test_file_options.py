@@ -3,7 +3,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from fitdoctor.api.file_options import file_options
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.errors import InputError
 
 
 def read(query):

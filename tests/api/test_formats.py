@@ -3,8 +3,8 @@ from starlette.requests import Request
 
 from fitdoctor.api.formats import chosen_format
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.model.observations import Metrics
 from fitdoctor.reports import MEDIA_TYPES, render
+from fitdoctor.schemas.observations import Metrics
 from tests.api.checks import METRICS, RUN, detail_of
 
 

@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from fitdoctor.api.uploads import split_upload
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.errors import InputError
 
 EVERY_BYTE = bytes(range(256)) * 10_000
 

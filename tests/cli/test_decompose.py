@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from fitdoctor.decomposition import decompose
-from fitdoctor.model.experiment import DecompositionRequest
+from fitdoctor.schemas.experiment import DecompositionRequest
 from tests.cli.support import COMMAND, SINE, answer, refusal
 
 REQUEST = {

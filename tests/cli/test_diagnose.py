@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from fitdoctor.cli.commands import build_app
-from fitdoctor.model.observations import Context
-from fitdoctor.model.reading import FileOptions
+from fitdoctor.schemas.observations import Context
+from fitdoctor.schemas.reading import FileOptions
 from tests.cli.support import COMMAND, LOGS, answer, refusal
 
 
@@ -66,7 +66,7 @@ def test_a_log_past_the_limit_is_refused(run, monkeypatch):
 
 
 def test_a_crash_or_a_mistyped_option_is_not_a_failed_gate(run, monkeypatch):
-    monkeypatch.setattr("fitdoctor.library.diagnose_log", lambda *_: 1 / 0)
+    monkeypatch.setattr("fitdoctor.logs.diagnose_log", lambda *_: 1 / 0)
     assert run("diagnose", "healthy.csv").exit_code == run("diagnose", "--tagret", "1").exit_code == 2
 
 

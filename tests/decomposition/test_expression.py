@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fitdoctor.decomposition.expression import Expression
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.errors import InputError
 
 X = np.array([0.25, 2.0])
 

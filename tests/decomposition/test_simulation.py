@@ -8,8 +8,8 @@ from sklearn.linear_model import Ridge
 
 from fitdoctor.decomposition import decompose, plan
 from fitdoctor.decomposition.simulation import Simulation
-from fitdoctor.model.errors import InputError, validate
-from fitdoctor.model.experiment import DecompositionRequest
+from fitdoctor.schemas.errors import InputError, validate
+from fitdoctor.schemas.experiment import DecompositionRequest
 
 GRID, NOISE = np.linspace(0, 1, 20), 0.2**2
 SINE = {"kind": "function", "expression": "sin(2*pi*x)", "noise_sd": 0.2, "n_train": 20}

@@ -1,6 +1,6 @@
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.model.errors import validate
-from fitdoctor.model.observations import OBSERVATIONS
+from fitdoctor.schemas.errors import validate
+from fitdoctor.schemas.observations import OBSERVATIONS
 
 
 def ask(kind, **fields):

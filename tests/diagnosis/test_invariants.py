@@ -5,7 +5,7 @@ from typing import get_args
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from fitdoctor.model.codes import ModelFamily
+from fitdoctor.schemas.codes import ModelFamily
 from tests.diagnosis.asking import ask, codes, scores
 
 ERRORS = st.integers(0, 600).map(lambda thousandths: thousandths / 1000)

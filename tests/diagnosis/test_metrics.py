@@ -8,7 +8,7 @@ from scipy import stats
 from fitdoctor import InputError
 from fitdoctor.diagnosis.advice import AGAINST_BIAS, AGAINST_VARIANCE
 from fitdoctor.diagnosis.estimates import student_t
-from fitdoctor.model.codes import ModelFamily
+from fitdoctor.schemas.codes import ModelFamily
 from tests.diagnosis.asking import codes, scores
 
 SPELLINGS = {

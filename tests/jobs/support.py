@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from fitdoctor.decomposition import decompose, plan
 from fitdoctor.jobs.database import Database
 from fitdoctor.jobs.settings import JobSettings
-from fitdoctor.model.experiment import DecompositionRequest
+from fitdoctor.schemas.experiment import DecompositionRequest
 from tests.serving import DEADLINE, wait_until
 
 JOBS = "/v1/decompose/jobs"

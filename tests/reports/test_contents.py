@@ -2,10 +2,10 @@ import pytest
 
 from fitdoctor.decomposition import decompose
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.model.experiment import DecompositionRequest
-from fitdoctor.model.observations import LearningCurve, Metrics, Sweep
 from fitdoctor.reports.contents import outline
 from fitdoctor.reports.tables import MAX_ROWS
+from fitdoctor.schemas.experiment import DecompositionRequest
+from fitdoctor.schemas.observations import LearningCurve, Metrics, Sweep
 
 X = [n / 60 for n in range(60)]
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.model.observations import Metrics
 from fitdoctor.reports import render
 from fitdoctor.reports.wording import printable
+from fitdoctor.schemas.observations import Metrics
 from tests.reports.users_text import TEXTS, saying
 
 

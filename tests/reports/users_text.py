@@ -3,8 +3,9 @@
 from hypothesis import strategies
 
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.model.diagnosis import Action, Caution, Source
-from fitdoctor.model.observations import Iterations
+from fitdoctor.schemas.diagnosis import Action, Caution
+from fitdoctor.schemas.observations import Iterations
+from fitdoctor.schemas.source import Source
 
 _PIECES = (
     *"\\`*_~[]()<>|&!#@$%^:/-+=.{}\"' \n\r\t\x00\x1b\x85\u2028\u202ea1é漢",

@@ -6,11 +6,11 @@ from fitdoctor.api.file_options import file_options
 from fitdoctor.api.formats import write
 from fitdoctor.api.uploads import Pairs, split_upload
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.library import diagnose_log
-from fitdoctor.model.codes import Kind
-from fitdoctor.model.errors import parse_json, validate
-from fitdoctor.model.observations import OBSERVATIONS
+from fitdoctor.logs import diagnose_log
 from fitdoctor.reports import Format
+from fitdoctor.schemas.codes import Kind
+from fitdoctor.schemas.errors import parse_json, validate
+from fitdoctor.schemas.observations import OBSERVATIONS
 
 
 class Answer(NamedTuple):

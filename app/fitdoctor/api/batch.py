@@ -6,11 +6,11 @@ from pydantic import Field
 
 from fitdoctor.api.problems import Problem, problem_of
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.model.base import Frozen
-from fitdoctor.model.diagnosis import Diagnosis
-from fitdoctor.model.errors import InputError, parse_json, validate
-from fitdoctor.model.limits import MAX_BATCH_ITEMS
-from fitdoctor.model.observations import OBSERVATIONS
+from fitdoctor.schemas.base import Frozen
+from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.errors import InputError, parse_json, validate
+from fitdoctor.schemas.limits import MAX_BATCH_ITEMS
+from fitdoctor.schemas.observations import OBSERVATIONS
 
 _ITEM = {
     "type": "object",

@@ -11,11 +11,11 @@ from fitdoctor.api.formats import chosen_format, refuse_other_parameters, report
 from fitdoctor.jobs.errors import JobNotReadyError
 from fitdoctor.jobs.queue import MAX_WAIT_SECONDS, JobQueue
 from fitdoctor.jobs.submission import Submission
-from fitdoctor.model.decomposition import Budget, DecompositionPoint
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.experiment import BudgetRequest, DecompositionRequest, PredictionsRequest
-from fitdoctor.model.job import Job
 from fitdoctor.reports import Format
+from fitdoctor.schemas.decomposition import Budget, DecompositionPoint
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.experiment import BudgetRequest, DecompositionRequest, PredictionsRequest
+from fitdoctor.schemas.job import Job
 
 router = APIRouter(prefix="/v1/decompose", tags=["decompose"])
 

@@ -11,11 +11,11 @@ from fitdoctor.api.bodies import work_on_body
 from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, Schema, json_body, reports, upload_body
 from fitdoctor.api.file_options import FLAT_FIELDS, json_types
 from fitdoctor.api.formats import DRAWN, chosen_format, document_response, refuse_other_parameters
-from fitdoctor.model.codes import Kind
-from fitdoctor.model.diagnosis import Diagnosis
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.observations import OBSERVATIONS
 from fitdoctor.reports import Format
+from fitdoctor.schemas.codes import Kind
+from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.observations import OBSERVATIONS
 
 GATE_HEADER = "Fitdoctor-Gate"
 

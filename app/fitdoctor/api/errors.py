@@ -9,7 +9,7 @@ from starlette.routing import compile_path
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fitdoctor.api.problems import problem_response
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.errors import InputError
 
 _PATH_COMPARED = 100
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fitdoctor.model.codes import Kind
+from fitdoctor.schemas.codes import Kind
 
 _TRAIN = [1.31, 0.86, 0.62, 0.47, 0.36, 0.28, 0.21, 0.16, 0.12, 0.09]
 _VALIDATION = [1.24, 0.91, 0.74, 0.66, 0.64, 0.67, 0.72, 0.79, 0.87, 0.96]

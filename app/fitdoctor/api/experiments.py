@@ -7,11 +7,11 @@ from pydantic import BeforeValidator
 from fitdoctor.api.uploads import Pairs, split_upload
 from fitdoctor.decomposition import budget, decompose_predictions
 from fitdoctor.jobs.submission import Submission, read_request
-from fitdoctor.model.base import Frozen, Name
-from fitdoctor.model.errors import InputError, parse_json, validate
-from fitdoctor.model.experiment import BudgetRequest, DecompositionRequest, Family, Loss, PredictionsRequest, Scheme
-from fitdoctor.model.job import UploadedTable
 from fitdoctor.readers import read_dataset
+from fitdoctor.schemas.base import Frozen, Name
+from fitdoctor.schemas.errors import InputError, parse_json, validate
+from fitdoctor.schemas.experiment import BudgetRequest, DecompositionRequest, Family, Loss, PredictionsRequest, Scheme
+from fitdoctor.schemas.job import UploadedTable
 
 
 class TableOptions(Frozen):

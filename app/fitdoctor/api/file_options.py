@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json
 
-from fitdoctor.model.errors import NAME_SHOWN, InputError, validate
-from fitdoctor.model.observations import Context, Retention
-from fitdoctor.model.reading import FileOptions
+from fitdoctor.schemas.errors import NAME_SHOWN, InputError, validate
+from fitdoctor.schemas.observations import Context, Retention
+from fitdoctor.schemas.reading import FileOptions
 
 Schema = dict[str, Any]
 Path = tuple[str, ...]

@@ -7,10 +7,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from fitdoctor.api.pool import Pool
-from fitdoctor.model.decomposition import Decomposition
-from fitdoctor.model.diagnosis import Diagnosis
-from fitdoctor.model.errors import NAME_SHOWN, InputError
 from fitdoctor.reports import MEDIA_TYPES, Format, render
+from fitdoctor.schemas.decomposition import Decomposition
+from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.errors import NAME_SHOWN, InputError
 
 # These hold a chart, which takes too long to draw on the event loop.
 DRAWN: frozenset[Format] = frozenset({"html", "svg"})

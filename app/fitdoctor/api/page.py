@@ -9,9 +9,9 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fitdoctor.api.examples import REQUESTS
-from fitdoctor.model.codes import ModelFamily
-from fitdoctor.model.metric import METRICS
 from fitdoctor.reports.html import STYLESHEET, STYLESHEET_SOURCE
+from fitdoctor.schemas.codes import ModelFamily
+from fitdoctor.schemas.metric import METRICS
 
 router = APIRouter(include_in_schema=False)
 

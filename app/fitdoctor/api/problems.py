@@ -8,8 +8,8 @@ from starlette.responses import Response
 
 from fitdoctor.api.logs import request_id
 from fitdoctor.jobs.errors import JobNotFoundError, JobNotReadyError, JobsUnavailableError, QueueFullError
-from fitdoctor.model.base import Frozen
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.base import Frozen
+from fitdoctor.schemas.errors import InputError
 
 PROBLEM_JSON = "application/problem+json"
 

@@ -16,7 +16,7 @@ from uvicorn.supervisors import Multiprocess
 from fitdoctor.api.access import is_loopback
 from fitdoctor.api.logs import configure_logging
 from fitdoctor.api.supervisor import Supervisor
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.errors import InputError
 from fitdoctor.settings import Settings
 
 # Longer than the 60 seconds for which load balancers keep an idle connection, so that they close it first.

@@ -14,8 +14,8 @@ from fitdoctor import decomposition, readers
 from fitdoctor.api.declarations import problems
 from fitdoctor.diagnosis.catalog import catalog
 from fitdoctor.jobs.queue import MAX_WAIT_SECONDS
-from fitdoctor.model.base import Frozen
-from fitdoctor.model.catalog import Catalog
+from fitdoctor.schemas.base import Frozen
+from fitdoctor.schemas.catalog import Catalog
 from fitdoctor.settings import Settings
 
 router = APIRouter(tags=["service"])

@@ -3,7 +3,7 @@
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, FormParser, parse_options_header
 
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.errors import InputError
 
 Pairs = list[tuple[str, str]]
 

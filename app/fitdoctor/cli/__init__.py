@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 
-from fitdoctor import model
+from fitdoctor import schemas
 
 # More than loading the libraries allocates, and few enough that a large log's garbage is still collected.
 _OBJECTS_BEFORE_COLLECTING = 500_000
@@ -19,7 +19,7 @@ def main() -> None:
         # Nor does it need a pool of threads for its few small products, or a search of every package for plugins.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-        model.describe_fields = False
+        schemas.describe_fields = False
     from fitdoctor.cli.commands import build_app
 
     build_app(sys.argv[1:])(prog_name="fitdoctor")

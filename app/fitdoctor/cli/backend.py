@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from fitdoctor.model.decomposition import Decomposition, DecompositionRequest
-    from fitdoctor.model.diagnosis import Diagnosis
-    from fitdoctor.model.observations import Observation
-    from fitdoctor.model.reading import FileOptions
+    from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
+    from fitdoctor.schemas.diagnosis import Diagnosis
+    from fitdoctor.schemas.observations import Observation
+    from fitdoctor.schemas.reading import FileOptions
 
 
 class Backend(Protocol):
@@ -26,7 +26,7 @@ class Local:
         return diagnose(observation)
 
     def diagnose_log(self, data: bytes, options: FileOptions) -> Diagnosis:
-        from fitdoctor.library import diagnose_log
+        from fitdoctor.logs import diagnose_log
 
         return diagnose_log(data, options)
 

@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from fitdoctor.cli.flags import keepable_options
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.errors import InputError
 
 _PICKS_A_PLACE = "a file in a checkout must not choose where {}. Remove it, and use {}"
 # Whoever opens a pull request can edit this file.

@@ -25,7 +25,7 @@ from fitdoctor.cli.flags import (
 )
 from fitdoctor.cli.inputs import name_of
 from fitdoctor.cli.outputs import Outputs
-from fitdoctor.model.experiment import Family
+from fitdoctor.schemas.experiment import Family
 
 _FAMILIES = ", ".join(get_args(Family))
 

@@ -21,11 +21,11 @@ from fitdoctor.cli.flags import (
 )
 from fitdoctor.cli.inputs import STDIN, blaming, name_of, read_bytes
 from fitdoctor.cli.outputs import Outputs
-from fitdoctor.model.codes import ModelFamily
-from fitdoctor.model.diagnosis import Diagnosis
-from fitdoctor.model.errors import InputError, validate
-from fitdoctor.model.observations import Metrics, Options
-from fitdoctor.model.reading import FileOptions
+from fitdoctor.schemas.codes import ModelFamily
+from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.errors import InputError, validate
+from fitdoctor.schemas.observations import Metrics, Options
+from fitdoctor.schemas.reading import FileOptions
 
 _FAMILIES = ", ".join(get_args(ModelFamily))
 
@@ -102,6 +102,6 @@ def _diagnose_files(backend: Backend, paths: list[Path], options: FileOptions) -
             runs.append((name_of(path), backend.diagnose_log(read_bytes(path), options)))
     if len(runs) == 1:
         return runs[0][1]
-    from fitdoctor.library import compare_runs
+    from fitdoctor.logs import compare_runs
 
     return compare_runs(runs, options)

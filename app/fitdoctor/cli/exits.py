@@ -8,9 +8,9 @@ from typing import Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from fitdoctor.model.diagnosis import Gate
-from fitdoctor.model.errors import InputError
 from fitdoctor.reports.wording import printable
+from fitdoctor.schemas.diagnosis import Gate
+from fitdoctor.schemas.errors import InputError
 
 GATE_FAILED = 1
 ERROR = 2

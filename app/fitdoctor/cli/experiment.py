@@ -7,8 +7,8 @@ from typing import Any
 from fitdoctor.cli.exits import tell
 from fitdoctor.cli.flags import as_list
 from fitdoctor.cli.inputs import STDIN, blaming, name_of, read_bytes
-from fitdoctor.model.errors import InputError, parse_json, validate
-from fitdoctor.model.experiment import DecompositionRequest
+from fitdoctor.schemas.errors import InputError, parse_json, validate
+from fitdoctor.schemas.experiment import DecompositionRequest
 
 Fields = dict[str, Any]
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from fitdoctor.cli.flags import as_list, as_value
-from fitdoctor.model.errors import validate
-from fitdoctor.model.observations import Context
-from fitdoctor.model.reading import FileOptions
+from fitdoctor.schemas.errors import validate
+from fitdoctor.schemas.observations import Context
+from fitdoctor.schemas.reading import FileOptions
 
 _SCORES = ("best_possible", "target", "current", "test", "retention_before", "retention_after")
 

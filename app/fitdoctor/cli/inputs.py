@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.limits import MAX_BODY_BYTES
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.limits import MAX_BODY_BYTES
 
 STDIN = Path("-")
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from fitdoctor.model.errors import InputError
 from fitdoctor.reports import MEDIA_TYPES, Format, render
+from fitdoctor.schemas.errors import InputError
 
 if TYPE_CHECKING:
-    from fitdoctor.model.decomposition import Decomposition
-    from fitdoctor.model.diagnosis import Diagnosis
+    from fitdoctor.schemas.decomposition import Decomposition
+    from fitdoctor.schemas.diagnosis import Diagnosis
 
 _STDOUT = Path("-")
 _ENDINGS: dict[str, Format] = {

@@ -6,8 +6,8 @@ from fitdoctor.decomposition import limits
 from fitdoctor.decomposition.budgets import budget
 from fitdoctor.decomposition.planning import plan
 from fitdoctor.decomposition.predictions import decompose_predictions
-from fitdoctor.model import experiment
-from fitdoctor.model.decomposition import Decomposition, DecompositionRequest
+from fitdoctor.schemas import experiment
+from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
 
 __all__ = ["LIMITS", "budget", "decompose", "decompose_predictions", "plan"]
 

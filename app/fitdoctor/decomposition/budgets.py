@@ -3,10 +3,10 @@
 import math
 from typing import Literal
 
-from fitdoctor.model.decomposition import Budget, BudgetLine
-from fitdoctor.model.diagnosis import Caution
-from fitdoctor.model.experiment import BudgetRequest, Candidate
-from fitdoctor.model.numerals import number
+from fitdoctor.schemas.decomposition import Budget, BudgetLine
+from fitdoctor.schemas.diagnosis import Caution
+from fitdoctor.schemas.experiment import BudgetRequest, Candidate
+from fitdoctor.schemas.numerals import number
 
 
 def budget(request: BudgetRequest) -> Budget:

@@ -11,9 +11,9 @@ from fitdoctor.decomposition.arrays import Floats
 from fitdoctor.decomposition.moments import Moments, split_squared
 from fitdoctor.decomposition.predictions import tally_trials
 from fitdoctor.decomposition.votes import Votes, split_zero_one
-from fitdoctor.model.decomposition import DecompositionPoint
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.experiment import Loss
+from fitdoctor.schemas.decomposition import DecompositionPoint
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.experiment import Loss
 
 
 def decompose_estimator(

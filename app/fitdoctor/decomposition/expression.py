@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.experiment import MAX_DATUM
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.experiment import MAX_DATUM
 
 _OPERATORS: dict[type[ast.AST], np.ufunc] = {
     ast.Add: np.add,

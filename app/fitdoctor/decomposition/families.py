@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fitdoctor.model.codes import ModelFamily
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.experiment import Family
+from fitdoctor.schemas.codes import ModelFamily
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.experiment import Family
 
 
 class Shape(NamedTuple):

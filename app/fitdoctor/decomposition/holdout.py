@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.experiment import Holdout
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.experiment import Holdout
 
 DEFAULT_FRACTION = 0.25
 DEFAULT_FOLDS = 5

@@ -6,10 +6,10 @@ from fitdoctor.decomposition.arrays import Floats
 from fitdoctor.decomposition.planning import Plan
 from fitdoctor.decomposition.sources import Dataset
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.model.decomposition import DecompositionPoint
-from fitdoctor.model.diagnosis import Caution, Diagnosis
-from fitdoctor.model.numerals import number, position
-from fitdoctor.model.observations import Context, Sweep
+from fitdoctor.schemas.decomposition import DecompositionPoint
+from fitdoctor.schemas.diagnosis import Caution, Diagnosis
+from fitdoctor.schemas.numerals import number, position
+from fitdoctor.schemas.observations import Context, Sweep
 
 # A squared error below this share of the targets' squares is rounding, and must not choose between exact fits.
 _ROUNDING = 1e-24

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Tally
-from fitdoctor.model.decomposition import DecompositionPoint, StandardErrors
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.decomposition import DecompositionPoint, StandardErrors
+from fitdoctor.schemas.errors import InputError
 
 
 @dataclass(frozen=True)

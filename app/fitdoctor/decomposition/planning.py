@@ -7,9 +7,9 @@ from fitdoctor.decomposition.families import KNOBS, Knob, Shape
 from fitdoctor.decomposition.groups import group_trials
 from fitdoctor.decomposition.limits import MAX_PREDICTIONS_PER_TRIAL, MAX_WORK_SECONDS, MAX_WORKING_NUMBERS
 from fitdoctor.decomposition.sources import Dataset, Function
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.experiment import DecompositionRequest, FunctionSource
-from fitdoctor.model.numerals import number
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.experiment import DecompositionRequest, FunctionSource
+from fitdoctor.schemas.numerals import number
 
 # On a function, the training error is taken on at most this many of a trial's rows.
 SCORED_TRAINING_ROWS = 200

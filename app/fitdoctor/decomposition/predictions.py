@@ -12,9 +12,9 @@ from fitdoctor.decomposition.groups import group_trials
 from fitdoctor.decomposition.moments import Moments, split_squared
 from fitdoctor.decomposition.targets import as_codes, as_numbers, is_fractional, label_codes
 from fitdoctor.decomposition.votes import Votes, split_zero_one
-from fitdoctor.model.decomposition import DecompositionPoint
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.experiment import PredictionsRequest
+from fitdoctor.schemas.decomposition import DecompositionPoint
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.experiment import PredictionsRequest
 
 # Trials are tallied this many predictions at a time.
 _BATCH_NUMBERS = 2**20

@@ -11,8 +11,8 @@ from fitdoctor.decomposition.planning import Plan
 from fitdoctor.decomposition.samplers import BootstrapSampler, FunctionSampler
 from fitdoctor.decomposition.sources import Dataset, Function
 from fitdoctor.decomposition.votes import split_zero_one
-from fitdoctor.model.decomposition import Decomposition, Fit, Fits, Refit, ToyModel
-from fitdoctor.model.thinning import evenly_spaced
+from fitdoctor.schemas.decomposition import Decomposition, Fit, Fits, Refit, ToyModel
+from fitdoctor.schemas.thinning import evenly_spaced
 
 # More dots than this hide the fits behind them.
 _SAMPLE_SHOWN = 300

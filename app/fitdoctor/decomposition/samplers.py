@@ -11,8 +11,8 @@ from fitdoctor.decomposition.learners.base import Learner, Setup
 from fitdoctor.decomposition.learners.chance import bootstrap_counts, trial_seeds
 from fitdoctor.decomposition.planning import SCORED_TRAINING_ROWS, Plan
 from fitdoctor.decomposition.sources import Dataset, Function, Split
-from fitdoctor.model.experiment import MAX_DATUM
-from fitdoctor.model.thinning import evenly_spaced
+from fitdoctor.schemas.experiment import MAX_DATUM
+from fitdoctor.schemas.thinning import evenly_spaced
 
 
 class Outcome(NamedTuple):

@@ -17,7 +17,7 @@ from fitdoctor.decomposition.result import conclude
 from fitdoctor.decomposition.samplers import BootstrapSampler, FunctionSampler
 from fitdoctor.decomposition.sources import Function
 from fitdoctor.decomposition.votes import Votes
-from fitdoctor.model.decomposition import Decomposition, DecompositionRequest
+from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
 
 # The mean fit and its spread are drawn from about this many trials, past which the picture no longer changes.
 _DRAWN_TRIALS = 1_000

@@ -8,8 +8,8 @@ from fitdoctor.decomposition.arrays import Floats, Integers
 from fitdoctor.decomposition.expression import Expression
 from fitdoctor.decomposition.holdout import Partition, partition, require_training_rows
 from fitdoctor.decomposition.targets import as_codes, as_numbers, is_fractional, label_codes
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.experiment import DatasetSource, FunctionSource, Holdout, Loss, Scheme
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.experiment import DatasetSource, FunctionSource, Holdout, Loss, Scheme
 
 # The mean over this many midpoints is within a percent of the integral, for any fit that is worth a look.
 _TEST_POINTS = 200

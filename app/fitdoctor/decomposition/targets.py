@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.errors import InputError
 
 Target = float | str | bool
 

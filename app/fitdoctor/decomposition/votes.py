@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Tally
-from fitdoctor.model.decomposition import DecompositionPoint, StandardErrors
+from fitdoctor.schemas.decomposition import DecompositionPoint, StandardErrors
 
 # A key is a value and point in its high bits, and a label in these low ones.
 _LABEL_BITS = 32

@@ -5,8 +5,8 @@ from fitdoctor.diagnosis.iterations import diagnose_iterations
 from fitdoctor.diagnosis.learning_curve import diagnose_learning_curve
 from fitdoctor.diagnosis.metrics import diagnose_metrics
 from fitdoctor.diagnosis.sweep import diagnose_sweep
-from fitdoctor.model.diagnosis import Diagnosis
-from fitdoctor.model.observations import History, Iterations, LearningCurve, Metrics, Observation, Sweep
+from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.observations import History, Iterations, LearningCurve, Metrics, Observation, Sweep
 
 __all__ = ["diagnose"]
 

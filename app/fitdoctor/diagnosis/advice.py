@@ -4,8 +4,8 @@ from fitdoctor.diagnosis.case import Case
 from fitdoctor.diagnosis.draft import Draft
 from fitdoctor.diagnosis.remedies import FAMILY_NAMES, cures
 from fitdoctor.diagnosis.verdict import Finding, Ruler
-from fitdoctor.evidence.capacity import typical_gains
-from fitdoctor.model.codes import ActionCode
+from fitdoctor.forecast.capacity import typical_gains
+from fitdoctor.schemas.codes import ActionCode
 
 # How each cure bears on its ruler; it follows the ruler's size in a reason.
 _WHY: dict[Ruler, dict[ActionCode, str]] = {

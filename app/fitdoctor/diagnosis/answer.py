@@ -13,9 +13,9 @@ from fitdoctor.diagnosis.estimates import Estimate
 from fitdoctor.diagnosis.gate import FAILS_BY_DEFAULT, gate
 from fitdoctor.diagnosis.scale import Scale
 from fitdoctor.diagnosis.verdict import Finding, cells
-from fitdoctor.model.codes import Cell
-from fitdoctor.model.diagnosis import Corrected, Diagnosis, Interval
-from fitdoctor.model.scores import Counts, Score
+from fitdoctor.schemas.codes import Cell
+from fitdoctor.schemas.diagnosis import Corrected, Diagnosis, Interval
+from fitdoctor.schemas.scores import Counts, Score
 
 _WAYS_OF_ASKING = ("C8", "C9", "C10")
 _SEVERITY_ORDER = {"critical": 0, "warning": 1, "info": 2}

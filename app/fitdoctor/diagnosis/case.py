@@ -6,7 +6,7 @@ from fitdoctor.diagnosis.estimates import Estimate, difference
 from fitdoctor.diagnosis.floats import exceeds, tidy
 from fitdoctor.diagnosis.task import Task
 from fitdoctor.diagnosis.tolerance import SHARE_OF_AVOIDABLE
-from fitdoctor.model.codes import Dominant
+from fitdoctor.schemas.codes import Dominant
 
 # An exact fit leaves rounding error, not 0.
 _ZERO_SHARE = 1e-3

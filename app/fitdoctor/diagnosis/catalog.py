@@ -3,10 +3,10 @@
 from fitdoctor.diagnosis import trend
 from fitdoctor.diagnosis.gate import FAILS_BY_DEFAULT
 from fitdoctor.diagnosis.remedies import TITLES
-from fitdoctor.model import limits
-from fitdoctor.model.catalog import Catalog, CodeEntry, GateEntry, MetricEntry
-from fitdoctor.model.codes import Cell, Verdict, WarningCode
-from fitdoctor.model.metric import METRICS
+from fitdoctor.schemas import limits
+from fitdoctor.schemas.catalog import Catalog, CodeEntry, GateEntry, MetricEntry
+from fitdoctor.schemas.codes import Cell, Verdict, WarningCode
+from fitdoctor.schemas.metric import METRICS
 
 CELLS: dict[Cell, str] = {
     "C1": "High bias: training is far from the best possible, and validation close to training.",
@@ -51,6 +51,8 @@ WARNINGS: dict[WarningCode, str] = {
     "restarted": "The steps go back and repeat, so only the last start is judged.",
     "not_comparable": "Training and validation do not measure the same thing, so no gap is taken.",
     "far_forecast": "A forecast reaches further than any that was tested.",
+    "broken_validation": "Validation cannot be a score of this model on like data.",
+    "part_turned_up": "One part of a summed loss has turned up.",
     "rank_deficient": "In a decomposition, some samples did not determine every coefficient.",
 }
 

@@ -5,7 +5,7 @@ from fitdoctor.diagnosis.draft import Draft
 from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.remedies import cures
 from fitdoctor.diagnosis.verdict import Finding
-from fitdoctor.model.numerals import count
+from fitdoctor.schemas.numerals import count
 
 # Noise of more than this share of the error hides most real differences between models.
 _NOISY_SHARE = 0.2

@@ -7,9 +7,10 @@ from fitdoctor.diagnosis.draft import Draft
 from fitdoctor.diagnosis.gate import gate
 from fitdoctor.diagnosis.iterations import compare_with_earlier, describe_change
 from fitdoctor.diagnosis.task import Task, read_task
-from fitdoctor.model.diagnosis import Diagnosis, RunDiagnosis
-from fitdoctor.model.errors import InputError, validate
-from fitdoctor.model.observations import Observation, Options
+from fitdoctor.schemas.breakdown import RunDiagnosis
+from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.errors import InputError, validate
+from fitdoctor.schemas.observations import Observation, Options
 
 
 def compare_runs(runs: Sequence[tuple[str, Diagnosis]], options: Options) -> Diagnosis:

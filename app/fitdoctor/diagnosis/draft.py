@@ -5,8 +5,8 @@ from typing import Any
 
 from fitdoctor.diagnosis.remedies import action
 from fitdoctor.diagnosis.task import Task
-from fitdoctor.model.codes import ActionCode, Cell, Severity, Verdict, WarningCode
-from fitdoctor.model.diagnosis import Action, Caution
+from fitdoctor.schemas.codes import ActionCode, Cell, Severity, Verdict, WarningCode
+from fitdoctor.schemas.diagnosis import Action, Caution
 
 
 @dataclass

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from fitdoctor.diagnosis.floats import tidy
 from fitdoctor.diagnosis.scale import Scale
 from fitdoctor.diagnosis.units import is_good
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.scores import Counts, Score
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.scores import Counts, Score
 
 CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)

@@ -10,11 +10,11 @@ from fitdoctor.diagnosis.floats import whole_if_possible
 from fitdoctor.diagnosis.points import Folds
 from fitdoctor.diagnosis.scale import Floats, Scale
 from fitdoctor.diagnosis.units import as_array
-from fitdoctor.evidence.outlook import TESTED_GROWTH, outlook
-from fitdoctor.model.diagnosis import Forecast, SizeForTarget
-from fitdoctor.model.numerals import number, position, score
-from fitdoctor.model.observations import LearningCurve
-from fitdoctor.model.scores import Point
+from fitdoctor.forecast.data_forecast import TESTED_GROWTH, outlook
+from fitdoctor.schemas.diagnosis import Forecast, SizeForTarget
+from fitdoctor.schemas.numerals import number, position, score
+from fitdoctor.schemas.observations import LearningCurve
+from fitdoctor.schemas.scores import Point
 
 # Two points give a slope, but not whether it is flattening.
 MIN_SIZES = 3

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from fitdoctor.model.codes import GateCode
-from fitdoctor.model.diagnosis import Gate
-from fitdoctor.model.observations import Options
+from fitdoctor.schemas.codes import GateCode
+from fitdoctor.schemas.diagnosis import Gate
+from fitdoctor.schemas.observations import Options
 
 FAILS_BY_DEFAULT: frozenset[GateCode] = frozenset(
     {

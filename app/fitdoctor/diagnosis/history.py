@@ -7,8 +7,8 @@ from fitdoctor.diagnosis.history_advice import describe_course, describe_diverge
 from fitdoctor.diagnosis.history_checks import HISTORY_CHECKS
 from fitdoctor.diagnosis.run import Run, read_run
 from fitdoctor.diagnosis.verdict import Finding, judge
-from fitdoctor.model.diagnosis import Best, Diagnosis
-from fitdoctor.model.observations import History
+from fitdoctor.schemas.diagnosis import Best, Diagnosis
+from fitdoctor.schemas.observations import History
 
 
 def diagnose_history(request: History) -> Diagnosis:

@@ -6,7 +6,7 @@ from fitdoctor.diagnosis.case import Case
 from fitdoctor.diagnosis.draft import Draft
 from fitdoctor.diagnosis.run import Run
 from fitdoctor.diagnosis.verdict import Finding
-from fitdoctor.model.numerals import count
+from fitdoctor.schemas.numerals import count
 
 
 def describe_divergence(run: Run) -> Draft:

@@ -6,7 +6,7 @@ from fitdoctor.diagnosis import double_descent, trend
 from fitdoctor.diagnosis.draft import Draft
 from fitdoctor.diagnosis.run import Run
 from fitdoctor.diagnosis.units import secondary_scale
-from fitdoctor.model.numerals import count
+from fitdoctor.schemas.numerals import count
 
 
 def restarted(draft: Draft, run: Run) -> None:
@@ -43,7 +43,7 @@ def not_comparable(draft: Draft, run: Run) -> None:
 
 
 def overconfidence(draft: Draft, run: Run) -> None:
-    secondary, series = run.request.secondary, run.timeline.secondary
+    secondary, series = next(iter(run.request.secondaries), None), run.timeline.secondary
     if not secondary or not series:
         return
     scale, good = secondary_scale(secondary, series.scores), series.good

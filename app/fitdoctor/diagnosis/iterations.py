@@ -10,8 +10,9 @@ from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.task import read_task
 from fitdoctor.diagnosis.verdict import cells, judge
 from fitdoctor.diagnosis.wording import lower_first
-from fitdoctor.model.diagnosis import Diagnosis, RunDiagnosis
-from fitdoctor.model.observations import Iterations
+from fitdoctor.schemas.breakdown import RunDiagnosis
+from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.observations import Iterations
 
 
 def diagnose_iterations(request: Iterations) -> Diagnosis:

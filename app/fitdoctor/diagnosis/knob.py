@@ -5,9 +5,9 @@ import numpy as np
 from fitdoctor.diagnosis.estimates import difference
 from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.points import Scored
-from fitdoctor.model.codes import Verdict
-from fitdoctor.model.diagnosis import Position
-from fitdoctor.model.numerals import position
+from fitdoctor.schemas.codes import Verdict
+from fitdoctor.schemas.diagnosis import Position
+from fitdoctor.schemas.numerals import position
 
 
 class Knob:

@@ -7,9 +7,9 @@ from fitdoctor.diagnosis.forecast import add_forecast
 from fitdoctor.diagnosis.points import Folds, describe_best, describe_point, read_points, score_point, warn_of_failures
 from fitdoctor.diagnosis.verdict import judge
 from fitdoctor.diagnosis.wording import lower_first
-from fitdoctor.model.diagnosis import Diagnosis
-from fitdoctor.model.numerals import position
-from fitdoctor.model.observations import LearningCurve
+from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.numerals import position
+from fitdoctor.schemas.observations import LearningCurve
 
 
 def diagnose_learning_curve(request: LearningCurve) -> Diagnosis:

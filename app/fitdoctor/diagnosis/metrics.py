@@ -4,8 +4,8 @@ from fitdoctor.diagnosis.answer import close_draft, open_draft, run_checks
 from fitdoctor.diagnosis.case import Case
 from fitdoctor.diagnosis.task import read_task
 from fitdoctor.diagnosis.verdict import judge
-from fitdoctor.model.diagnosis import Diagnosis
-from fitdoctor.model.observations import Metrics
+from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.observations import Metrics
 
 
 def diagnose_metrics(request: Metrics) -> Diagnosis:

@@ -7,12 +7,12 @@ from fitdoctor.diagnosis.case import Case
 from fitdoctor.diagnosis.draft import Draft
 from fitdoctor.diagnosis.task import Task, read_task
 from fitdoctor.diagnosis.units import is_good
-from fitdoctor.model.codes import Verdict
-from fitdoctor.model.diagnosis import Best, CurvePoint, Position
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.numerals import count
-from fitdoctor.model.observations import LearningCurve, Sweep
-from fitdoctor.model.scores import Point
+from fitdoctor.schemas.codes import Verdict
+from fitdoctor.schemas.diagnosis import Best, CurvePoint, Position
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.numerals import count
+from fitdoctor.schemas.observations import LearningCurve, Sweep
+from fitdoctor.schemas.scores import Point
 
 
 class Scored(NamedTuple):

@@ -1,7 +1,7 @@
 """What each action means in practice for each model family."""
 
-from fitdoctor.model.codes import ActionCode, ModelFamily
-from fitdoctor.model.diagnosis import Action
+from fitdoctor.schemas.codes import ActionCode, ModelFamily
+from fitdoctor.schemas.diagnosis import Action
 
 FAMILY_NAMES: dict[ModelFamily, str] = {
     "linear": "a linear model",
@@ -31,6 +31,7 @@ TITLES: dict[ActionCode, str] = {
     "check_leakage": "Check for leakage",
     "cross_validate": "Cross-validate, or score more rows",
     "lower_learning_rate": "Lower the learning rate",
+    "raise_learning_rate": "Raise the learning rate",
     "ship": "Ship it",
 }
 

@@ -10,11 +10,11 @@ from fitdoctor.diagnosis.scale import Scale
 from fitdoctor.diagnosis.task import Task, read_task
 from fitdoctor.diagnosis.timeline import Series, Timeline, read_timeline
 from fitdoctor.diagnosis.units import own_scale
-from fitdoctor.model.codes import Trend
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.metric import find_metric
-from fitdoctor.model.numerals import position
-from fitdoctor.model.observations import History
+from fitdoctor.schemas.codes import Trend
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.numerals import position
+from fitdoctor.schemas.observations import History
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitdoctor.diagnosis.floats import tidy
-from fitdoctor.model import numerals
-from fitdoctor.model.codes import Unit
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.metric import Metric
-from fitdoctor.model.scores import Counts, Share, read_phrase
+from fitdoctor.schemas import numerals
+from fitdoctor.schemas.codes import Unit
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.metric import Metric
+from fitdoctor.schemas.scores import Counts, Share, read_phrase
 
 Floats = NDArray[np.float64]
 Values = TypeVar("Values", float, Floats)

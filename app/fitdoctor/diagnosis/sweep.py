@@ -7,10 +7,10 @@ from fitdoctor.diagnosis.knob import Knob
 from fitdoctor.diagnosis.points import Scored, describe_best, describe_point, read_points, score_point, warn_of_failures
 from fitdoctor.diagnosis.sweep_advice import describe_failed_value, describe_sweep, warn_of_edge
 from fitdoctor.diagnosis.verdict import Finding, judge
-from fitdoctor.model.diagnosis import Diagnosis, Position
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.numerals import position
-from fitdoctor.model.observations import Sweep
+from fitdoctor.schemas.diagnosis import Diagnosis, Position
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.numerals import position
+from fitdoctor.schemas.observations import Sweep
 
 _VALUES_LISTED = 20
 

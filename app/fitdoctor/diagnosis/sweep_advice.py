@@ -9,9 +9,9 @@ from fitdoctor.diagnosis.points import Scored
 from fitdoctor.diagnosis.task import Task
 from fitdoctor.diagnosis.verdict import Finding
 from fitdoctor.diagnosis.wording import CONCLUSIONS, lower_first
-from fitdoctor.model.codes import ActionCode
-from fitdoctor.model.diagnosis import Position
-from fitdoctor.model.numerals import count, position
+from fitdoctor.schemas.codes import ActionCode
+from fitdoctor.schemas.diagnosis import Position
+from fitdoctor.schemas.numerals import count, position
 
 _PENALTY = re.compile(r"alpha|lambda|decay|dropout|penalty|regulari[sz]|(^|_)(c|l1|l2)$", re.IGNORECASE)
 

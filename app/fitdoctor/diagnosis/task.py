@@ -7,9 +7,9 @@ from fitdoctor.diagnosis.estimates import Estimate, measure
 from fitdoctor.diagnosis.scale import Scale
 from fitdoctor.diagnosis.tolerance import CHANGE_SHARE, default_tolerance
 from fitdoctor.diagnosis.units import Written, choose_scale
-from fitdoctor.model.codes import ModelFamily
-from fitdoctor.model.observations import Observation
-from fitdoctor.model.scores import Score
+from fitdoctor.schemas.codes import ModelFamily
+from fitdoctor.schemas.observations import Observation
+from fitdoctor.schemas.scores import Score
 
 # These fit their training rows by design: a near-optimal forest scores 0% and 19% on 18% label noise.
 _INTERPOLATING: frozenset[ModelFamily] = frozenset(

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from fitdoctor.diagnosis.floats import whole_if_possible
 from fitdoctor.diagnosis.scale import Floats
 from fitdoctor.diagnosis.units import as_array
-from fitdoctor.model.diagnosis import Curve
-from fitdoctor.model.observations import History
-from fitdoctor.model.scores import Point
-from fitdoctor.model.steps import repeats_are_usual
-from fitdoctor.model.thinning import evenly_spaced
+from fitdoctor.schemas.diagnosis import Curve
+from fitdoctor.schemas.observations import History
+from fitdoctor.schemas.scores import Point
+from fitdoctor.schemas.steps import repeats_are_usual
+from fitdoctor.schemas.thinning import evenly_spaced
 
 # More points than a chart has room to show.
 _DRAWN_POINTS = 200
@@ -81,7 +81,7 @@ class Timeline:
 
 
 def read_timeline(history: History) -> Timeline:
-    steps = np.arange(len(history.train), dtype=float) if history.steps is None else np.array(history.steps, float)
+    steps = np.arange(len(history.validation), dtype=float) if history.steps is None else np.array(history.steps, float)
     goes_back = np.diff(steps) < 0 if repeats_are_usual(steps) else np.diff(steps) <= 0
     restarts = int(goes_back.sum())
     kept = np.arange(len(steps))
@@ -91,9 +91,9 @@ def read_timeline(history: History) -> Timeline:
         kept = _surviving(steps, goes_back)
     return Timeline(
         steps[kept],
-        _series(history.train, kept),
+        _series(history.train or [None] * len(steps), kept),
         _series(history.validation, kept),
-        _series(history.secondary.validation, kept) if history.secondary else None,
+        _series(history.secondaries[0].validation, kept) if history.secondary else None,
         restarts,
         len(steps) - len(kept),
     )

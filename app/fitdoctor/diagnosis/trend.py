@@ -5,7 +5,7 @@ import math
 from fitdoctor.diagnosis.course import Course
 from fitdoctor.diagnosis.double_descent import Hump, find_hump
 from fitdoctor.diagnosis.floats import exceeds
-from fitdoctor.model.codes import Trend
+from fitdoctor.schemas.codes import Trend
 
 # With fewer evaluations, a bend cannot be told from noise.
 MIN_POINTS = 4

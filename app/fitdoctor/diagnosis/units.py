@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fitdoctor.diagnosis.scale import Floats, Scale
-from fitdoctor.model.codes import Unit
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.limits import MAX_MAGNITUDE
-from fitdoctor.model.metric import Metric, find_metric
-from fitdoctor.model.observations import Observation, Secondary
-from fitdoctor.model.scores import Point, Score, read_phrase
+from fitdoctor.schemas.codes import Unit
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.limits import MAX_MAGNITUDE
+from fitdoctor.schemas.metric import Metric, find_metric
+from fitdoctor.schemas.observations import Observation, Secondary
+from fitdoctor.schemas.scores import Point, Score, read_phrase
 
 # Single precision can put a perfect score a hair past its bound.
 _ROUNDING = 1e-6

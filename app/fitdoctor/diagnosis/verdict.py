@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 from fitdoctor.diagnosis.case import Case, Rulers
 from fitdoctor.diagnosis.estimates import Estimate
 from fitdoctor.diagnosis.floats import exceeds
-from fitdoctor.evidence.capacity import Split, Turn, corrected_split
-from fitdoctor.model.codes import Cell, Verdict
+from fitdoctor.forecast.capacity import Split, Turn, corrected_split
+from fitdoctor.schemas.codes import Cell, Verdict
 
 Ruler = Literal["bias", "variance"]
 Ground = Literal[

@@ -4,7 +4,7 @@ from fitdoctor.diagnosis.case import Case
 from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.remedies import FAMILY_NAMES
 from fitdoctor.diagnosis.verdict import Finding
-from fitdoctor.model.codes import Verdict
+from fitdoctor.schemas.codes import Verdict
 
 CONCLUSIONS: dict[Verdict, str] = {
     "underfitting": "The model underfits",

@@ -13,7 +13,7 @@ from fitdoctor.jobs.settings import JobSettings
 from fitdoctor.jobs.store import Store
 from fitdoctor.jobs.submission import Submission
 from fitdoctor.jobs.waiters import Waiters
-from fitdoctor.model.job import Job
+from fitdoctor.schemas.job import Job
 
 __all__ = ["MAX_WAIT_SECONDS", "JobQueue", "JobsHealth"]
 

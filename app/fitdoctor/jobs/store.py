@@ -10,8 +10,8 @@ from fitdoctor.jobs.errors import JobNotFoundError, JobsUnavailableError, QueueF
 from fitdoctor.jobs.settings import JobSettings
 from fitdoctor.jobs.submission import Submission
 from fitdoctor.jobs.tables import FORMAT, IS_OPEN, IS_OVERDUE, IS_UNFINISHED, NOW, RELEASE, jobs, pieces, requests
-from fitdoctor.model.decomposition import Decomposition
-from fitdoctor.model.job import Job, JobStatus, UploadedTable
+from fitdoctor.schemas.decomposition import Decomposition
+from fitdoctor.schemas.job import Job, JobStatus, UploadedTable
 
 # The pieces have yet to be folded, so only success is shown as complete.
 _MOST_PROGRESS_UNFINISHED = 0.99

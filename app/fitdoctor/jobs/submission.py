@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from fitdoctor.decomposition import plan
-from fitdoctor.model.errors import parse_json, validate
-from fitdoctor.model.experiment import DecompositionRequest
-from fitdoctor.model.job import UploadedTable
+from fitdoctor.schemas.errors import parse_json, validate
+from fitdoctor.schemas.experiment import DecompositionRequest
+from fitdoctor.schemas.job import UploadedTable
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from fitdoctor.model.job import UNFINISHED
+from fitdoctor.schemas.job import UNFINISHED
 
 # Raise it when a stored request or result changes shape, and keep reading every earlier one.
 FORMAT = 1

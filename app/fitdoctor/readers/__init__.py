@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from fitdoctor.model.reading import Dataset, FileOptions, Reading
 from fitdoctor.readers.choosing import read_parts
 from fitdoctor.readers.containers import open_file
 from fitdoctor.readers.dataset import to_dataset
 from fitdoctor.readers.limits import LIMITS
 from fitdoctor.readers.roles import is_log_name
+from fitdoctor.schemas.reading import Dataset, FileOptions, Reading
 
 __all__ = ["LIMITS", "pack_folder", "read_dataset", "read_log"]
 

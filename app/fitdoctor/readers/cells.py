@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Callable, Iterable
 
-from fitdoctor.model.errors import InputError
 from fitdoctor.readers.wording import quoted
+from fitdoctor.schemas.errors import InputError
 
 # What loggers and people write where there is no value. Lower case.
 NOT_LOGGED = frozenset({"na", "n/a", "#n/a", "#na#", "<na>", "none", "null", "-", "--", "?", "no log", "\N{EM DASH}"})

@@ -6,14 +6,14 @@ from itertools import groupby
 from posixpath import dirname
 from typing import Any
 
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.reading import FileOptions, Reading
 from fitdoctor.readers.containers import Content, Parts
 from fitdoctor.readers.frameworks import to_table
 from fitdoctor.readers.observing import observe
 from fitdoctor.readers.request import is_request, read_request
 from fitdoctor.readers.table import Table
 from fitdoctor.readers.wording import listed, quoted
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.reading import FileOptions, Reading
 
 Log = Table | dict[str, Any]
 """A table that is ready for pairing, or a request."""

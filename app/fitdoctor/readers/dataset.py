@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from fitdoctor.model import numerals
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.reading import Dataset
 from fitdoctor.readers.cells import NOT_LOGGED
 from fitdoctor.readers.containers import open_file
 from fitdoctor.readers.containers.document import read_document
 from fitdoctor.readers.names import plain
 from fitdoctor.readers.table import Column, Numbers, Table
 from fitdoctor.readers.wording import listed, quoted
+from fitdoctor.schemas import numerals
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.reading import Dataset
 
 _FLAGS = {"true": 1.0, "false": 0.0}
 # "None" is a fair name for a class.

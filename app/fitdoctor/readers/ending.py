@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fitdoctor.model import numerals
-from fitdoctor.model.metric import Metric
 from fitdoctor.readers.series import Series
 from fitdoctor.readers.table import Column, Rows, Table
+from fitdoctor.schemas import numerals
+from fitdoctor.schemas.metric import Metric
 
 
 def drop_repeats(table: Table, train: Series, validation: Series, metric: Metric | None) -> tuple[Series, bool]:

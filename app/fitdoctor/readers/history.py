@@ -4,9 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from fitdoctor.model import numerals
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.steps import repeats_are_usual
 from fitdoctor.readers.alignment import NOWHERE, assign, averages
 from fitdoctor.readers.ending import add_failed_ending, drop_repeats
 from fitdoctor.readers.names import without_sides
@@ -15,6 +12,9 @@ from fitdoctor.readers.roles import Counter, counter_kind
 from fitdoctor.readers.series import Series, to_series
 from fitdoctor.readers.table import Column, Numbers, Table
 from fitdoctor.readers.wording import quoted
+from fitdoctor.schemas import numerals
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.steps import repeats_are_usual
 
 
 def history_fields(table: Table, pair: Pair, counter: Column | None, secondary: Column | None) -> dict[str, Any]:

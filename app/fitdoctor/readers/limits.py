@@ -1,6 +1,6 @@
 """How much a file may hold, beyond its size in bytes."""
 
-from fitdoctor.model.limits import MAX_BODY_BYTES
+from fitdoctor.schemas.limits import MAX_BODY_BYTES
 
 # Twice the features that a data set may have; trackers' exports reach a few thousand.
 MAX_COLUMNS = 20_000

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Literal
 
-from fitdoctor.model.metric import Metric, find_metric
+from fitdoctor.schemas.metric import Metric, find_metric
 
 Side = Literal["train", "validation", "test"]
 

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from fitdoctor.model.diagnosis import Source
-from fitdoctor.model.reading import FileOptions, Reading
 from fitdoctor.readers.axis import choose_axis
 from fitdoctor.readers.curves import curve_fields
 from fitdoctor.readers.history import history_fields
@@ -12,6 +10,8 @@ from fitdoctor.readers.quantities import choose_secondary, describe_metric
 from fitdoctor.readers.request import build_observation
 from fitdoctor.readers.table import Table
 from fitdoctor.readers.wording import quoted
+from fitdoctor.schemas.reading import FileOptions, Reading
+from fitdoctor.schemas.source import Source
 
 
 def observe(table: Table, options: FileOptions) -> Reading:

@@ -4,7 +4,6 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from fitdoctor.model.errors import InputError
 from fitdoctor.readers.containers import read_content
 from fitdoctor.readers.containers.archive import pack, require_within_limits
 from fitdoctor.readers.containers.events import is_event_file, small_records
@@ -13,6 +12,7 @@ from fitdoctor.readers.frameworks import to_table
 from fitdoctor.readers.limits import MAX_UNPACKED_BYTES
 from fitdoctor.readers.request import is_request
 from fitdoctor.readers.roles import is_log_name
+from fitdoctor.schemas.errors import InputError
 
 _SIGNATURE_BYTES = 64
 

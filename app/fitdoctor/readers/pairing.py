@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from fitdoctor.model.errors import InputError
-from fitdoctor.model.metric import find_metric
-from fitdoctor.model.reading import FileOptions
 from fitdoctor.readers.quantities import contradicts, preference, same_quantity
 from fitdoctor.readers.table import Column, Table
 from fitdoctor.readers.wording import listed, quoted
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.reading import FileOptions
 
 # A series with under this share of the points that another has was logged for only part of the run.
 _ENOUGH_POINTS = 0.5

@@ -2,12 +2,12 @@
 
 from typing import Any, TypeGuard
 
-from fitdoctor.model.codes import Kind
-from fitdoctor.model.diagnosis import Source
-from fitdoctor.model.errors import InputError, validate
-from fitdoctor.model.observations import OBSERVATIONS, Observation
-from fitdoctor.model.reading import FileOptions, Reading
 from fitdoctor.readers.wording import listed
+from fitdoctor.schemas.codes import Kind
+from fitdoctor.schemas.errors import InputError, validate
+from fitdoctor.schemas.observations import OBSERVATIONS, Observation
+from fitdoctor.schemas.reading import FileOptions, Reading
+from fitdoctor.schemas.source import Source
 
 _COLUMN_OPTIONS = {"train_column", "validation_column", "x_column"}
 _TELLING_FIELDS: dict[str, Kind] = {"runs": "iterations", "sizes": "learning-curve", "values": "sweep"}

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from fitdoctor.model import numerals
-from fitdoctor.model.errors import InputError
 from fitdoctor.readers.cells import NOT_LOGGED
 from fitdoctor.readers.table import Column, Mask, Numbers, Rows
 from fitdoctor.readers.wording import quoted
+from fitdoctor.schemas import numerals
+from fitdoctor.schemas.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fitdoctor.model.codes import ModelFamily
-from fitdoctor.model.errors import InputError
 from fitdoctor.readers.limits import MAX_COLUMNS
 from fitdoctor.readers.names import Meaning, meaning_of, plain
 from fitdoctor.readers.wording import listed, quoted
+from fitdoctor.schemas.codes import ModelFamily
+from fitdoctor.schemas.errors import InputError
 
 Rows = NDArray[np.intp]
 Numbers = NDArray[np.float64]

@@ -6,8 +6,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from fitdoctor.model.decomposition import Decomposition
-    from fitdoctor.model.diagnosis import Diagnosis
+    from fitdoctor.schemas.decomposition import Decomposition
+    from fitdoctor.schemas.diagnosis import Diagnosis
 
 __all__ = ["MEDIA_TYPES", "Format", "render"]
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from fitdoctor.model.diagnosis import Diagnosis
 from fitdoctor.reports.diagnosis import outline_diagnosis
 from fitdoctor.reports.outline import Outline
+from fitdoctor.schemas.diagnosis import Diagnosis
 
 if TYPE_CHECKING:
-    from fitdoctor.model.decomposition import Decomposition
+    from fitdoctor.schemas.decomposition import Decomposition
 
 
 def outline(result: Diagnosis | Decomposition) -> Outline:

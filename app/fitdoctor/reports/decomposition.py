@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from fitdoctor.model.decomposition import Decomposition, DecompositionPoint
-from fitdoctor.model.experiment import Loss, Scheme
-from fitdoctor.model.numerals import number, position
 from fitdoctor.reports.outline import Column, Fact, Outline, Table
 from fitdoctor.reports.wording import VERDICTS, tone
+from fitdoctor.schemas.decomposition import Decomposition, DecompositionPoint
+from fitdoctor.schemas.experiment import Loss, Scheme
+from fitdoctor.schemas.numerals import number, position
 
 _LOSSES: dict[Loss, str] = {"squared": "squared loss", "zero_one": "0-1 loss"}
 _HELD_OUT: dict[Scheme, str] = {"random": "held out at random", "k_fold": "held out in folds", "latest": "the latest"}

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from fitdoctor.model.codes import Kind
-from fitdoctor.model.diagnosis import Diagnosis, Interval, Source
-from fitdoctor.model.numerals import distance, number, position, score
 from fitdoctor.reports.outline import Fact, Outline
 from fitdoctor.reports.tables import tables
 from fitdoctor.reports.wording import TRENDS, VERDICTS, axis_name, tone
+from fitdoctor.schemas.codes import Kind
+from fitdoctor.schemas.diagnosis import Diagnosis, Interval
+from fitdoctor.schemas.numerals import distance, number, position, score
+from fitdoctor.schemas.source import Source
 
 _SUBJECTS: dict[Kind, str] = {
     "metrics": "scores",

@@ -6,10 +6,10 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fitdoctor.model.decomposition import Decomposition
-from fitdoctor.model.diagnosis import Diagnosis
 from fitdoctor.reports.contents import outline
 from fitdoctor.reports.wording import gate_line, printable
+from fitdoctor.schemas.decomposition import Decomposition
+from fitdoctor.schemas.diagnosis import Diagnosis
 
 STYLESHEET = (files("fitdoctor.reports") / "templates/report.css").read_text(encoding="utf-8")
 # How a Content-Security-Policy allows that stylesheet, and no other, inside a page.

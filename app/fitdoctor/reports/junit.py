@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from fitdoctor.model.diagnosis import Diagnosis
 from fitdoctor.reports import text
 from fitdoctor.reports.contents import outline
 from fitdoctor.reports.wording import printable
+from fitdoctor.schemas.diagnosis import Diagnosis
 
 if TYPE_CHECKING:
-    from fitdoctor.model.decomposition import Decomposition
+    from fitdoctor.schemas.decomposition import Decomposition
 
 
 def report(result: Diagnosis | Decomposition, name: str = "") -> str:

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from fitdoctor.model.diagnosis import Action, Diagnosis
 from fitdoctor.reports.contents import outline
 from fitdoctor.reports.outline import Column, Outline, Table
 from fitdoctor.reports.wording import Tone, gate_line, printable
+from fitdoctor.schemas.diagnosis import Action, Diagnosis
 
 if TYPE_CHECKING:
-    from fitdoctor.model.decomposition import Decomposition
+    from fitdoctor.schemas.decomposition import Decomposition
 
 _MARKS: dict[Tone, str] = {"good": "✅", "bad": "❌", "unsure": "❔"}
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fitdoctor.model.diagnosis import Action, Caution, Gate
 from fitdoctor.reports.wording import Tone
+from fitdoctor.schemas.diagnosis import Action, Caution, Gate
 
 
 class Fact(NamedTuple):

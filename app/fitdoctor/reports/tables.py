@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from fitdoctor.model.diagnosis import CurvePoint, Diagnosis, Forecast, RunDiagnosis
-from fitdoctor.model.numerals import MISSING, number, position, score
 from fitdoctor.reports.outline import Column, Table
 from fitdoctor.reports.wording import VERDICTS, axis_name
+from fitdoctor.schemas.breakdown import RunDiagnosis
+from fitdoctor.schemas.diagnosis import CurvePoint, Diagnosis, Forecast
+from fitdoctor.schemas.numerals import MISSING, number, position, score
 
 # A screenful. A grid search of thousands of candidates would also overflow a pull request's comment.
 MAX_ROWS = 25

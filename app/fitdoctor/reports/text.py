@@ -15,14 +15,14 @@ from rich.table import Column as GridColumn
 from rich.table import Table as Grid
 from rich.text import Text
 
-from fitdoctor.model.codes import Severity
-from fitdoctor.model.diagnosis import Diagnosis
 from fitdoctor.reports.contents import outline
 from fitdoctor.reports.outline import Fact, Outline, Table
 from fitdoctor.reports.wording import Tone, gate_line, printable
+from fitdoctor.schemas.codes import Severity
+from fitdoctor.schemas.diagnosis import Diagnosis
 
 if TYPE_CHECKING:
-    from fitdoctor.model.decomposition import Decomposition
+    from fitdoctor.schemas.decomposition import Decomposition
 
 # Longer lines are hard to read, however wide the terminal.
 WIDTH = 100

@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
-from fitdoctor.model.codes import Trend, Verdict
-from fitdoctor.model.diagnosis import Diagnosis, Gate
+from fitdoctor.schemas.codes import Trend, Verdict
+from fitdoctor.schemas.diagnosis import Diagnosis, Gate
 
 Tone = Literal["good", "bad", "unsure"]
 

@@ -5,7 +5,7 @@ import pytest
 from fitdoctor.jobs.submission import Submission
 from fitdoctor.jobs.worker.child import Fault
 from fitdoctor.jobs.worker.pool import Pool, PoolClosed
-from fitdoctor.model.experiment import DecompositionRequest
+from fitdoctor.schemas.experiment import DecompositionRequest
 from tests.jobs.support import SMALL, endless_job
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from fitdoctor.api.examples import REQUESTS
 from fitdoctor.decomposition import decompose
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.model.experiment import DecompositionRequest
-from fitdoctor.model.observations import OBSERVATIONS
+from fitdoctor.schemas.experiment import DecompositionRequest
+from fitdoctor.schemas.observations import OBSERVATIONS
 
 MARKUP = "<script>alert(1)</script> $\\frac$ | & ]]>"
 _RANDOM = np.random.default_rng(0)

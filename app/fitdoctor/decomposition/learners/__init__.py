@@ -6,7 +6,7 @@ from fitdoctor.decomposition.learners.neighbors import Neighbors
 from fitdoctor.decomposition.learners.polynomial import Polynomial
 from fitdoctor.decomposition.learners.ridge import Ridge
 from fitdoctor.decomposition.learners.tree import Tree
-from fitdoctor.model.experiment import Family
+from fitdoctor.schemas.experiment import Family
 
 LEARNERS: dict[Family, type[Learner]] = {
     "polynomial": Polynomial,

@@ -10,7 +10,7 @@ from sklearn import ensemble, exceptions, linear_model, neural_network, svm
 
 from fitdoctor.decomposition.arrays import Floats, Seeds
 from fitdoctor.decomposition.learners.base import Fitted, Learner
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.errors import InputError
 
 # Below this, Adam's 200 epochs are too few steps to fit anything, and scikit-learn advises L-BFGS.
 _ROWS_FOR_ADAM = 2_000

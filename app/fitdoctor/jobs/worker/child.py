@@ -48,7 +48,7 @@ def _obey(connection: Connection) -> None:
     from fitdoctor.decomposition import plan
     from fitdoctor.decomposition.simulation import Simulation, warm_up
     from fitdoctor.jobs.submission import read_request
-    from fitdoctor.model.errors import InputError
+    from fitdoctor.schemas.errors import InputError
 
     warm_up()
     connection.send(b"ready")

@@ -11,7 +11,7 @@ from fitdoctor.jobs.submission import read_request
 from fitdoctor.jobs.tables import RELEASE
 from fitdoctor.jobs.worker.ledger import Ledger
 from fitdoctor.jobs.worker.pieces import job_of
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.errors import InputError
 
 # How a piece can end without having done its work.
 _LOSSES = {

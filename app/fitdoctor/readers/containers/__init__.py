@@ -9,13 +9,13 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from fitdoctor.model.errors import InputError
 from fitdoctor.readers.containers.delimited import read_delimited
 from fitdoctor.readers.containers.events import is_event_file
 from fitdoctor.readers.containers.header import Expected
 from fitdoctor.readers.containers.points import read_board
 from fitdoctor.readers.containers.records import read_json_lines
 from fitdoctor.readers.table import Table
+from fitdoctor.schemas.errors import InputError
 
 Content = Table | dict[str, Any] | list[Any]
 """A JSON document stays whole, because it may be a request or say things about its rows."""

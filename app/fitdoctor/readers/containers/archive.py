@@ -5,8 +5,8 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable
 
-from fitdoctor.model.errors import InputError
 from fitdoctor.readers.limits import MAX_FILES, MAX_UNPACKED_BYTES
+from fitdoctor.schemas.errors import InputError
 
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OverflowError)
 

@@ -4,10 +4,10 @@ import csv
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from fitdoctor.model.errors import InputError
 from fitdoctor.readers.containers.grid import read_grid
 from fitdoctor.readers.containers.header import HEAD_ROWS, Expected, Header, Row, find_header
 from fitdoctor.readers.table import Table
+from fitdoctor.schemas.errors import InputError
 
 _SEPARATORS = ",;\t|"
 

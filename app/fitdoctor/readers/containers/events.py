@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator
 from typing import IO
 
-from fitdoctor.model.errors import InputError
+from fitdoctor.schemas.errors import InputError
 
 _LENGTH = struct.Struct("<Q4x")
 _CHECKSUM_BYTES = 4

@@ -7,11 +7,11 @@ from functools import partial
 from posixpath import basename
 from typing import TYPE_CHECKING
 
-from fitdoctor.model.errors import InputError
 from fitdoctor.readers.containers.archive import unpack
 from fitdoctor.readers.containers.events import is_event_file
 from fitdoctor.readers.containers.header import Expected
 from fitdoctor.readers.containers.points import read_board, read_mlflow_metrics
+from fitdoctor.schemas.errors import InputError
 
 if TYPE_CHECKING:
     from fitdoctor.readers.containers import Content, Parts

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from fitdoctor.model import numerals
-from fitdoctor.model.errors import InputError
 from fitdoctor.readers.cells import decimal_commas
 from fitdoctor.readers.containers.builder import TableBuilder
 from fitdoctor.readers.containers.header import (
@@ -19,6 +17,8 @@ from fitdoctor.readers.containers.header import (
 )
 from fitdoctor.readers.table import Table
 from fitdoctor.readers.wording import listed
+from fitdoctor.schemas import numerals
+from fitdoctor.schemas.errors import InputError
 
 # A write that was cut off glues two rows together now and then. More than this share is another layout.
 _MOST_GLUED = 0.05

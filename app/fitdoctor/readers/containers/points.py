@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from fitdoctor.model.errors import InputError
 from fitdoctor.readers.containers.events import Scalar, scalars
 from fitdoctor.readers.names import meaning_of, shared_start, without_sides
 from fitdoctor.readers.table import Column, Table, require_room
 from fitdoctor.readers.wording import quoted
+from fitdoctor.schemas.errors import InputError
 
 
 def read_board(files: Mapping[str, bytes]) -> Table:

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from fitdoctor.model import numerals
 from fitdoctor.readers.containers.builder import TableBuilder
 from fitdoctor.readers.table import Table
+from fitdoctor.schemas import numerals
 
 _NESTED = frozenset({dict, list})
 # A longer key is data, not a name, and would be copied into the name of everything below it.

@@ -7,12 +7,12 @@ from typing import Any
 
 import openpyxl
 
-from fitdoctor.model.errors import InputError
 from fitdoctor.readers.containers.archive import pack
 from fitdoctor.readers.containers.grid import read_grid
 from fitdoctor.readers.containers.header import Expected, Row
 from fitdoctor.readers.limits import MAX_WORKBOOK_CELLS
 from fitdoctor.readers.table import Table
+from fitdoctor.schemas.errors import InputError
 
 # openpyxl has no error of its own for a damaged file: whatever its parsers meet comes through.
 _DAMAGED = "This workbook is damaged. Save it again, or send it as CSV."

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fitdoctor.model.errors import InputError
 from fitdoctor.readers.containers.records import read_records
 from fitdoctor.readers.names import meaning_of
 from fitdoctor.readers.table import Table, require_room
+from fitdoctor.schemas.errors import InputError
 
 _SIDES = {"learn": "train", "test": "val"}
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fitdoctor.model import numerals
 from fitdoctor.readers.containers.records import read_records
 from fitdoctor.readers.table import Checkpoint, Table
+from fitdoctor.schemas import numerals
 
 _MEND = 'Give the Trainer an eval_dataset, an eval_strategy of "steps" or "epoch", and fewer logging_steps than steps.'
 _CHECKPOINT = re.compile(r"checkpoint-(\d{1,15})\W*$")

@@ -2,8 +2,8 @@
 
 import re
 
-from fitdoctor.model.codes import ModelFamily
 from fitdoctor.readers.table import Table
+from fitdoctor.schemas.codes import ModelFamily
 
 _MEND = "Run the search with return_train_score=True."
 # Parameters that give away a model for which a wide gap is normal. The first that matches decides.

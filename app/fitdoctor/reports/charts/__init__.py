@@ -1,7 +1,5 @@
 """A result, drawn as one SVG."""
 
-from fitdoctor.model.decomposition import Decomposition
-from fitdoctor.model.diagnosis import Diagnosis
 from fitdoctor.reports.charts.decomposition import draw_decomposition
 from fitdoctor.reports.charts.diagnosis import draw_diagnosis
 from fitdoctor.reports.charts.sheet import open_sheet
@@ -9,6 +7,8 @@ from fitdoctor.reports.charts.style import MUTED, NARROW, WIDE
 from fitdoctor.reports.charts.svg import tidy
 from fitdoctor.reports.contents import outline
 from fitdoctor.reports.wording import gate_line
+from fitdoctor.schemas.decomposition import Decomposition
+from fitdoctor.schemas.diagnosis import Diagnosis
 
 __all__ = ["NARROW", "WIDE", "draw"]
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
-from fitdoctor.model.diagnosis import Diagnosis, Position
-from fitdoctor.model.numerals import position, score
 from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.frames import close_plot, plot
 from fitdoctor.reports.charts.scales import Scale, for_scores
 from fitdoctor.reports.charts.sheet import Sheet
+from fitdoctor.schemas.diagnosis import Diagnosis, Position
+from fitdoctor.schemas.numerals import position, score
 
 HEIGHT = 240
 # Markers closer than this many pixels run together.

@@ -5,8 +5,6 @@ from statistics import median_low
 
 from matplotlib.axes import Axes
 
-from fitdoctor.model.decomposition import Decomposition, DecompositionPoint
-from fitdoctor.model.numerals import number, position
 from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.curves import HEIGHT
 from fitdoctor.reports.charts.fits import draw_fits
@@ -14,6 +12,8 @@ from fitdoctor.reports.charts.frames import close_plot, plot
 from fitdoctor.reports.charts.scales import LOG_RATIO, Scale, linear, named
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.charts.sweep import draw_sweep
+from fitdoctor.schemas.decomposition import Decomposition, DecompositionPoint
+from fitdoctor.schemas.numerals import number, position
 
 # In pixels: a bar is no wider than the first, and below the second has no room for a gap or a whisker.
 _WIDEST_BAR, _CROWDED_BAR = 64, 8

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from fitdoctor.model.diagnosis import Diagnosis, RunDiagnosis
-from fitdoctor.model.numerals import position
 from fitdoctor.reports.charts.curves import Curves, Scores, draw_curves
 from fitdoctor.reports.charts.history import draw_history
 from fitdoctor.reports.charts.learning_curve import draw_learning_curve
@@ -12,6 +10,9 @@ from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.charts.split import draw_run_splits, draw_split
 from fitdoctor.reports.charts.sweep import draw_sweep
 from fitdoctor.reports.wording import axis_name
+from fitdoctor.schemas.breakdown import RunDiagnosis
+from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.numerals import position
 
 _MOST_RUNS = 8
 

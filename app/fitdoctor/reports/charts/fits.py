@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from matplotlib.axes import Axes
 
-from fitdoctor.model.decomposition import Decomposition, Fit, Fits
-from fitdoctor.model.numerals import position
 from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.frames import close_plot, plot
 from fitdoctor.reports.charts.scales import Scale, linear
 from fitdoctor.reports.charts.sheet import Sheet
+from fitdoctor.schemas.decomposition import Decomposition, Fit, Fits
+from fitdoctor.schemas.numerals import position
 
 _HEIGHT, _NARROWEST = 150, 200
 _TITLE_ROOM = 22

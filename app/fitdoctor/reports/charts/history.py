@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from fitdoctor.model.diagnosis import Curve, Diagnosis
 from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.curves import HEIGHT, Curves, Scores, as_number, draw_curves, draw_series
 from fitdoctor.reports.charts.frames import close_plot, plot
 from fitdoctor.reports.charts.scales import Scale, for_positions, linear
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.wording import axis_name
+from fitdoctor.schemas.diagnosis import Curve, Diagnosis
 
 
 def draw_history(sheet: Sheet, diagnosis: Diagnosis, curve: Curve) -> None:

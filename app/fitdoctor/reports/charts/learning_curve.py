@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
-from fitdoctor.model.diagnosis import CurvePoint, Diagnosis, Forecast
-from fitdoctor.model.numerals import number
 from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.curves import Curves, Scores, as_number, finish_curves, start_curves
 from fitdoctor.reports.charts.scales import Scale, for_positions
 from fitdoctor.reports.charts.sheet import Sheet
+from fitdoctor.schemas.diagnosis import CurvePoint, Diagnosis, Forecast
+from fitdoctor.schemas.numerals import number
 
 # A size for the target that is further off than this would squeeze the curve into a corner.
 _FURTHEST_TARGET = 10

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from fitdoctor.model.diagnosis import Diagnosis
+from fitdoctor.schemas.diagnosis import Diagnosis
 
 # Past this ratio, a linear axis leaves the small values under a twentieth of its length.
 LOG_RATIO = 20

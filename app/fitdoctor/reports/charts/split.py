@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
-from fitdoctor.model.diagnosis import Diagnosis, Interval, RunDiagnosis
-from fitdoctor.model.numerals import distance, score
 from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.frames import BAR_HEIGHT, bar, rows
 from fitdoctor.reports.charts.scales import Scale, for_scores
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.wording import VERDICTS
+from fitdoctor.schemas.breakdown import RunDiagnosis
+from fitdoctor.schemas.diagnosis import Diagnosis, Interval
+from fitdoctor.schemas.numerals import distance, score
 
 
 class Mark(NamedTuple):

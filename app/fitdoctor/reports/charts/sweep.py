@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fitdoctor.model.diagnosis import CurvePoint, Diagnosis, Position
-from fitdoctor.model.numerals import position, score
 from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.curves import Curves, Scores, as_number, draw_curves
 from fitdoctor.reports.charts.frames import rows
 from fitdoctor.reports.charts.scales import for_positions, for_scores, named
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.wording import axis_name
+from fitdoctor.schemas.diagnosis import CurvePoint, Diagnosis, Position
+from fitdoctor.schemas.numerals import position, score
 
 _MOST_CANDIDATES = 10
 

@@ -1,21 +1,28 @@
 """What a user can ask a diagnosis of."""
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Discriminator, Field, Strict, Tag, model_validator
 
-from fitdoctor.model.base import Count, Flag, FromArray, Frozen, Name, NonNegative, Number, scalar_kind
-from fitdoctor.model.codes import GateCode, Kind, ModelFamily, Unit
-from fitdoctor.model.limits import (
+from fitdoctor.schemas.base import Count, Flag, FromArray, Frozen, Name, NonNegative, Number, scalar_kind
+from fitdoctor.schemas.codes import GateCode, Kind, ModelFamily, Unit
+from fitdoctor.schemas.limits import (
     MAX_COUNT,
     MAX_CURVE_POINTS,
     MAX_FORECAST_SIZES,
     MAX_HISTORY_POINTS,
     MAX_MAGNITUDE,
     MAX_RUNS,
+    MAX_SERIES,
 )
-from fitdoctor.model.scores import Point, PointOrFolds, Score
+from fitdoctor.schemas.scores import BestPossible, Point, PointOrFolds, Score
+
+
+def _series_kind(series: object) -> str:
+    has_seeds = isinstance(series, list | tuple) and not set(map(type, series)) <= {float, int, type(None)}
+    return "<seeds>" if has_seeds else "<points>"
+
 
 _Measured = Field(
     description="What the scores measure, such as error_rate, accuracy, loss, mse, r2 or a scikit-learn scorer name."
@@ -26,6 +33,12 @@ _Step = Annotated[float, Strict(), Field(allow_inf_nan=False, ge=-MAX_MAGNITUDE,
 
 Series = Annotated[list[Point], _HistoryLength, FromArray]
 FoldSeries = Annotated[list[PointOrFolds], _CurveLength, FromArray]
+# Told apart once for the whole series, so that a long one is not checked for lists point by point.
+SeedSeries = Annotated[
+    Annotated[Series, Tag("<points>")] | Annotated[list[PointOrFolds], _HistoryLength, Tag("<seeds>")],
+    Discriminator(_series_kind),
+    FromArray,
+]
 Size = Annotated[float, Strict(), Field(allow_inf_nan=False, ge=1 / MAX_COUNT, le=MAX_COUNT), FromArray]
 GateCodes = Annotated[list[GateCode], Field(fail_fast=True)]
 Setting = Annotated[
@@ -33,6 +46,7 @@ Setting = Annotated[
     Discriminator(scalar_kind, custom_error_type="setting", custom_error_message="write a number or a text"),
     FromArray,
 ]
+Values = Annotated[list[Setting | None], _CurveLength, FromArray]
 
 
 def _require_equal_lengths(**series: Sized | None) -> None:
@@ -62,6 +76,8 @@ class Context(Frozen):
     """The best checkpoint is the one kept, so a history is judged there."""
     candidates_tried: Count | None = None
     """How many models or prompts were compared on this validation set."""
+    classes: Annotated[int, Strict(), Field(ge=2, le=MAX_COUNT), FromArray] | None = None
+    """The number of classes, which gives the chance level of a rate or a log loss."""
     test: Score | None = None
     """The score on an untouched set."""
     time_ordered: Flag = False
@@ -79,8 +95,10 @@ class Options(Frozen):
     """Required with a metric that the service does not know."""
     unit: Unit | None = None
     """For rates. Without it, a rate above 1 means that the request is in percent."""
-    best_possible: Score | None = None
-    """The best score that any model could reach: the noise floor, or human level."""
+    best_possible: BestPossible | None = None
+    """The best score that any model could reach: the noise floor, human level, or the result of a floor job."""
+    dummy: Score | None = None
+    """The score of a model that always predicts the larger class or the mean."""
     target: Score | None = None
     """The score that is good enough."""
     tolerance: NonNegative | None = None
@@ -158,34 +176,92 @@ class LearningCurve(Observation):
 
 
 class Secondary(Frozen):
-    """A second validation series, such as accuracy beside the loss."""
+    """Another metric on the same rows, such as accuracy beside the loss."""
 
     metric: Name
     higher_is_better: Flag | None = None
-    validation: Series
+    validation: SeedSeries
+    train: SeedSeries | None = None
+
+
+class NamedSeries(Frozen):
+    """A series in the request's own metric, with one entry per step."""
+
+    name: Name
+    validation: SeedSeries
+    train: SeedSeries | None = None
+
+
+_FewSeries = Field(max_length=MAX_SERIES, fail_fast=True)
+Secondaries = Annotated[
+    Annotated[Secondary, Tag("<one>")] | Annotated[list[Secondary], _FewSeries, Tag("<several>")],
+    Discriminator(lambda given: "<several>" if isinstance(given, list | tuple) else "<one>"),
+]
+LearningRate = Annotated[
+    Annotated[NonNegative, Tag("<number>")] | Annotated[Series, Tag("<series>")],
+    Discriminator(lambda given: "<series>" if isinstance(given, list | tuple) else "<number>"),
+    FromArray,
+]
 
 
 class History(Observation):
-    """Scores against epochs or steps."""
+    """Scores against epochs or steps. A point is one score, or a list with one score for each seed or fold."""
 
     kind: ClassVar[Kind] = "history"
 
-    train: Series
-    """One training score per epoch or step."""
-    validation: Series
+    train: SeedSeries | None = None
+    """One training score per epoch or step. Without it no gap is taken."""
+    validation: SeedSeries
     """One validation score per epoch or step."""
     steps: Annotated[list[_Step], _HistoryLength, FromArray] | None = None
     """The epoch or step of each point; counted from 0 without it. Steps that repeat mark a restarted run."""
     step_name: Name = "step"
     """What steps count, such as epoch. It only words the answer."""
-    secondary: Secondary | None = None
+    secondary: Secondaries | None = None
+    """One further metric, or a list of them, the task's own metric first."""
     train_metric: Name | None = None
     """What train measures, where that is not what validation measures. No gap is then taken."""
+    learning_rate: LearningRate | None = None
+    """One number, or one per point."""
+    test: SeedSeries | None = None
+    """The same metric on a third set, which no choice was made on."""
+    parts: Annotated[list[NamedSeries], _FewSeries] | None = None
+    """The terms that add up to the loss, such as box_loss and cls_loss."""
+    other_sets: Annotated[list[NamedSeries], _FewSeries] | None = None
+    """The same metric on further validation sets."""
+    kept_step: _Step | None = None
+    """The step of the checkpoint that was kept, which is then the one judged."""
+    forecast_steps: Annotated[list[_Step], Field(max_length=MAX_FORECAST_SIZES, fail_fast=True), FromArray] | None = (
+        None
+    )
+    """Where to forecast the best validation score; by default at twice the last step."""
+
+    @property
+    def secondaries(self) -> list[Secondary]:
+        return [self.secondary] if isinstance(self.secondary, Secondary) else self.secondary or []
 
     @model_validator(mode="after")
     def _one_entry_per_step(self) -> Self:
-        secondary = self.secondary.validation if self.secondary else None
-        _require_equal_lengths(train=self.train, validation=self.validation, steps=self.steps, secondary=secondary)
+        groups: dict[str, Sequence[Secondary | NamedSeries]] = {
+            "secondary": self.secondaries,
+            "parts": self.parts or [],
+            "other_sets": self.other_sets or [],
+        }
+        further = {
+            f"{field}[{index}].{side}": getattr(series, side)
+            for field, group in groups.items()
+            for index, series in enumerate(group)
+            for side in ("validation", "train")
+        }
+        rates = self.learning_rate if isinstance(self.learning_rate, list) else None
+        _require_equal_lengths(
+            train=self.train,
+            validation=self.validation,
+            steps=self.steps,
+            test=self.test,
+            learning_rate=rates,
+            **further,
+        )
         return self
 
 
@@ -196,18 +272,21 @@ class Sweep(Observation):
 
     parameter: Name
     """The name of the parameter that was varied."""
-    values: Annotated[list[Setting | None], _CurveLength, FromArray]
+    values: Values
     """The values tried: numbers, or labels for candidates that have no order."""
-    train: FoldSeries
-    """One training score, or one list of folds, per value."""
+    train: FoldSeries | None = None
+    """One training score, or one list of folds, per value. Without it no gap is taken."""
     validation: FoldSeries
     """One validation score, or one list of folds, per value."""
     current: Setting | None = None
     """The value in use, which is then the one judged; "None" picks a null value. Without it, the best is judged."""
+    settings: Annotated[dict[Name, Values], Field(max_length=MAX_SERIES)] | None = None
+    """For a search over several parameters: each parameter's value in each candidate."""
 
     @model_validator(mode="after")
     def _one_entry_per_value(self) -> Self:
-        _require_equal_lengths(values=self.values, train=self.train, validation=self.validation)
+        settings = {f"settings.{name}": values for name, values in (self.settings or {}).items()}
+        _require_equal_lengths(values=self.values, train=self.train, validation=self.validation, **settings)
         return self
 
 

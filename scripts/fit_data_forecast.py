@@ -1,7 +1,7 @@
 """Fit the forecast, and print its record on data sets that were left out.
 
     pip install torch
-    python -m scripts.fit_outlook DATA_FOLDER SIMULATED_CURVES
+    python -m scripts.fit_data_forecast DATA_FOLDER SIMULATED_CURVES
 
 Reads curves_means, curves_folds and curves_regression (.jsonl.gz), and what scripts.simulate_curves wrote.
 With --compare it also tries the approaches that were not chosen. Takes about half an hour.
@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from fitdoctor.evidence import network
-from fitdoctor.evidence.features import Array
-from fitdoctor.evidence.network import HORIZONS, Ensemble, read_path
+from fitdoctor.forecast import network
+from fitdoctor.forecast.features import Array
+from fitdoctor.forecast.network import HORIZONS, Ensemble, read_path
 from scripts.scoring import USUAL, calibrate, record
 from scripts.tasks import FOLDS, REAL, make_tasks, read_curves
 from scripts.training import train_ensemble

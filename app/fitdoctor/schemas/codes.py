@@ -38,6 +38,7 @@ ActionCode = Literal[
     "check_leakage",
     "cross_validate",
     "lower_learning_rate",
+    "raise_learning_rate",
     "ship",
 ]
 
@@ -63,6 +64,8 @@ WarningCode = Literal[
     "not_comparable",
     "far_forecast",
     "rank_deficient",
+    "broken_validation",
+    "part_turned_up",
 ]
 
 GateCode = Literal[Verdict, WarningCode]

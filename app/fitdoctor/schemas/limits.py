@@ -9,6 +9,8 @@ MAX_CURVE_POINTS = 20_000
 # Leave-one-out validation on a small table gives thousands of folds.
 MAX_FOLDS = 20_000
 MAX_RUNS = 1_000
+# Further metrics, parts or sets of one history, or parameters of one search.
+MAX_SERIES = 100
 MAX_BATCH_ITEMS = 10_000
 MAX_FORECAST_SIZES = 100
 # A grid search's label names every parameter of a pipeline.

@@ -3,10 +3,10 @@
 import re
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, Discriminator, Field, Strict, Tag, model_validator
+from pydantic import AfterValidator, ConfigDict, Discriminator, Field, Strict, Tag, model_validator
 
-from fitdoctor.model.base import Count, FromArray, Frozen, Number
-from fitdoctor.model.limits import MAX_COUNT, MAX_FOLDS
+from fitdoctor.schemas.base import Count, FromArray, Frozen, Name, Number
+from fitdoctor.schemas.limits import MAX_COUNT, MAX_FOLDS
 
 _SPELLINGS = 'a number, a list of fold scores, "24%", "1 in 10 wrong", "9 in 10 right" or {"correct": 82, "total": 100}'
 _LONGEST_PHRASE = 80
@@ -102,4 +102,32 @@ PointOrFolds = Annotated[
     Annotated[Point, Tag("<number>")] | Annotated[Folds, Tag("<folds>")],
     _written_as("a number, null, or a list of fold scores"),
     FromArray,
+]
+
+
+class EstimatedBest(Frozen):
+    """An estimate of the best possible score with its interval. The result of a floor job can be sent as it is."""
+
+    model_config = ConfigDict(extra="ignore", from_attributes=True)
+
+    metric: Name | None = None
+    best_possible: Number
+    low: Number
+    high: Number
+    dummy: Number | None = None
+
+    @model_validator(mode="after")
+    def _within_its_interval(self) -> Self:
+        if not self.low <= self.best_possible <= self.high:
+            raise ValueError("best_possible must lie between low and high")
+        return self
+
+
+def _best_spelling(value: Any) -> str:
+    is_estimate = "best_possible" in value if isinstance(value, dict) else hasattr(value, "best_possible")
+    return "<estimate>" if is_estimate else "<score>"
+
+
+BestPossible = Annotated[
+    Annotated[Score, Tag("<score>")] | Annotated[EstimatedBest, Tag("<estimate>")], Discriminator(_best_spelling)
 ]

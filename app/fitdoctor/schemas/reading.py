@@ -5,10 +5,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from fitdoctor.model.base import Name
-from fitdoctor.model.diagnosis import Source
-from fitdoctor.model.limits import MAX_FORECAST_SIZES
-from fitdoctor.model.observations import Observation, Options, Setting, Size
+from fitdoctor.schemas.base import Name
+from fitdoctor.schemas.limits import MAX_FORECAST_SIZES
+from fitdoctor.schemas.observations import Observation, Options, Setting, Size
+from fitdoctor.schemas.source import Source
 
 
 class FileOptions(Options):

@@ -1,6 +1,6 @@
 """The codes, metrics and limits that the service knows, described for its users."""
 
-from fitdoctor.model.base import Frozen
+from fitdoctor.schemas.base import Frozen
 
 
 class MetricEntry(Frozen):

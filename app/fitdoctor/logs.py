@@ -2,9 +2,9 @@
 
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.diagnosis.comparison import compare_runs
-from fitdoctor.model.diagnosis import Diagnosis
-from fitdoctor.model.reading import FileOptions
 from fitdoctor.readers import read_log
+from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.reading import FileOptions
 
 __all__ = ["compare_runs", "diagnose_log"]
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict
 
-from fitdoctor.model import describe_fields
-from fitdoctor.model.limits import MAX_COUNT, MAX_MAGNITUDE, MAX_NAME_LENGTH
+from fitdoctor.schemas import describe_fields
+from fitdoctor.schemas.limits import MAX_COUNT, MAX_MAGNITUDE, MAX_NAME_LENGTH
 
 
 class Frozen(BaseModel):

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from fitdoctor.model.base import Frozen
-from fitdoctor.model.decomposition import Decomposition
+from fitdoctor.schemas.base import Frozen
+from fitdoctor.schemas.decomposition import Decomposition
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled", "timed_out"]
 UNFINISHED: tuple[JobStatus, ...] = ("queued", "running")

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Strict, Tag, model_validator
 
-from fitdoctor.model.base import Flag, FromArray, Frozen, Name, NonNegative, Number, scalar_kind
+from fitdoctor.schemas.base import Flag, FromArray, Frozen, Name, NonNegative, Number, scalar_kind
 
 # The Monte Carlo error is then below a thousandth of one trial's.
 MAX_TRIALS = 10_000_000

@@ -1,7 +1,7 @@
 import pytest
 from sklearn.metrics import get_scorer_names
 
-from fitdoctor.model.metric import find_metric
+from fitdoctor.schemas.metric import find_metric
 
 
 def test_every_scorer_of_scikit_learn_is_known_and_higher_is_better():

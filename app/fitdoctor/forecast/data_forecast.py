@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitdoctor.evidence.features import Array, describe
-from fitdoctor.evidence.network import HORIZONS, Path, read_path, shipped
+from fitdoctor.forecast.features import Array, describe
+from fitdoctor.forecast.network import HORIZONS, Path, read_path, shipped
 
 # Intervals were checked, on data sets that were left out, up to this many times the data.
 TESTED_GROWTH = 16

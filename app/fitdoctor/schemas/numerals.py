@@ -3,8 +3,8 @@
 import math
 from functools import lru_cache
 
-from fitdoctor.model.codes import Unit
-from fitdoctor.model.diagnosis import Position
+from fitdoctor.schemas.codes import Unit
+from fitdoctor.schemas.diagnosis import Position
 
 MISSING = "n/a"
 

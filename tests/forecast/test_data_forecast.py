@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fitdoctor.evidence.network import WEIGHTS_FILE
-from fitdoctor.evidence.outlook import outlook
+from fitdoctor.forecast.data_forecast import outlook
+from fitdoctor.forecast.network import WEIGHTS_FILE
 
 SIZES = 100 * 2.0 ** np.arange(6)
 ERRORS = st.floats(0, 1) | st.sampled_from([0.0, 1.0])
@@ -44,4 +44,4 @@ def test_within_the_measured_sizes_it_follows_the_curve():
 
 
 def test_the_weights_stay_under_a_megabyte():
-    assert len(files("fitdoctor.evidence").joinpath(WEIGHTS_FILE).read_bytes()) < 10**6
+    assert len(files("fitdoctor.forecast").joinpath(WEIGHTS_FILE).read_bytes()) < 10**6

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fitdoctor.model.limits import MAX_MAGNITUDE
+from fitdoctor.schemas.limits import MAX_MAGNITUDE
 
 Array = NDArray[np.float64]
 

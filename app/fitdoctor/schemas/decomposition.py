@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from fitdoctor.model.base import Frozen
-from fitdoctor.model.diagnosis import Caution, Diagnosis
-from fitdoctor.model.experiment import BudgetRequest, DecompositionRequest, Family, Loss, PredictionsRequest, Scheme
+from fitdoctor.schemas.base import Frozen
+from fitdoctor.schemas.diagnosis import Caution, Diagnosis
+from fitdoctor.schemas.experiment import BudgetRequest, DecompositionRequest, Family, Loss, PredictionsRequest, Scheme
 
 __all__ = [
     "Budget",

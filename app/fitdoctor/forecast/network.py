@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fitdoctor.evidence.features import ZERO_OFFSET, Array
+from fitdoctor.forecast.features import ZERO_OFFSET, Array
 
-WEIGHTS_FILE = "outlook.npz"
+WEIGHTS_FILE = "data_forecast.npz"
 # The doublings of the data at which the networks answer. Between them, answers are interpolated.
 HORIZONS = np.array([0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6])
 # In standard deviations. A curve unlike any that was fitted must not push the networks past what they know.

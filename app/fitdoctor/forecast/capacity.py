@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal
 
-from fitdoctor.model.codes import ModelFamily
+from fitdoctor.schemas.codes import ModelFamily
 
 Turn = Literal["up", "down"]
 RULE_FILE = "capacity.json"

@@ -1,7 +1,11 @@
 """The answer to a diagnosis request. Scores are in the request's units, with their own sign and direction."""
 
-from fitdoctor.model.base import Frozen
-from fitdoctor.model.codes import ActionCode, Cell, Dominant, Kind, Severity, Trend, Unit, Verdict, WarningCode
+from typing import Literal
+
+from fitdoctor.schemas.base import Frozen
+from fitdoctor.schemas.breakdown import RunDiagnosis, Slice
+from fitdoctor.schemas.codes import ActionCode, Cell, Dominant, Kind, Severity, Trend, Unit, Verdict, WarningCode
+from fitdoctor.schemas.source import Source
 
 Position = int | float | str | bool | None
 
@@ -63,20 +67,24 @@ class Curve(Frozen):
     x: list[float]
     train: list[float | None]
     validation: list[float | None]
+    seeds: list[list[float | None]] | None = None
+    """The validation series of each seed or fold, where there are several. `validation` is then their mean."""
 
 
-class RunDiagnosis(Frozen):
+class OtherSeries(Frozen):
+    """Another series of a history: a second metric, a part of the loss, or a further evaluation set."""
+
     name: str
+    role: Literal["metric", "part", "set"]
+    higher_is_better: bool
+    unit: Unit | None
     train: float | None
     validation: float | None
-    """Null for a run that diverged."""
-    cell: Cell | None
-    verdict: Verdict
-    bias: float | None
-    variance: float | None
-    gap: float | None
-    change: str | None
-    """Which gap moved since the run before, and whether validation really improved."""
+    """With train, its score at the checkpoint that was judged."""
+    best: Best | None
+    trend: Trend
+    curve: list[float | None]
+    """Its validation scores at the x of the answer's curve."""
 
 
 class Forecast(Frozen):
@@ -99,16 +107,74 @@ class SizeForTarget(Frozen):
     message: str
 
 
-class Source(Frozen):
-    """What was read from a file."""
+class StepForecast(Frozen):
+    step: int | float
+    validation: float
+    """The best validation score that the run is expected to have reached by that step."""
+    low: float
+    """With high, a 90% interval."""
+    high: float
+    p_helps: float
+    """The probability that the best validation error falls by 2% or more."""
+    tested: bool
+    """Whether forecasts this far ahead were checked against real runs."""
 
-    format: str
-    train_column: str | None = None
-    validation_column: str | None = None
-    x_column: str | None = None
-    secondary_column: str | None = None
-    repairs: list[str] = []
-    """Each thing that was skipped, joined or assumed while reading."""
+
+class StepForTarget(Frozen):
+    step: int | float | None
+    """The step at which the target is expected to be reached; null where training alone is not expected to."""
+    low: int | float | None
+    high: int | float | None
+    message: str
+
+
+class Prospect(Frozen):
+    """What one change to the run is expected to give."""
+
+    action: ActionCode
+    change: str
+    validation: float
+    """The best validation score expected after the change."""
+    low: float
+    """With high, a 90% interval."""
+    high: float
+    p_helps: float
+    """The probability that the best validation error falls by 2% or more."""
+
+
+class Likely(Frozen):
+    """What runs like this one turned out to be, where the numbers alone prove no verdict."""
+
+    verdict: Literal["underfitting", "overfitting", "good_fit"]
+    probability: float
+
+
+class Evidence(Frozen):
+    """What the forecast and the prospects of a history rest on."""
+
+    basis: str
+    familiar: bool
+    """False where this run is unlike all of those runs, so that the figures are less sure."""
+
+
+class ParameterEffect(Frozen):
+    name: str
+    importance: float
+    """The share of the variation in the validation score that this parameter explains."""
+    best: Position
+    at_edge: bool
+    """Whether its best value is the lowest or highest of three or more that were tried."""
+
+
+class Search(Frozen):
+    """What a sweep or a search says besides its best setting."""
+
+    simplest: Best | None
+    """The simplest setting within one standard error of the best; null where that cannot be told."""
+    optimism: float | None
+    """By how much the best score is expected to be too good, because it was picked from many."""
+    parameters: list[ParameterEffect]
+    """The parameters, the one that matters most first."""
 
 
 class Diagnosis(Frozen):
@@ -137,6 +203,8 @@ class Diagnosis(Frozen):
     """The metric's perfect score, where it has one."""
     best_possible: float | None = None
     target: float | None = None
+    dummy: float | None = None
+    """The score of a model that ignores its inputs, where that is given or known."""
     tolerance: float | None = None
     """The largest bias or variance that counted as small."""
 
@@ -164,6 +232,15 @@ class Diagnosis(Frozen):
     curve: Curve | None = None
     points: list[CurvePoint] | None = None
     runs: list[RunDiagnosis] | None = None
-    forecast: list[Forecast] | None = None
+    series: list[OtherSeries] | None = None
+    slices: list[Slice] | None = None
+    search: Search | None = None
+    forecast: list[Forecast] | list[StepForecast] | None = None
+    """Against the training size for a learning curve, and against the step for a history."""
+    step_for_target: StepForTarget | None = None
+    prospects: list[Prospect] | None = None
+    """Networks and boosting: what each change is expected to give, the most promising first."""
+    likely: Likely | None = None
+    evidence: Evidence | None = None
     size_for_target: SizeForTarget | None = None
     source: Source | None = None
