@@ -33,6 +33,8 @@ class Plan:
     batch: int
     """Trials that are fitted at once."""
     pieces: int
+    seconds: float
+    """The whole job on one core, as estimated."""
 
 
 def plan(request: DecompositionRequest) -> Plan:
@@ -60,7 +62,7 @@ def plan(request: DecompositionRequest) -> Plan:
     pieces = 2 ** max(round(math.log2(seconds / _PIECE_SECONDS) / 2), 0)
     standardize = knob.standardizes if request.model.standardize is None else request.model.standardize
     batch = max(_BATCH_NUMBERS // numbers, 1)
-    return Plan(request, source, knob, values, standardize, groups, batch, min(pieces, len(groups)))
+    return Plan(request, source, knob, values, standardize, groups, batch, min(pieces, len(groups)), seconds)
 
 
 def _size_up(source: Function | Dataset, knob: Knob, values: list[float], trials: int) -> tuple[float, int]:
