@@ -28,6 +28,8 @@ class Gate(Frozen):
     passed: bool
     reasons: list[str]
     """The verdict and warning codes that failed the gate."""
+    checked: str | None = None
+    """What the gate checked, and what it could not check, in a sentence or two."""
 
 
 class Interval(Frozen):
@@ -38,9 +40,9 @@ class Interval(Frozen):
 
 
 class Corrected(Frozen):
-    """The two rulers after allowing for how far this model family flatters its training score.
+    """Bias and variance, after allowing for how optimistic this model family's training score is.
 
-    They count only what a change of capacity can reach, so they need not add up as the plain rulers do.
+    They count only what a change of capacity can reach, so they need not add up as the plain figures do.
     """
 
     bias: float
@@ -179,6 +181,9 @@ class Search(Frozen):
 
 class Diagnosis(Frozen):
     verdict: Verdict
+    """What the numbers prove."""
+    headline: str | None = None
+    """The answer in one line. Results that were stored by version 0.1 have none."""
     summary: str
     gate: Gate
     cell: Cell | None

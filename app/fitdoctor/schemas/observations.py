@@ -29,6 +29,7 @@ _Measured = Field(
 )
 _HistoryLength = Field(min_length=1, max_length=MAX_HISTORY_POINTS, fail_fast=True)
 _CurveLength = Field(min_length=1, max_length=MAX_CURVE_POINTS, fail_fast=True)
+_FewSeries = Field(max_length=MAX_SERIES, fail_fast=True)
 _Step = Annotated[float, Strict(), Field(allow_inf_nan=False, ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
 
 Series = Annotated[list[Point], _HistoryLength, FromArray]
@@ -129,15 +130,26 @@ class Observation(Options):
     metric: Annotated[Name, _Measured]
 
 
+class OtherScore(Frozen):
+    """Another metric of the same model on the same rows, such as recall beside accuracy."""
+
+    metric: Name
+    higher_is_better: Flag | None = None
+    validation: Score
+    train: Score | None = None
+
+
 class Metrics(Observation):
     """One run's training and validation scores."""
 
     kind: ClassVar[Kind] = "metrics"
 
-    train: Score
-    """The score on the rows that the model was fitted on."""
+    train: Score | None
+    """The score on the rows that the model was fitted on, or null where it was not taken."""
     validation: Score
     """The score on rows that were held out."""
+    secondary: Annotated[list[OtherScore], _FewSeries] | None = None
+    """Further metrics. They can show that a good-looking score comes from a model that has learned nothing."""
 
 
 class Run(Frozen):
@@ -192,7 +204,6 @@ class NamedSeries(Frozen):
     train: SeedSeries | None = None
 
 
-_FewSeries = Field(max_length=MAX_SERIES, fail_fast=True)
 Secondaries = Annotated[
     Annotated[Secondary, Tag("<one>")] | Annotated[list[Secondary], _FewSeries, Tag("<several>")],
     Discriminator(lambda given: "<several>" if isinstance(given, list | tuple) else "<one>"),
