@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from fitdoctor import FileOptions, diagnose_log
-from fitdoctor.readers import pack_folder, read_log
+from fitdoctor.logs import read_request as read_log
+from fitdoctor.readers import pack_folder
 
 LOGS = Path(__file__).with_name("logs")
 EXAMPLES = LOGS.parents[2] / "examples"

@@ -1,5 +1,6 @@
 """Tables as people and programs really save them."""
 
+import gzip
 import io
 import json
 import math
@@ -9,8 +10,9 @@ import openpyxl
 import pytest
 
 from fitdoctor import FileOptions, InputError, diagnose_log
-from fitdoctor.readers import pack_folder, read_dataset, read_log
-from fitdoctor.readers.limits import MAX_UNPACKED_BYTES
+from fitdoctor.logs import read_request as read_log
+from fitdoctor.readers import pack_folder, read_dataset
+from fitdoctor.readers.table import MAX_UNPACKED_BYTES
 
 ROWS = [(1, 0.9, 1.1), (2, 0.5, 0.75), (3, 0.25, 0.8)]
 BODY = "".join("{},{},{}\n".format(*row) for row in ROWS)
@@ -32,6 +34,8 @@ def read(data, **options):
 SAVED = {
     "windows": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "semicolons": CLEAN.replace(",", ";").replace(".", ","),
+    "powershell": CLEAN.encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   "),
     "titles and empty rows": "Run 7, second try\n,,\n\n" + CLEAN.replace("\n", "\n\n") + ",,\n",
@@ -100,7 +104,6 @@ def test_named_columns_win():
         ("epoch,loss,val_loss\n" + BODY.replace(".", ","), "semicolons"),
         ("epoch\tloss\tval_loss\n1\t1,234\t1,456\n", "decimals or thousands"),
         ("param_C,mean_test_score\n1,0.5\n2,0.6\n", "return_train_score"),
-        (CLEAN.encode("utf-16"), "UTF-16"),
         (b"\x80\x04\x95", "pickle"),
         ('{"loss": [1, 2', "not valid JSON"),
         ('```json\n{"loss": [1], "val_loss": [2]}\n```', "code fence"),

@@ -6,9 +6,18 @@ from typing import Literal
 
 import numpy as np
 
-from fitdoctor.readers.names import is_bookkeeping, plain
+from fitdoctor.readers.names import (
+    LEARNING_RATE,
+    MODEL,
+    REPEAT,
+    RUN,
+    counter_kind,
+    is_bookkeeping,
+    is_parameter,
+    is_size,
+    plain,
+)
 from fitdoctor.readers.pairing import Pair
-from fitdoctor.readers.roles import LEARNING_RATE, MODEL, REPEAT, RUN, counter_kind, is_parameter, is_size
 from fitdoctor.readers.table import Column, Rows, Table
 
 # "Epoch 3" or "3/10".

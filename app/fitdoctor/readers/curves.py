@@ -11,10 +11,10 @@ from fitdoctor.readers.axis import Axis
 from fitdoctor.readers.pairing import Pair, no_series
 from fitdoctor.readers.series import logged
 from fitdoctor.readers.table import Cell, Column, Table
-from fitdoctor.readers.wording import quoted
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_CURVE_POINTS, MAX_NAME_LENGTH
+from fitdoctor.schemas.quoting import quoted
 
 _SUMMARY = re.compile(r"(?:mean|average|avg|std|sd|stdev|total|overall|median|min|max|best)\b.{0,12}", re.IGNORECASE)
 _WORDS: dict[Cell, bool | None] = {"none": None, "true": True, "false": False}

@@ -3,13 +3,12 @@
 import numpy as np
 
 from fitdoctor.readers.cells import NOT_LOGGED
-from fitdoctor.readers.containers import open_file
-from fitdoctor.readers.containers.document import read_document
+from fitdoctor.readers.formats import File, read_tables
 from fitdoctor.readers.names import plain
 from fitdoctor.readers.table import Column, Numbers, Table
-from fitdoctor.readers.wording import listed, quoted
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import Dataset
 
 _FLAGS = {"true": 1.0, "false": 0.0}
@@ -18,13 +17,7 @@ _NO_LABEL = NOT_LOGGED - {"none"}
 
 
 def to_dataset(data: bytes, target: str) -> Dataset:
-    parts = open_file(data, lambda name: plain(name) == plain(target))
-    if not parts:
-        raise InputError("The workbook has no sheet of cells. Send the data set as CSV.")
-    content = next(iter(parts.values()))()
-    table = content if isinstance(content, Table) else read_document(content)
-    if len(parts) > 1:
-        table.repairs.append(f"Read only the first of {listed(parts)}.")
+    table = read_tables(File(data, is_name=lambda name: plain(name) == plain(target)))[0]
     labels = table.require(target, "target")
     features = [column for column in table if column is not labels and _is_feature(table, column)]
     if not features:

@@ -6,14 +6,13 @@ import numpy as np
 
 from fitdoctor.readers.alignment import NOWHERE, assign, averages
 from fitdoctor.readers.ending import add_failed_ending, drop_repeats
-from fitdoctor.readers.names import without_sides
+from fitdoctor.readers.names import Counter, counter_kind, without_sides
 from fitdoctor.readers.pairing import Pair
-from fitdoctor.readers.roles import Counter, counter_kind
 from fitdoctor.readers.series import Series, to_series
 from fitdoctor.readers.table import Column, Numbers, Table
-from fitdoctor.readers.wording import quoted
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.steps import repeats_are_usual
 
 

@@ -5,10 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitdoctor.readers.names import Side, is_bookkeeping, meaning_of
-from fitdoctor.readers.roles import CLOCK, KEY, MODEL, RUN, VALUE, counter_kind, is_parameter, is_size
+from fitdoctor.readers.names import (
+    CLOCK,
+    KEY,
+    MODEL,
+    RUN,
+    VALUE,
+    Side,
+    counter_kind,
+    is_bookkeeping,
+    is_parameter,
+    is_size,
+    meaning_of,
+)
 from fitdoctor.readers.table import Column, Table, require_room
-from fitdoctor.readers.wording import listed, quoted
+from fitdoctor.schemas.quoting import listed, quoted
 
 # A column that names sides has a few labels, such as train, val, test and val_ema.
 _MOST_SIDES = 12

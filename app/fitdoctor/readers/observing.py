@@ -7,9 +7,9 @@ from fitdoctor.readers.curves import curve_fields
 from fitdoctor.readers.history import history_fields
 from fitdoctor.readers.pairing import pair_columns
 from fitdoctor.readers.quantities import choose_secondary, describe_metric
-from fitdoctor.readers.request import build_observation
 from fitdoctor.readers.table import Table
-from fitdoctor.readers.wording import quoted
+from fitdoctor.schemas.observations import OBSERVATIONS
+from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
 from fitdoctor.schemas.source import Source
 
@@ -31,7 +31,7 @@ def observe(table: Table, options: FileOptions) -> Reading:
     # Columns named as a network's say little about rows that are separate fits.
     if table.family and (axis.kind == "history" or table.parameters):
         fields["context"] = {"model_family": table.family, **fields.get("context", {})}
-    observation = build_observation(axis.kind, fields, options, table.repairs)
+    observation = options.applied_to(OBSERVATIONS[axis.kind], fields, table.repairs)
     source = Source(
         format=table.format or "table",
         train_column=None if pair.train is None else pair.train.name,

@@ -6,9 +6,9 @@ from typing import Any
 
 from fitdoctor.readers.quantities import contradicts, preference, same_quantity
 from fitdoctor.readers.table import Column, Table
-from fitdoctor.readers.wording import listed, quoted
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions
 
 # A series with under this share of the points that another has was logged for only part of the run.
@@ -133,7 +133,7 @@ def _only(columns: list[Column], side: str) -> Column:
 
 def no_series(table: Table, side: str) -> InputError:
     found = f"The columns are {listed(table.columns)}." if table.columns else "It holds no columns of numbers."
-    mend = table.mend or "Log the same metric on training and on held-out data, as in loss and val_loss."
+    mend = table.fix or "Log the same metric on training and on held-out data, as in loss and val_loss."
     return InputError(
         f"The file has no {_WORDS[side]} series. {found} {mend} If a column is that series, name it in {side}_column."
     )

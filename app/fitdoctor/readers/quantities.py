@@ -6,9 +6,9 @@ import numpy as np
 
 from fitdoctor.readers.names import Meaning, shared_start, words
 from fitdoctor.readers.table import Column, Numbers, Table
-from fitdoctor.readers.wording import quoted
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.quoting import quoted
 
 # Views of one run, the most telling first: a loss turns before a rate does.
 _ORDER = (

@@ -7,9 +7,9 @@ import numpy as np
 
 from fitdoctor.readers.cells import NOT_LOGGED
 from fitdoctor.readers.table import Column, Mask, Numbers, Rows
-from fitdoctor.readers.wording import quoted
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.quoting import quoted
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,27 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fitdoctor.readers.limits import MAX_COLUMNS
 from fitdoctor.readers.names import Meaning, meaning_of, plain
-from fitdoctor.readers.wording import listed, quoted
 from fitdoctor.schemas.codes import ModelFamily
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.limits import MAX_BODY_BYTES
+from fitdoctor.schemas.quoting import listed, quoted
+
+# Twice the features that a data set may have; trackers' exports reach a few thousand.
+MAX_COLUMNS = 20_000
+# Packing a log gains no room over sending it as it is.
+MAX_UNPACKED_BYTES = MAX_BODY_BYTES
+# Files in an archive. MLflow keeps one per metric.
+MAX_FILES = 10_000
+# A full sheet, 20 columns wide. Empty cells count: they take time to visit, though no space in the file.
+MAX_WORKBOOK_CELLS = 20 * 2**20
+
+LIMITS = {
+    "max_file_columns": MAX_COLUMNS,
+    "max_unpacked_bytes": MAX_UNPACKED_BYTES,
+    "max_archive_files": MAX_FILES,
+    "max_workbook_cells": MAX_WORKBOOK_CELLS,
+}
 
 Rows = NDArray[np.intp]
 Numbers = NDArray[np.float64]
@@ -35,6 +51,8 @@ class Column:
     """Which run it belongs to, in a file of several."""
     folds: list["Column"] = field(default_factory=list)
     """The columns that it is the mean of."""
+    higher_is_better: bool | None = None
+    """Where the file says so."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -99,8 +117,15 @@ class Table:
     parameters: list[str] | None = None
     """Where the format says that rows are candidates: the columns that tell them apart."""
     kept: Checkpoint | None = None
-    mend: str = ""
-    """How to make this framework log both series."""
+    fix: str = ""
+    """How to make this framework log a validation score."""
+    title: str = ""
+    """What the user would call this run in a file of several, such as "cell 12". Runs without one are numbered."""
+    lines: dict[int, str] = field(default_factory=dict)
+    """The text that some of the rows were read from. The answer shows one that holds the judged score."""
+    part: str = ""
+    """The file of a folder, or the sheet, that it came from. Runs from different parts have no order."""
+    is_interpreted: bool = False
 
     def __iter__(self) -> Iterator[Column]:
         return iter(list(self.columns.values()))
@@ -132,9 +157,9 @@ class Table:
             raise InputError(f"{option}: no column is named {quoted(name)}. Choose one of {listed(self.columns)}.")
         return close[0]
 
-    def recognise(self, format: str, family: ModelFamily | None = None, mend: str = "") -> None:
+    def recognise(self, format: str, family: ModelFamily | None = None, fix: str = "") -> None:
         """The first to recognise a file names its format: a Lightning run in an event file stays tensorboard."""
-        self.format, self.family, self.mend = self.format or format, self.family or family, self.mend or mend
+        self.format, self.family, self.fix = self.format or format, self.family or family, self.fix or fix
 
     def keep_rows(self, kept: Mask) -> None:
         for column in self:
@@ -143,6 +168,7 @@ class Table:
     def sort_rows(self, keys: Numbers) -> None:
         places = np.empty(self.length, np.intp)
         places[np.argsort(keys, kind="stable")] = np.arange(self.length)
+        self.lines = {int(places[row]): line for row, line in self.lines.items()}
         for column in self:
             moved = replace(column, rows=places[column.rows])
             self.columns[column.name] = moved.take(np.argsort(moved.rows, kind="stable"))

@@ -1,14 +1,18 @@
 """What is asked of a file, and what is read from it."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from fitdoctor.schemas.base import Name
+from fitdoctor.schemas.base import Name, Number
+from fitdoctor.schemas.errors import validate
 from fitdoctor.schemas.limits import MAX_FORECAST_SIZES
 from fitdoctor.schemas.observations import Observation, Options, Setting, Size
 from fitdoctor.schemas.source import Source
+
+# These say what to read, and are no part of a request.
+_CHOICES = {"train_column", "validation_column", "x_column", "run"}
 
 
 class FileOptions(Options):
@@ -20,10 +24,24 @@ class FileOptions(Options):
     """The validation series, where the headers do not tell or offer several."""
     x_column: Name | None = None
     """The column of epochs, steps, training sizes or parameter values."""
+    run: Name | None = None
+    """Which run to judge in a file of several: its name, or its number from 1. Without it, the last is judged."""
     current: Setting | None = None
     """For a file that holds a sweep: the value in use, which is then the one judged."""
     forecast_sizes: Annotated[list[Size], Field(max_length=MAX_FORECAST_SIZES, fail_fast=True)] | None = None
     """For a file that holds a learning curve: where to forecast the validation score."""
+    forecast_steps: Annotated[list[Number], Field(max_length=MAX_FORECAST_SIZES, fail_fast=True)] | None = None
+    """For a file that holds a history: where to forecast the best validation score."""
+
+    def applied_to(self, model: type[Observation], fields: dict[str, Any], repairs: list[str]) -> Observation:
+        """The request of a file's fields and these options. An option that it cannot take is noted in `repairs`."""
+        given = self.model_dump(exclude=_CHOICES, exclude_unset=True, exclude_none=True)
+        for name in sorted(given.keys() - model.model_fields.keys()):
+            del given[name]
+            repairs.append(f"Left out the option {name}, which does not apply to a file of the kind {model.kind}.")
+        if "context" in given and isinstance(fields.get("context"), dict):
+            given["context"] = fields["context"] | given["context"]
+        return validate(model, fields | {name: value for name, value in given.items() if value != []})
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,59 @@
-"""What each framework's names mean. These readers only annotate a table: pairing its columns is shared."""
+"""What each framework's names mean, in whatever format they come.
 
-from fitdoctor.readers.containers import Content
-from fitdoctor.readers.containers.document import read_document
-from fitdoctor.readers.frameworks import boosting, catboost, huggingface, networks, search, trackers, ultralytics
+A framework is one module in this folder that defines `FRAMEWORK`. It only annotates a table: a column's `alias` says
+what it holds, such as "val/loss", and the table's fields say what counts time and which checkpoint was kept.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
 from fitdoctor.readers.layouts import average_folds, widen
 from fitdoctor.readers.table import Table
 
-_DOCUMENT_READERS = (huggingface.read_state, catboost.read_training)
-# The more particular come first.
-_FRAMEWORKS = (search.adapt, huggingface.adapt, ultralytics.adapt, boosting.adapt, networks.adapt)
+
+class Order(IntEnum):
+    """When a framework is asked whether a table is its own. The first that says yes is the only one."""
+
+    EXPORT = auto()
+    """A tracker, which sees the table before it is made wide, and leaves it to the framework that logged it."""
+    PARTICULAR = auto()
+    """Known by names that nothing else writes."""
+    GENERAL = auto()
+    VAGUE = auto()
+    """Known by names that others write too, such as loss and val_loss."""
 
 
-def to_table(content: Content) -> Table:
-    table = content if isinstance(content, Table) else _from_document(content)
-    trackers.adapt(table)
-    widen(table)
-    for adapt in _FRAMEWORKS:
-        if adapt(table):
-            break
-    average_folds(table)
+@dataclass(frozen=True)
+class Framework:
+    order: Order
+    adapt: Callable[[Table], bool]
+    """Annotates a table of this framework, and says whether it was one."""
+    read_json: Callable[[dict[str, Any]], Table | None] | None = None
+    """For a JSON object whose layout is the framework's own."""
+
+
+@cache
+def _frameworks() -> list[Framework]:
+    found = [import_module(f"{__name__}.{module.name}").FRAMEWORK for module in iter_modules(__path__)]
+    return sorted(found, key=lambda framework: framework.order)
+
+
+def read_json(document: Any) -> Table | None:
+    readers = [framework.read_json for framework in _frameworks() if framework.read_json]
+    return next(filter(None, (read(document) for read in readers)), None) if isinstance(document, dict) else None
+
+
+def interpret(table: Table) -> Table:
+    """Give every series a column of its own, with a name that says what it holds."""
+    if not table.is_interpreted:
+        any(framework.adapt(table) for framework in _frameworks() if framework.order == Order.EXPORT)
+        widen(table)
+        any(framework.adapt(table) for framework in _frameworks() if framework.order > Order.EXPORT)
+        average_folds(table)
+        table.is_interpreted = True
     return table
-
-
-def _from_document(document: Content) -> Table:
-    if isinstance(document, dict):
-        for read in _DOCUMENT_READERS:
-            if (table := read(document)) is not None:
-                return table
-    return read_document(document)

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from fitdoctor.readers.containers.records import read_records
+from fitdoctor.readers.cells import read_records
+from fitdoctor.readers.frameworks import Framework, Order
 from fitdoctor.readers.table import Checkpoint, Table
 from fitdoctor.schemas import numerals
 
-_MEND = 'Give the Trainer an eval_dataset, an eval_strategy of "steps" or "epoch", and fewer logging_steps than steps.'
+_FIX = 'Give the Trainer an eval_dataset, an eval_strategy of "steps" or "epoch", and fewer logging_steps than steps.'
 _CHECKPOINT = re.compile(r"checkpoint-(\d{1,15})\W*$")
 # With several evaluation sets, each has its own runtime and puts its name into every key.
 _SET_RUNTIME = re.compile(r"(eval[_/].+_)runtime")
@@ -19,7 +20,7 @@ def read_state(document: dict[str, Any]) -> Table | None:
     if not isinstance(document.get("log_history"), list):
         return None
     table = read_records(document["log_history"])
-    table.recognise("huggingface", "neural_network", _MEND)
+    table.recognise("huggingface", "neural_network", _FIX)
     table.counter = "step" if "step" in table.columns else None
     if kept := _CHECKPOINT.search(str(document.get("best_model_checkpoint"))):
         best = document.get("best_metric")
@@ -32,7 +33,7 @@ def adapt(table: Table) -> bool:
     sets = [found[1] for name in table.columns if (found := _SET_RUNTIME.fullmatch(name))]
     if not (sets or table.format == "huggingface" or table.named("evalruntime", "trainruntime", "traintrainruntime")):
         return False
-    table.recognise("huggingface", "neural_network", _MEND)
+    table.recognise("huggingface", "neural_network", _FIX)
     _drop_summary(table)
     prefixes = tuple(sorted(sets, key=len, reverse=True))
     for column in table:
@@ -57,3 +58,6 @@ def _drop_summary(table: Table) -> None:
         if later := max(int((column.rows > end).sum()) for column in held_out):
             table.repairs.append(f"Skipped {numerals.count(later, 'evaluation')} made after training had ended.")
         table.keep_rows(np.arange(table.length) < end)
+
+
+FRAMEWORK = Framework(Order.PARTICULAR, adapt, read_state)

@@ -2,6 +2,7 @@
 
 import re
 
+from fitdoctor.readers.frameworks import Framework, Order
 from fitdoctor.readers.table import Table
 
 _LOADER = re.compile(r"/dataloader_idx_\d+")
@@ -37,3 +38,6 @@ def _is_lightning(table: Table) -> bool:
 
 def _starts_with(table: Table, *names: str) -> bool:
     return tuple(name.lower() for name in table.columns)[: len(names)] == names
+
+
+FRAMEWORK = Framework(Order.VAGUE, adapt)

@@ -1,19 +1,23 @@
 """The CSV exports of Weights & Biases and MLflow."""
 
+from fitdoctor.readers.frameworks import Framework, Order
 from fitdoctor.readers.table import Table
 
 _BAND = ("__MIN", "__MAX")
-_MEND = "Export a chart that shows both the training and the validation series of one run."
+_FIX = "Export a chart that shows both the training and the validation series of one run."
 
 
-def adapt(table: Table) -> None:
+def adapt(table: Table) -> bool:
     if any(name.upper().endswith(_BAND) for name in table.columns):
-        table.recognise("wandb", mend=_MEND)
+        table.recognise("wandb", fix=_FIX)
         _name_runs(table)
     elif "_step" in table.columns or "_runtime" in table.columns:
         table.recognise("wandb")
     elif table.named("key", "metric") and table.named("value") and table.named("timestamp"):
-        table.recognise("mlflow", mend=_MEND)
+        table.recognise("mlflow", fix=_FIX)
+    else:
+        return False
+    return True
 
 
 def _name_runs(table: Table) -> None:
@@ -23,3 +27,6 @@ def _name_runs(table: Table) -> None:
             del table.columns[column.name]
         else:
             column.run, _, column.alias = column.name.rpartition(" - ")
+
+
+FRAMEWORK = Framework(Order.EXPORT, adapt)

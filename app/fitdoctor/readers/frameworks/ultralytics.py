@@ -5,8 +5,9 @@ from functools import reduce
 
 import numpy as np
 
+from fitdoctor.readers.frameworks import Framework, Order
 from fitdoctor.readers.table import Column, Table
-from fitdoctor.readers.wording import listed
+from fitdoctor.schemas.quoting import listed
 
 _PART = re.compile(r"(train|val)/(\w+)")
 _HEADLINES = {"map": re.compile(r"metrics/.*map.*95.*"), "accuracy": re.compile(r"metrics/accuracy_top1")}
@@ -39,3 +40,6 @@ def _total(side: str, parts: list[Column]) -> Column:
         rows = reduce(np.intersect1d, (part.rows for part in parts))
         numbers = [part.at(rows) for part in parts]
     return Column(" + ".join(part.name for part in parts), rows, np.sum(numbers, axis=0), alias=f"{side}/loss")
+
+
+FRAMEWORK = Framework(Order.PARTICULAR, adapt)

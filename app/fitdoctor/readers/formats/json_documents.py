@@ -1,25 +1,60 @@
-"""A JSON document to a table: lists of numbers or of objects at any depth, and each layout that pandas writes."""
+"""JSON: lists of numbers or of objects at any depth, each layout that pandas writes, and one object to a line."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
+from pydantic_core import from_json
 
-from fitdoctor.readers.containers.builder import ColumnBuilder
-from fitdoctor.readers.containers.records import LONGEST_PATH, read_records
-from fitdoctor.readers.names import meaning_of
-from fitdoctor.readers.roles import counter_kind
+from fitdoctor.readers import frameworks
+from fitdoctor.readers.cells import LONGEST_PATH, ColumnBuilder, read_records
+from fitdoctor.readers.formats import File, Format, Order
+from fitdoctor.readers.names import counter_kind, meaning_of
 from fitdoctor.readers.table import Column, Table, require_room
+from fitdoctor.schemas import numerals
+from fitdoctor.schemas.errors import InputError
 
+_JSON_LINE = re.compile(rb'(?:^|[\r\n])[ \t]{0,8}\{ ?"[^"\r\n]{1,200}" ?:')
+_WRAPPED = re.compile(rb"\s*(?:```|//)[^\n]*\n\s*[{\[]")
 _ROW_KEY = re.compile(r"(?:(epoch|step|iter)[ _-]?)?(\d{1,15})", re.IGNORECASE)
 # A list shorter than this share of the longest was logged less often. One that is nearly as long was cut off.
 _LESS_OFTEN = 2 / 3
 
 Path = tuple[str, ...]
+
+
+def read(file: File) -> list[Table] | None:
+    if file.json is not None:
+        return [(file.orders is None and frameworks.read_json(file.json)) or read_document(file.json)]
+    if _WRAPPED.match(file.head):
+        raise InputError("This JSON starts with a comment or a code fence. Remove what stands around it.")
+    if not file.json_fault and not _JSON_LINE.search(file.head):
+        return None
+    table = read_json_lines(file.lines())
+    if file.json_fault and table.length < 2:
+        raise InputError(f"This is not valid JSON ({file.json_fault}). Send the whole file, as it was written.")
+    return [table]
+
+
+def read_json_lines(lines: Iterable[str]) -> Table:
+    broken = 0
+
+    def records() -> Iterator[Any]:
+        nonlocal broken
+        for line in lines:
+            try:
+                yield from_json(line.rstrip().removesuffix(","))
+            except ValueError:
+                broken += bool(line.strip())
+
+    table = read_records(records())
+    if broken:
+        table.repairs.append(f"Skipped {numerals.count(broken, 'line')} of something other than JSON.")
+    return table
 
 
 def read_document(document: Any) -> Table:
@@ -155,3 +190,6 @@ def _name_runs(columns: list[Column]) -> None:
 def _names_run(key: str) -> bool:
     meaning = meaning_of(key)
     return not (meaning.side or meaning.metric or meaning.is_fold or key in ("metrics", "scores"))
+
+
+FORMAT = Format(Order.JSON, read)

@@ -5,20 +5,27 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-import openpyxl
-
-from fitdoctor.readers.containers.archive import pack
-from fitdoctor.readers.containers.grid import read_grid
-from fitdoctor.readers.containers.header import Expected, Row
-from fitdoctor.readers.limits import MAX_WORKBOOK_CELLS
-from fitdoctor.readers.table import Table
+from fitdoctor.readers.formats import Content, File, Format, Order
+from fitdoctor.readers.formats.archive import WORKBOOK, ZIP, choose_parts, names_in, pack, unpack
+from fitdoctor.readers.grid import Expected, Row, read_grid
+from fitdoctor.readers.table import MAX_WORKBOOK_CELLS
 from fitdoctor.schemas.errors import InputError
 
 # openpyxl has no error of its own for a damaged file: whatever its parsers meet comes through.
 _DAMAGED = "This workbook is damaged. Save it again, or send it as CSV."
 
 
-def sheets(files: dict[str, bytes], expected: Expected) -> dict[str, Callable[[], Table]]:
+def read(file: File) -> Content | None:
+    if not file.data.startswith(ZIP) or WORKBOOK not in names_in(file.data):
+        return None
+    if sheets := _sheets(unpack(file.data, list), file.expects):
+        return choose_parts(sheets, file)
+    raise InputError("The workbook has no sheet of cells. Send the table as CSV.")
+
+
+def _sheets(files: dict[str, bytes], expected: Expected) -> dict[str, Callable[[], Content]]:
+    import openpyxl
+
     try:
         # Packed anew, so that openpyxl sees only bytes that were counted against the limit.
         book = openpyxl.load_workbook(io.BytesIO(pack(files)), read_only=True, data_only=True, keep_links=False)
@@ -38,10 +45,10 @@ def sheets(files: dict[str, bytes], expected: Expected) -> dict[str, Callable[[]
                 raise InputError(f"The workbook spans more than {MAX_WORKBOOK_CELLS:,} cells. Send the log as CSV.")
             yield ["" if cell is None else str(cell) for cell in row] + [""] * (width - len(row))
 
-    def read(sheet: Any) -> Table:
-        return read_grid(rows(sheet), expected)
+    def read_sheet(sheet: Any) -> Content:
+        return [read_grid(rows(sheet), expected)]
 
-    return {f"sheet {sheet.title}": partial(read, sheet) for sheet in book.worksheets}
+    return {f"sheet {sheet.title}": partial(read_sheet, sheet) for sheet in book.worksheets}
 
 
 def _values(sheet: Any) -> Iterator[tuple[Any, ...]]:
@@ -49,3 +56,6 @@ def _values(sheet: Any) -> Iterator[tuple[Any, ...]]:
         yield from sheet.iter_rows(values_only=True)
     except Exception:
         raise InputError(_DAMAGED) from None
+
+
+FORMAT = Format(Order.BINARY, read)

@@ -1,24 +1,91 @@
-"""Rows of text cells, from a CSV file or a sheet, to a table."""
+"""Rows of text cells, from a CSV file, a sheet or a printed table, to a table. Titles may stand above the header."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice, zip_longest
+from typing import NamedTuple
 
-from fitdoctor.readers.cells import decimal_commas
-from fitdoctor.readers.containers.builder import TableBuilder
-from fitdoctor.readers.containers.header import (
-    HEAD_ROWS,
-    Expected,
-    Row,
-    column_names,
-    find_header,
-    holds_number,
-    repeated,
-)
-from fitdoctor.readers.table import Table
-from fitdoctor.readers.wording import listed
+from fitdoctor.readers.cells import TableBuilder, decimal_commas, read_number
+from fitdoctor.readers.table import Table, require_room
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.quoting import listed
+
+# Room for a settings dump above the table.
+HEAD_ROWS = 200
+# A row of units and a rule may stand between the header and the numbers.
+_ROWS_TO_NUMBERS = 3
+
+Row = Sequence[str]
+Expected = Callable[[str], bool]
+"""Whether a cell is a name that the caller looks for."""
+
+
+class Header(NamedTuple):
+    """A row that could be the header. The greatest is the likeliest."""
+
+    above_numbers: bool
+    only_names: bool
+    expected: int
+    filled: int
+    earliness: int
+
+    @property
+    def place(self) -> int:
+        return -self.earliness
+
+
+def find_header(head: Sequence[Row], expected: Expected) -> Header | None:
+    return max(_candidates(head, expected), default=None)
+
+
+def _candidates(head: Sequence[Row], expected: Expected) -> Iterator[Header]:
+    for place, row in enumerate(head):
+        require_room(len(row) - 1)
+        filled = [cell for cell in row if cell.strip()]
+        texts = [cell for cell in filled if read_number(cell) is None]
+        if len(row) < 2 or not texts:
+            continue
+        known = sum(map(expected, texts))
+        if len(texts) < len(filled) and not known:
+            continue
+        below = head[place + 1 : place + 1 + _ROWS_TO_NUMBERS]
+        above_numbers = any(len(other) > 1 and holds_number(other) for other in below)
+        only_names = known > 0 and len(texts) == len(filled)
+        yield Header(above_numbers, only_names, known, len(filled), -place)
+        # A later header belongs to an appended run.
+        if only_names and known > 1 and below and len(below[0]) > 1 and holds_number(below[0]):
+            return
+
+
+def holds_number(row: Row) -> bool:
+    return any(read_number(cell) is not None for cell in row)
+
+
+def column_names(header: Row, above: Row = ()) -> tuple[str, ...]:
+    """One distinct name per column. Names that repeat take the group written above them, as in merged cells."""
+    names = [" ".join(cell.strip("#\ufeff \t").split()) for cell in header]
+    if any(name and count > 1 for name, count in Counter(names).items()) and len(above) > 1:
+        groups = list(accumulate(map(str.strip, above[: len(names)]), _carry))
+        names = [f"{group} {name}".strip() for group, name in zip_longest(groups, names, fillvalue="")]
+    seen: Counter[str] = Counter()
+    for place, name in enumerate(names):
+        name = name or ("index" if place == 0 else f"column {place + 1}")
+        seen[name] += 1
+        names[place] = name if seen[name] == 1 else f"{name} [{seen[name]}]"
+    return tuple(names)
+
+
+def _carry(last: str, cell: str) -> str:
+    return cell or last
+
+
+def repeated(names: Sequence[str]) -> dict[str, str]:
+    """The name as written, for each that `column_names` had to number."""
+    written = {name: name.rpartition(" [")[0] for name in names if name.endswith("]")}
+    every = set(names)
+    return {name: first for name, first in written.items() if first in every}
+
 
 # A write that was cut off glues two rows together now and then. More than this share is another layout.
 _MOST_GLUED = 0.05
@@ -42,11 +109,15 @@ def read_grid(rows: Iterable[Row], expected: Expected, separator: str = ",") -> 
     body = head[header.place + 1 :]
     respell = decimal_commas(chain.from_iterable(body), separator)
     builder, faults = TableBuilder(respell), Counter(title=header.place)
+    lines = {}
     for row_names, row in _fit_rows(chain(body, filled), names, head[header.place], faults):
+        if builder.length < HEAD_ROWS:
+            lines[builder.length] = separator.join(row)
         builder.add(row_names, row)
     if not builder.length:
         raise InputError(f"There are no rows of numbers below the header, {listed(names)}. Send the whole file.")
     table = builder.build()
+    table.lines = lines
     for name, written in repeated(list(table.columns)).items():
         table.columns[name].alias = written
     table.repairs += [_SKIPPED[fault].format(numerals.count(count, "row")) for fault, count in faults.items() if count]

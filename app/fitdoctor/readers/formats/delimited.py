@@ -4,19 +4,20 @@ import csv
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from fitdoctor.readers.containers.grid import read_grid
-from fitdoctor.readers.containers.header import HEAD_ROWS, Expected, Header, Row, find_header
+from fitdoctor.readers.formats import File, Format, Order
+from fitdoctor.readers.grid import HEAD_ROWS, Expected, Header, Row, find_header, holds_number, read_grid
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
 
 _SEPARATORS = ",;\t|"
 
 
-def read_delimited(lines: Iterator[str], expected: Expected) -> Table:
+def read(file: File) -> list[Table]:
+    lines, expected = file.lines(), file.expects
     head = list(islice(filter(str.strip, lines), HEAD_ROWS))
     try:
         separator = _find_separator(head, expected)
-        return read_grid(_rows(chain(head, lines), separator), expected, separator)
+        return [read_grid(_rows(chain(head, lines), separator), expected, separator)]
     except csv.Error as error:
         raise InputError(f"This is not a readable table ({error}). Look for a quote that is never closed.") from None
 
@@ -43,3 +44,20 @@ def _try(head: list[str], separator: str, expected: Expected) -> Header | None:
         return find_header([row for row in _rows(head, separator) if "".join(row).strip()], expected)
     except csv.Error:
         return None
+
+
+def plain_header(file: File) -> tuple[str, int, Row] | None:
+    """The separator, the header's place among the rows that are not empty, and its cells, if the text starts as a
+    table: a row of names with rows of as many cells below it. Only the first rows are looked at."""
+    head = list(islice(filter(str.strip, file.lines()), HEAD_ROWS))
+    separator = _find_separator(head, file.expects)
+    header = _try(head, separator, file.expects)
+    if header is None:
+        return None
+    rows = [row for row in _rows(head, separator) if "".join(row).strip()]
+    names, below = rows[header.place], rows[header.place + 1 :]
+    is_table = not holds_number(names) and 2 * sum(len(row) == len(names) for row in below) > len(below)
+    return (separator, header.place, names) if is_table else None
+
+
+FORMAT = Format(Order.DELIMITED, read)

@@ -1,13 +1,14 @@
-"""The scalars in a TensorBoard event file.
+"""The scalars in TensorBoard's event files."""
 
-The file is a sequence of TFRecords, each an Event in protocol buffer form. Only a few fields of event.proto,
-summary.proto and tensor.proto are needed, so they are read from the wire without TensorFlow.
-"""
-
+import io
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import IO
 
+from fitdoctor.readers.cells import Scalar, read_points
+from fitdoctor.readers.formats import File, Format, Order
+from fitdoctor.readers.names import meaning_of, shared_start, without_sides
+from fitdoctor.readers.table import Column, Table
 from fitdoctor.schemas.errors import InputError
 
 _LENGTH = struct.Struct("<Q4x")
@@ -26,9 +27,6 @@ _TENSOR_VALUES = {1: (5, _FLOAT), 2: (6, _DOUBLE)}
 _VARINT, _SIZED = 0, 2
 _FIXED_BYTES = {1: 8, 5: 4}
 _LONGEST_VARINT = 10
-
-Scalar = tuple[str, float, float, float]
-"""Its tag, time, step and value."""
 
 
 def is_event_file(data: bytes) -> bool:
@@ -118,3 +116,41 @@ def _varint(message: bytes, place: int) -> tuple[int, int]:
         if byte < 0x80:
             return number, place + count + 1
     raise IndexError
+
+
+def read_board(files: Mapping[str, bytes]) -> Table:
+    """Event files by path. Their folders name runs, or sides as Keras' train and validation do."""
+    folders = {path: path.split("/")[:-1] for path in sorted(files)}
+    shared = shared_start(folders.values())
+    origins: dict[str, tuple[list[str], str]] = {}
+
+    def points() -> Iterator[Scalar]:
+        for path, folder in folders.items():
+            prefix = "".join(f"{name}/" for name in folder[shared:])
+            for tag, time, step, value in scalars(io.BytesIO(files[path])):
+                origins.setdefault(prefix + tag, (folder[shared:], tag))
+                yield prefix + tag, time, step, value
+
+    table = read_points(points())
+    for name, (folder, tag) in origins.items():
+        _place(table.columns[name], folder, tag)
+    table.recognise(
+        "tensorboard", fix="Keras writes train and validation to two folders: send the one that holds both."
+    )
+    return table
+
+
+def _place(column: Column, folder: list[str], tag: str) -> None:
+    side = meaning_of(folder[-1]).side if folder else None
+    column.alias = f"{side}/{tag}" if side and not meaning_of(tag).side else tag
+    # add_scalars repeats the tag in its folders' names, which therefore name no run.
+    own = set(without_sides(tag))
+    rest = ["_".join(word for word in without_sides(name) if word not in own) for name in folder]
+    column.run = "/".join(filter(None, rest))
+
+
+def read(file: File) -> list[Table] | None:
+    return [read_board({"": file.data})] if is_event_file(file.data) else None
+
+
+FORMAT = Format(Order.BINARY, read)

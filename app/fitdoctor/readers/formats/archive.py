@@ -1,0 +1,275 @@
+"""Files that hold other files: gzip, and a run's folder, which travels as a zip archive.
+
+In a folder, names only say which files to try. Their content says what they are.
+"""
+
+import gzip
+import io
+import os
+import re
+import zipfile
+import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from posixpath import basename, dirname
+
+from fitdoctor.readers.cells import Scalar, read_points
+from fitdoctor.readers.formats import Content, File, Format, Order, read_file
+from fitdoctor.readers.formats.events import is_event_file, read_board, small_records
+from fitdoctor.readers.frameworks import interpret
+from fitdoctor.readers.table import MAX_FILES, MAX_UNPACKED_BYTES, Table
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.quoting import listed, quoted
+from fitdoctor.schemas.reading import FileOptions, Reading
+
+ZIP = b"PK\x03\x04"
+WORKBOOK = "xl/workbook.xml"
+_GZIP = b"\x1f\x8b"
+_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OverflowError)
+_SIGNATURE_BYTES = 64
+
+_TEXT_LOG = re.compile(
+    r"(?:\.(?:csv|tsv|json|jsonl|ndjson|log|out)|(?:log|hist|result|metric|out)[^/]*\.txt)(?:\.gz)?$", re.IGNORECASE
+)
+_MLFLOW_METRIC = re.compile(r"(?P<folder>(?:.*?/)??metrics)/(?P<key>.+)")
+_MLFLOW_POINT = re.compile(rb"\d{10,} \S+ -?\d+\s")
+_TRAINER_STATE = re.compile(r"(?P<run>(?:.*/)??)(?:checkpoint-(?P<step>\d{1,15})/)?trainer_state\.json")
+_HIDDEN = re.compile(r"(?:^|/)(?:\.|__MACOSX/)")
+
+
+def read(file: File) -> Content | None:
+    if file.data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        # What PowerShell's > and Excel's "Unicode Text" write.
+        return read_file(replace(file, data=file.data.decode("utf-16", errors="replace").encode()))
+    if file.data.startswith(_GZIP):
+        return read_file(_inner(file, _gunzip(file.data), _GZIP))
+    if file.data.startswith(ZIP) and WORKBOOK not in names_in(file.data):
+        return choose_parts(_parts(file, unpack(file.data, _likely_logs)), file)
+    return None
+
+
+def _inner(file: File, data: bytes, *refused: bytes) -> File:
+    # Each level would have a limit of its own, so together they would have none.
+    if data.startswith(refused):
+        raise InputError("This archive holds another archive. Unpack it, and send the log itself.")
+    return replace(file, data=data)
+
+
+def _gunzip(data: bytes, room: int = MAX_UNPACKED_BYTES) -> bytes:
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(room + 1)
+    except (OSError, EOFError, zlib.error):
+        raise InputError("This gzip file is damaged or cut short. Compress the log again.") from None
+    if len(unpacked) > room:
+        raise InputError(
+            f"This unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes. Send only the log to be judged."
+        )
+    return unpacked
+
+
+def names_in(data: bytes) -> list[str]:
+    names: list[str] = []
+    unpack(data, lambda found: names.extend(found) or [])
+    return names
+
+
+def unpack(data: bytes, choose: Callable[[list[str]], Iterable[str]]) -> dict[str, bytes]:
+    """The files that `choose` picks from the archive's names. Sizes are checked before anything is unpacked."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            chosen = [archive.getinfo(name) for name in choose(archive.namelist())]
+            _require_within_limits(len(chosen), sum(member.file_size for member in chosen))
+            return {member.filename: _read_member(archive, member) for member in chosen}
+    except InputError:
+        raise
+    except _DAMAGED:
+        raise InputError("This archive or workbook is damaged or encrypted. Save it again, or send a CSV.") from None
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    # zipfile bounds its output only for these methods, and only when it is asked for a number of bytes.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError("This archive uses a rare compression method. Pack it as an ordinary zip file.")
+    with archive.open(member) as stream:
+        return stream.read(member.file_size)
+
+
+def _require_within_limits(files: int, size: int) -> None:
+    if files > MAX_FILES:
+        raise InputError(f"There are {files:,} files to read, and the limit is {MAX_FILES:,}. Send one run's log.")
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"This unpacks to {size:,} bytes, and the limit is {MAX_UNPACKED_BYTES:,}. Send only the log to be judged."
+        )
+
+
+def pack(files: dict[str, bytes]) -> bytes:
+    """The same files always give the same bytes."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data)
+    return packed.getvalue()
+
+
+def _likely_logs(paths: list[str]) -> list[str]:
+    """The paths worth opening. Each Hugging Face checkpoint repeats the log so far, so only the latest is."""
+    visible = sorted(path for path in paths if not _HIDDEN.search(path) and not path.endswith("/"))
+    states: defaultdict[str, dict[float, str]] = defaultdict(dict)
+    for found in filter(None, map(_TRAINER_STATE.fullmatch, visible)):
+        states[found["run"]][float(found["step"] or "inf")] = found[0]
+    if states:
+        return [by_step[max(by_step)] for by_step in states.values()]
+    return [
+        path for path in visible if _TEXT_LOG.search(path) or "tfevents" in basename(path) or _MLFLOW_METRIC.match(path)
+    ]
+
+
+def _parts(file: File, files: dict[str, bytes]) -> dict[str, Callable[[], Content]]:
+    parts: dict[str, Callable[[], Content]] = {}
+    events: dict[str, bytes] = {}
+    metrics: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
+    room = MAX_UNPACKED_BYTES - sum(map(len, files.values()))
+    for path, data in files.items():
+        if data.startswith(_GZIP):
+            data = _gunzip(data, room)
+            room -= len(data)
+        if is_event_file(data):
+            events[path] = data
+        elif (found := _MLFLOW_METRIC.match(path)) and _MLFLOW_POINT.match(data):
+            metrics[found["folder"]][found["key"]] = data
+        elif not data.startswith((ZIP, _GZIP)):
+            parts[path] = partial(read_file, replace(file, data=data))
+    parts |= {folder: partial(_read_mlflow_metrics, keys) for folder, keys in metrics.items()}
+    if events:
+        parts["the event files"] = lambda: [read_board(events)]
+    if not parts:
+        raise InputError("This archive holds no CSV, JSON, text log or TensorBoard file. Send the log itself.")
+    return parts
+
+
+def _read_mlflow_metrics(files: Mapping[str, bytes]) -> Content:
+    """MLflow's file store keeps a file for each metric, and in it a line of time, value and step for each point."""
+
+    def points() -> Iterator[Scalar]:
+        for name, data in files.items():
+            for line in data.splitlines():
+                with suppress(ValueError):
+                    time, value, step = map(float, line.split()[:3])
+                    yield name, time, step, value
+
+    table = read_points(points())
+    table.recognise("mlflow")
+    return [table]
+
+
+def choose_parts(parts: Mapping[str, Callable[[], Content]], file: File) -> Content:
+    """The likeliest logs among a folder's files or a workbook's sheets. Nothing tells which of them came last."""
+    faults: list[str] = []
+    found: dict[str, Content] = {}
+    if file.orders:
+        return _first_part(parts)
+    for name, read_part in parts.items():
+        try:
+            content = read_part()
+            found[name] = content if isinstance(content, Reading) else list(map(interpret, content))
+        except InputError as fault:
+            faults.append(f"In {quoted(name)}: {fault}")
+    if not found:
+        raise InputError(faults[0])
+    ranks = {name: _rank(name, content, file.options) for name, content in found.items()}
+    best = min(ranks.values())
+    # A newer run that has no validation yet must not let an older one pass for it.
+    folders = {dirname(name) for name in found if ranks[name] == best}
+    rivals = [name for name in found if ranks[name][:-2] == best[:-2] and dirname(name) not in folders]
+    tables: list[Table] = []
+    for name in [name for name in found if ranks[name] == best or name in rivals]:
+        content = found[name]
+        if isinstance(content, Reading):
+            return content
+        for place, table in enumerate(content, 1):
+            table.title = f"{name} {table.title or place}" if len(content) > 1 else name
+            table.repairs.insert(0, f"Read {quoted(name)}.")
+            table.part = name
+        tables += content
+    return tables
+
+
+def _first_part(parts: Mapping[str, Callable[[], Content]]) -> Content:
+    content = next(iter(parts.values()))()
+    if len(parts) > 1 and not isinstance(content, Reading):
+        content[0].repairs.append(f"Read only the first of {listed(parts)}.")
+    return content
+
+
+def _rank(name: str, content: Content, options: FileOptions) -> tuple[int, ...]:
+    """Logs first, curves before summaries, files before event files, which round to 7 digits, and then the nearest."""
+    if isinstance(content, Reading):
+        return False, False, False, False, name.count("/"), False, False
+    named = options.validation_column or options.train_column
+    sides = {column.meaning.side or "train" for table in content for column in table.scores()}
+    return (
+        bool(named) and not any(named in table.columns for table in content),
+        not any(table.is_log() for table in content),
+        all(table.length == 1 for table in content),
+        any(table.format == "tensorboard" for table in content),
+        name.count("/"),
+        not sides - {"train"},
+        any(table.lines and table.format == "console" for table in content),
+    )
+
+
+def export(folder: Path, options: FileOptions) -> bytes | None:
+    """Only files that hold scores are packed, so data sets, weights and settings never leave the machine."""
+    if not folder.is_dir():
+        return None
+    paths = _likely_logs(list(_files(folder)))
+    _require_within_limits(len(paths), 0)
+    logs: dict[str, bytes] = {}
+    size = 0
+    for path in paths:
+        if log := _read_log(folder, path, options):
+            logs[path.encode(errors="replace").decode()] = log
+            size += len(log)
+            _require_within_limits(len(logs), size)
+    if not logs:
+        raise InputError(
+            f"This folder holds no CSV, JSON, text or TensorBoard file of scores under {MAX_UNPACKED_BYTES:,} bytes. "
+            "Name the run's own folder, or the log itself."
+        )
+    return pack(logs)
+
+
+def _files(folder: Path) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        yield from ((Path(parent) / name).relative_to(folder).as_posix() for name in names)
+
+
+def _read_log(folder: Path, path: str, options: FileOptions) -> bytes | None:
+    file = folder / path
+    if not file.is_file():
+        return None
+    with file.open("rb") as stream:
+        is_events = is_event_file(stream.read(_SIGNATURE_BYTES))
+        stream.seek(0)
+        if is_events:
+            return b"".join(small_records(stream))
+        if file.stat().st_size > MAX_UNPACKED_BYTES:
+            return None
+        data = stream.read()
+    if _MLFLOW_METRIC.match(path) and _MLFLOW_POINT.match(data):
+        return data
+    with suppress(InputError):
+        content = read_file(File(data, options))
+        if isinstance(content, Reading) or any(interpret(table).is_log() for table in content):
+            return data
+    return None
+
+
+FORMAT = Format(Order.FOLDER, read, export)
