@@ -16,7 +16,7 @@ from tests.api.checks import METRICS, RUN, detail_of
         ("", "application/json, text/plain, */*", "json"),
         ("", "application/pdf", "json"),
         ("", "text/html;q=0", "json"),
-        ("", "text/html;q=much", "json"),
+        ("", "text/html;q=much", "html"),
         ("", "TEXT/Markdown; charset=utf-8", "markdown"),
         ("", "text/plain, */*", "text"),
         ("", "text/plain;q=0.5, application/xml", "junit"),

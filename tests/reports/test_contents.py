@@ -2,7 +2,7 @@ import pytest
 
 from fitdoctor.decomposition import decompose
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.reports.contents import outline
+from fitdoctor.reports.outline import outline
 from fitdoctor.reports.tables import MAX_ROWS
 from fitdoctor.schemas.experiment import DecompositionRequest
 from fitdoctor.schemas.observations import LearningCurve, Metrics, Sweep

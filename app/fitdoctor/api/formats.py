@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from functools import lru_cache
 
+from mimeparse import MimeTypeParseException, best_match
 from starlette.requests import Request
 from starlette.responses import Response
 
 from fitdoctor.api.pool import Pool
 from fitdoctor.reports import MEDIA_TYPES, Format, render
-from fitdoctor.schemas.decomposition import Decomposition
-from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.errors import NAME_SHOWN, InputError
 
 # These hold a chart, which takes too long to draw on the event loop.
@@ -42,28 +42,15 @@ def refuse_other_parameters(request: Request, known: Collection[str]) -> None:
 
 @lru_cache(maxsize=64)
 def _negotiate(accept: str) -> Format:
-    weights = dict(map(_weighted, accept.lower().split(",")))
-
-    def preference(format: Format) -> tuple[float, int]:
-        media_type = MEDIA_TYPES[format]
-        ranges = (media_type, media_type.split("/")[0] + "/*", "*/*")
-        found = ((weights[name], -rank) for rank, name in enumerate(ranges) if name in weights)
-        weight, closeness = next(found, (0, 0))
-        return weight, closeness if weight else 0
-
-    # JSON comes first, and so wins a tie, and wins where nothing is acceptable.
-    return max(MEDIA_TYPES, key=preference)
-
-
-def _weighted(media_range: str) -> tuple[str, float]:
-    name, *parameters = (part.strip() for part in media_range.split(";"))
+    # The last type wins a tie, so JSON is put last. It is also the answer where nothing else is acceptable.
+    formats = {media_type: format for format, media_type in reversed(MEDIA_TYPES.items())}
     try:
-        return name, next((float(part[2:]) for part in parameters if part.startswith("q=")), 1.0)
-    except ValueError:
-        return name, 0.0
+        return formats.get(best_match(formats, accept.lower()), "json")
+    except MimeTypeParseException:
+        return "json"
 
 
-def write(result: Diagnosis | Decomposition, format: Format) -> bytes:
+def write(result: Result, format: Format) -> bytes:
     return result.__pydantic_serializer__.to_json(result) if format == "json" else render(result, format).encode()
 
 
@@ -71,7 +58,7 @@ def document_response(document: bytes, format: Format) -> Response:
     return Response(document, 200, _VARY if format == "json" else _INERT, MEDIA_TYPES[format])
 
 
-async def report_response(request: Request, result: Diagnosis | Decomposition, format: Format) -> Response:
+async def report_response(request: Request, result: Result, format: Format) -> Response:
     pool: Pool = request.app.state.pool
     document = await pool.run(write, result, format) if format in DRAWN else write(result, format)
     return document_response(document, format)

@@ -1,21 +1,16 @@
 """Which report goes where."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from fitdoctor.reports import MEDIA_TYPES, Format, render
+from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.errors import InputError
-
-if TYPE_CHECKING:
-    from fitdoctor.schemas.decomposition import Decomposition
-    from fitdoctor.schemas.diagnosis import Diagnosis
 
 _STDOUT = Path("-")
 _ENDINGS: dict[str, Format] = {
@@ -51,7 +46,7 @@ class Outputs:
             path.parent.mkdir(parents=True, exist_ok=True)
         return cls(printed, files)
 
-    def write(self, result: Diagnosis | Decomposition, name: str) -> None:
+    def write(self, result: Result, name: str) -> None:
         printed = _for_terminal(result) if self.printed == "text" else render(result, self.printed, name).encode()
         # Printed first: if a file cannot be written, the answer is not lost.
         _print(printed)
@@ -59,7 +54,7 @@ class Outputs:
             path.write_bytes(render(result, format, name).encode())
 
 
-def _for_terminal(result: Diagnosis | Decomposition) -> bytes:
+def _for_terminal(result: Result) -> bytes:
     from fitdoctor.reports import text
 
     terminal = sys.stdout.isatty()

@@ -1,13 +1,9 @@
 """A result, written for a person or a pipeline. Reports compute no statistics."""
 
-from __future__ import annotations
-
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-if TYPE_CHECKING:
-    from fitdoctor.schemas.decomposition import Decomposition
-    from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.base import Result
 
 __all__ = ["MEDIA_TYPES", "Format", "render"]
 
@@ -31,7 +27,7 @@ _WRITERS: dict[Format, tuple[str, str]] = {
 }
 
 
-def render(result: Diagnosis | Decomposition, format: Format, name: str = "") -> str:
+def render(result: Result, format: Format, name: str = "") -> str:
     """The whole document, with no colour codes. JUnit files its tests under the run's name."""
     if format == "json":
         # The same values, in a spelling that is safe to print to a terminal or a CI log.

@@ -22,7 +22,7 @@ _PARTS = {
 }
 
 
-def outline_decomposition(result: Decomposition) -> Outline:
+def outline(result: Decomposition) -> Outline:
     diagnosis = result.diagnosis
     return Outline(
         headline=f"Best {result.parameter}: {position(result.best.value)}",

@@ -19,7 +19,7 @@ _SUBJECTS: dict[Kind, str] = {
 }
 
 
-def outline_diagnosis(diagnosis: Diagnosis) -> Outline:
+def outline(diagnosis: Diagnosis) -> Outline:
     direction = "higher" if diagnosis.higher_is_better else "lower"
     return Outline(
         headline=VERDICTS[diagnosis.verdict],

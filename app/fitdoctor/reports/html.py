@@ -6,10 +6,10 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fitdoctor.reports.contents import outline
+from fitdoctor.reports.charts import NARROW, WIDE, draw
+from fitdoctor.reports.outline import outline
 from fitdoctor.reports.wording import gate_line, printable
-from fitdoctor.schemas.decomposition import Decomposition
-from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.base import Result
 
 STYLESHEET = (files("fitdoctor.reports") / "templates/report.css").read_text(encoding="utf-8")
 # How a Content-Security-Policy allows that stylesheet, and no other, inside a page.
@@ -32,14 +32,11 @@ _TEMPLATES = Environment(
 )
 
 
-def report(result: Diagnosis | Decomposition) -> str:
-    # The service imports this module for its stylesheet, and need not load matplotlib until a chart is asked for.
-    from fitdoctor.reports.charts import NARROW, WIDE, draw
-
+def report(result: Result) -> str:
     said = outline(result)
     return _TEMPLATES.get_template("report.html").render(
         said=said,
-        gate=gate_line(said.gate),
+        gate=gate_line(said.gate) if said.gate else "",
         wide_chart=draw(result, WIDE, headline=False),
         narrow_chart=draw(result, NARROW, headline=False),
         stylesheet=STYLESHEET,

@@ -1,33 +1,29 @@
 """The report as JUnit XML: one test for the verdict, and one for each warning. Those that fail the gate fail."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from fitdoctor.reports import text
-from fitdoctor.reports.contents import outline
+from fitdoctor.reports.outline import outline, topic
 from fitdoctor.reports.wording import printable
+from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.diagnosis import Diagnosis
 
-if TYPE_CHECKING:
-    from fitdoctor.schemas.decomposition import Decomposition
 
-
-def report(result: Diagnosis | Decomposition, name: str = "") -> str:
+def report(result: Result, name: str = "") -> str:
     """GitLab keeps only the first of several tests with one class and name, so `name` tells runs apart."""
     page = outline(result)
-    subject = name or (result.kind if isinstance(result, Diagnosis) else "decomposition")
+    subject = name or (result.kind if isinstance(result, Diagnosis) else topic(result))
+    reasons = page.gate.reasons if page.gate else []
     warnings: dict[str, list[str]] = {}
     for warning in page.warnings:
         warnings.setdefault(warning.code, []).append(warning.message)
 
     suite = Element("testsuite", name=printable(f"fitdoctor: {subject}"))
-    verdict_failed = ", ".join(reason for reason in page.gate.reasons if reason not in warnings)
+    verdict_failed = ", ".join(reason for reason in reasons if reason not in warnings)
     _add_test(suite, "verdict", verdict_failed, printable(page.summary), text.report(result))
     for code, messages in warnings.items():
         message = printable(" ".join(messages))
-        _add_test(suite, code, code if code in page.gate.reasons else "", message, message)
+        _add_test(suite, code, code if code in reasons else "", message, message)
 
     counts = {"tests": str(len(suite)), "failures": str(len(suite.findall("*/failure"))), "errors": "0", "time": "0"}
     suite.attrib.update(counts, skipped="0")

@@ -1,18 +1,12 @@
 """The report for a pull request or a job summary, in the Markdown of GitHub and GitLab."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
-from fitdoctor.reports.contents import outline
-from fitdoctor.reports.outline import Column, Outline, Table
+from fitdoctor.reports.outline import Column, Outline, Table, outline
 from fitdoctor.reports.wording import Tone, gate_line, printable
-from fitdoctor.schemas.diagnosis import Action, Diagnosis
-
-if TYPE_CHECKING:
-    from fitdoctor.schemas.decomposition import Decomposition
+from fitdoctor.schemas.base import Result
+from fitdoctor.schemas.diagnosis import Action
 
 _MARKS: dict[Tone, str] = {"good": "✅", "bad": "❌", "unsure": "❔"}
 
@@ -26,7 +20,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "&#96;"}
 _OPENING = re.compile(r"^(?=[-+=/:])|^\d+(?=[.)](?: |$))")
 
 
-def report(result: Diagnosis | Decomposition) -> str:
+def report(result: Result) -> str:
     return "\n\n".join(_blocks(outline(result))) + "\n"
 
 
@@ -46,7 +40,7 @@ def _paragraph(text: str) -> str:
 
 def _blocks(page: Outline) -> Iterator[str]:
     yield f"### {_MARKS[page.tone]} {_inline(page.headline)}"
-    yield f"**{_inline(gate_line(page.gate))}** · {_inline(page.subject)}"
+    yield f"**{_inline(gate_line(page.gate))}** · {_inline(page.subject)}" if page.gate else _paragraph(page.subject)
     yield _paragraph(page.summary)
     if page.facts:
         yield _table([Column("Figure", False), Column("Value"), Column("Note", False)], page.facts)

@@ -1,9 +1,12 @@
 """What a report says, before any format is chosen. Every string is plain text, which each format escapes."""
 
 from dataclasses import dataclass, field
+from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
 
 from fitdoctor.reports.wording import Tone
+from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.diagnosis import Action, Caution, Gate
 
 
@@ -33,11 +36,27 @@ class Outline:
     """What was looked at, such as "training history of loss"."""
     tone: Tone
     summary: str
-    gate: Gate
-    facts: list[Fact]
-    tables: list[Table]
-    actions: list[Action]
-    avoid: list[Action]
-    warnings: list[Caution]
+    gate: Gate | None = None
+    facts: list[Fact] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
+    avoid: list[Action] = field(default_factory=list)
+    warnings: list[Caution] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What was read, and each repair that was made."""
+
+
+def topic(result: Result) -> str:
+    """The name of the module in schemas/ that defines this result, such as "diagnosis"."""
+    home = next(cls.__module__ for cls in type(result).__mro__ if cls.__module__.startswith("fitdoctor.schemas."))
+    return home.rpartition(".")[2]
+
+
+def topic_module(package: str, result: Result) -> ModuleType:
+    """A result from schemas/X.py is outlined by reports/X.py, and drawn by reports/charts/X.py."""
+    return import_module(f"{package}.{topic(result)}")
+
+
+def outline(result: Result) -> Outline:
+    said: Outline = topic_module("fitdoctor.reports", result).outline(result)
+    return said

@@ -1,11 +1,8 @@
 """The report for a terminal or a CI log."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from rich import box
 from rich.cells import cell_len
@@ -15,14 +12,10 @@ from rich.table import Column as GridColumn
 from rich.table import Table as Grid
 from rich.text import Text
 
-from fitdoctor.reports.contents import outline
-from fitdoctor.reports.outline import Fact, Outline, Table
+from fitdoctor.reports.outline import Fact, Outline, Table, outline
 from fitdoctor.reports.wording import Tone, gate_line, printable
+from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.codes import Severity
-from fitdoctor.schemas.diagnosis import Diagnosis
-
-if TYPE_CHECKING:
-    from fitdoctor.schemas.decomposition import Decomposition
 
 # Longer lines are hard to read, however wide the terminal.
 WIDTH = 100
@@ -36,7 +29,7 @@ _SEVERITIES: dict[Severity, str] = {"info": "bold", "warning": "bold yellow", "c
 _WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*)(?=::)", re.MULTILINE)
 
 
-def report(result: Diagnosis | Decomposition, width: int = WIDTH, colour: bool = False) -> str:
+def report(result: Result, width: int = WIDTH, colour: bool = False) -> str:
     page = io.StringIO()
     console = Console(
         file=page,
@@ -72,7 +65,8 @@ def _blocks(page: Outline, room: int) -> Iterator[RenderableType]:
     ]
     yield from _section("Warnings", _items(cautions))
     yield from _section("Notes", [_text(note, "dim") for note in page.notes])
-    yield from ("", _text(gate_line(page.gate), _TONES["good" if page.gate.passed else "bad"]))
+    if page.gate:
+        yield from ("", _text(gate_line(page.gate), _TONES["good" if page.gate.passed else "bad"]))
 
 
 def _section(title: str, parts: list[RenderableType]) -> Iterator[RenderableType]:

@@ -19,6 +19,10 @@ class Frozen(BaseModel):
     )
 
 
+class Result(Frozen):
+    """An answer that `render` can write as a report."""
+
+
 def _to_builtin(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 

@@ -1,30 +1,21 @@
-"""A result, drawn as one SVG."""
+"""A result, drawn as one SVG. The few marks that charts need are written directly, so a chart takes milliseconds."""
 
-from fitdoctor.reports.charts.decomposition import draw_decomposition
-from fitdoctor.reports.charts.diagnosis import draw_diagnosis
-from fitdoctor.reports.charts.sheet import open_sheet
+from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.charts.style import MUTED, NARROW, WIDE
-from fitdoctor.reports.charts.svg import tidy
-from fitdoctor.reports.contents import outline
+from fitdoctor.reports.outline import outline, topic_module
 from fitdoctor.reports.wording import gate_line
-from fitdoctor.schemas.decomposition import Decomposition
-from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.base import Result
 
 __all__ = ["NARROW", "WIDE", "draw"]
 
-_HEADLINE_SIZE = 20
+_HEADLINE_SIZE = 18
 
 
-def draw(result: Diagnosis | Decomposition, width: int = WIDE, *, headline: bool = True) -> str:
+def draw(result: Result, width: int = WIDE, *, headline: bool = True) -> str:
     """The chart, laid out for a width in pixels. Leave the headline off where the text around it has one."""
-    said = outline(result)
-    with open_sheet(width) as sheet:
-        if headline:
-            sheet.write(said.headline, size=_HEADLINE_SIZE, bold=True)
-            sheet.write(f"{gate_line(said.gate)} · {said.subject}", colour=MUTED)
-        if isinstance(result, Diagnosis):
-            draw_diagnosis(sheet, result)
-        else:
-            draw_decomposition(sheet, result)
-        drawing = sheet.to_svg()
-    return tidy(drawing, f"{said.headline}: {said.subject}", " ".join([said.summary, *sheet.captions]))
+    said, sheet = outline(result), Sheet(width)
+    if headline:
+        sheet.write(said.headline, size=_HEADLINE_SIZE, bold=True)
+        sheet.write(f"{gate_line(said.gate)} · {said.subject}" if said.gate else said.subject, colour=MUTED)
+    topic_module(__name__, result).draw(sheet, result)
+    return sheet.to_svg(f"{said.headline} ({said.subject})", said.summary)

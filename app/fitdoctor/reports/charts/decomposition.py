@@ -1,29 +1,28 @@
-"""Bias, variance and noise, stacked for each value of a decomposition."""
+"""Bias, variance and noise, stacked for each value of a decomposition, and the spread of its fits."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import median_low
 
-from matplotlib.axes import Axes
-
 from fitdoctor.reports.charts import style
-from fitdoctor.reports.charts.curves import HEIGHT
-from fitdoctor.reports.charts.fits import draw_fits
-from fitdoctor.reports.charts.frames import close_plot, plot
+from fitdoctor.reports.charts.plot import Plot, Point
 from fitdoctor.reports.charts.scales import LOG_RATIO, Scale, linear, named
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.charts.sweep import draw_sweep
-from fitdoctor.schemas.decomposition import Decomposition, DecompositionPoint
+from fitdoctor.schemas.decomposition import Decomposition, DecompositionPoint, Fit, Fits
 from fitdoctor.schemas.numerals import number, position
 
 # In pixels: a bar is no wider than the first, and below the second has no room for a gap or a whisker.
 _WIDEST_BAR, _CROWDED_BAR = 64, 8
+_FIT_HEIGHT = 150
+_DEVIATIONS = 2
 _LOSSES = {"squared": "squared error", "zero_one": "0-1 loss"}
 
 
-def draw_decomposition(sheet: Sheet, result: Decomposition) -> None:
+def draw(sheet: Sheet, result: Decomposition) -> None:
     _draw_stacks(sheet, result)
     if result.fits:
-        draw_fits(sheet, result, result.fits)
+        _draw_fits(sheet, result, result.fits)
     # On a data set the held-out error picks the best value, so it is shown too.
     if result.source == "dataset" and result.diagnosis.points and len(result.points) > 1:
         draw_sweep(sheet, result.diagnosis, result.diagnosis.points)
@@ -31,27 +30,25 @@ def draw_decomposition(sheet: Sheet, result: Decomposition) -> None:
 
 def _draw_stacks(sheet: Sheet, result: Decomposition) -> None:
     points = sorted(result.points, key=lambda point: point.value or 0)
-    x, y = named([position(point.value) for point in points]), _error_scale(points)
     sheet.heading("Expected test error and its parts", f"{_LOSSES[result.loss]}, over {result.trials:,} trials")
-    axes = plot(sheet, x, y, HEIGHT)
-    slot = axes.get_position().width / len(points)
+    plot = sheet.plot(named([position(point.value) for point in points]), _error_scale(points), result.parameter)
+    slot = plot.width / len(points)
     roomy = slot >= _CROWDED_BAR
-    width = min(0.72 if roomy else 1, _WIDEST_BAR / slot) / len(points)
-    layers: dict[str, list[tuple[float, float, float]]] = {}
+    half = min(0.72 if roomy else 1, _WIDEST_BAR / slot) / 2
+    layers: dict[str, list[tuple[Point, Point]]] = {}
     for index, point in enumerate(points):
         base = 0.0
         for name, size in _layers(point):
-            bottom, top = (min(y(level), 1) for level in (base, base + size))
-            layers.setdefault(name, []).append((x(index), top - bottom, bottom))
+            layers.setdefault(name, []).append(((index - half, base), (index + half, base + size)))
             base += size
-    for name, bars in layers.items():
-        places, heights, bottoms = zip(*bars, strict=True)
-        axes.bar(places, heights, width, bottoms, label=name, **_LOOKS[name])
-    if roomy:
-        _draw_standard_errors(axes, x, y, points)
-    _mark_bars(axes, x, y, points, result)
-    close_plot(sheet, axes, result.parameter)
-    sheet.key(axes)
+    for name, boxes in layers.items():
+        plot.boxes(boxes, _LOOKS[name], name)
+    for index, point in enumerate(points if roomy else []):
+        error = point.standard_error.total
+        if plot.y(point.total) <= 1:
+            plot.whisker(index, point.total - error, point.total + error, style.WHISKER, "± standard error")
+    _mark_bars(plot, points, result)
+    sheet.key()
 
 
 _LOOKS = {
@@ -86,18 +83,37 @@ def _error_scale(points: Sequence[DecompositionPoint]) -> Scale:
     return Scale(0, linear([0, *(height for height in heights if height <= ceiling)]).high, padding=(0, 0.12))
 
 
-def _draw_standard_errors(axes: Axes, x: Scale, y: Scale, points: Sequence[DecompositionPoint]) -> None:
-    for index, point in enumerate(points):
-        if y(point.total) <= 1:
-            ends = y.places(point.total + sign * point.standard_error.total for sign in (-1, 1))
-            axes.plot([x(index)] * 2, ends, label="± standard error", **{**style.WHISKER, "marker": "_"})
-
-
-def _mark_bars(axes: Axes, x: Scale, y: Scale, points: Sequence[DecompositionPoint], result: Decomposition) -> None:
-    best = result.best
+def _mark_bars(plot: Plot, points: Sequence[DecompositionPoint], result: Decomposition) -> None:
+    best, y = result.best, plot.y
     chosen = "Best on held-out rows" if result.source == "dataset" else "Best"
-    label = f"{chosen}: {result.parameter} {position(best.value)}"
-    axes.plot(x(points.index(best)), min(y(max(best.total, best.bias or 0)) + 0.06, 0.95), label=label, **style.BEST)
-    if beyond := {x(index): point.total for index, point in enumerate(points) if y(point.total) > 1}:
+    above = y.value_at(min(y(max(best.total, best.bias or 0)) + 0.06, 0.95))
+    plot.marks([(points.index(best), above)], style.BEST, f"{chosen}: {result.parameter} {position(best.value)}")
+    if beyond := {index: point.total for index, point in enumerate(points) if y(point.total) > 1}:
         label = f"Off the scale, up to {number(max(beyond.values()))}"
-        axes.plot(list(beyond), [1.01] * len(beyond), label=label, **style.OFF_SCALE)
+        plot.marks([(index, y.value_at(1)) for index in beyond], style.OFF_SCALE, label)
+
+
+def _draw_fits(sheet: Sheet, result: Decomposition, fits: Fits) -> None:
+    """The mean fit and its spread over trials, for the best value and those at either end."""
+    by_value, best = {fit.value: fit for fit in fits.curves}, result.best.value
+    shown = [fit for value, fit in sorted(by_value.items()) if value in (min(by_value), best, max(by_value))]
+    x = replace(linear([*fits.x, *fits.sample_x]), padding=(0.02, 0.02))
+    # The data sets the range: a wild fit leaves the plot instead of flattening it.
+    y = replace(linear([*fits.sample_y, *(fits.truth or [])]), padding=(0.12, 0.12))
+    sheet.heading("The spread of fits", "prediction against x")
+    titles = [f"{result.parameter} {position(fit.value)}{' (best)' if fit.value == best else ''}" for fit in shown]
+    for fit, plot in zip(shown, sheet.panels(x, y, titles, _FIT_HEIGHT), strict=True):
+        _draw_fit(plot, fits, fit)
+    sheet.key()
+
+
+def _draw_fit(plot: Plot, fits: Fits, fit: Fit) -> None:
+    low, high = (
+        [mean + sign * _DEVIATIONS * sd for mean, sd in zip(fit.mean, fit.sd, strict=True)] for sign in (-1, 1)
+    )
+    plot.band(fits.x, low, high, replace(style.BAND, opacity=0.3), f"± {_DEVIATIONS} standard deviations")
+    plot.line(zip(fits.x, fit.mean, strict=True), style.Line(style.BLUE), "Mean fit")
+    if fits.truth:
+        plot.line(zip(fits.x, fits.truth, strict=True), style.Line(style.INK, width=1.2, dash="5 2"), "Truth")
+    dots = style.Line(style.MUTED, marker="circle", size=4, opacity=0.7)
+    plot.marks(zip(fits.sample_x, fits.sample_y, strict=True), dots, "Training rows")

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from fitdoctor.reports.charts.curves import Curves, Scores, draw_curves
-from fitdoctor.reports.charts.history import draw_history
-from fitdoctor.reports.charts.learning_curve import draw_learning_curve
+from fitdoctor.reports.charts.curves import Curves, Scores, draw_curves, draw_history, draw_learning_curve
 from fitdoctor.reports.charts.scales import for_positions
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.charts.split import draw_run_splits, draw_split
@@ -17,7 +15,7 @@ from fitdoctor.schemas.numerals import position
 _MOST_RUNS = 8
 
 
-def draw_diagnosis(sheet: Sheet, diagnosis: Diagnosis) -> None:
+def draw(sheet: Sheet, diagnosis: Diagnosis) -> None:
     if diagnosis.runs:
         _draw_runs(sheet, diagnosis, diagnosis.runs)
         return
@@ -29,7 +27,7 @@ def draw_diagnosis(sheet: Sheet, diagnosis: Diagnosis) -> None:
     if diagnosis.gap is not None and diagnosis.train is not None and diagnosis.validation is not None:
         where = f"at {axis_name(diagnosis)} {position(diagnosis.judged_at)}" if curve or points else ""
         draw_split(sheet, diagnosis, diagnosis.train, diagnosis.validation, where)
-    if not sheet.figure.axes:
+    if not sheet.plots:
         sheet.heading("Nothing to draw", "there is no finite pair of scores")
 
 
@@ -38,4 +36,5 @@ def _draw_runs(sheet: Sheet, diagnosis: Diagnosis, runs: Sequence[RunDiagnosis])
         points = [Scores(at, run.train, run.validation) for at, run in enumerate(runs, 1)]
         x = for_positions([1, len(runs)], may_be_log=False)
         draw_curves(sheet, diagnosis, Curves(f"All {len(runs):,} runs", x, "run", points))
+        sheet.key()
     draw_run_splits(sheet, diagnosis, runs[-_MOST_RUNS:])

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 from fitdoctor.schemas.diagnosis import Diagnosis
 
@@ -17,11 +16,13 @@ _PADDING = 0.05
 # Differences finer than these are rounding, which an axis must not blow up into a shape.
 _FINEST_SHARE, _FINEST_SPAN = 1e-6, 1e-100
 _TICK_DIGITS = 12
+# An axis is read from two ticks at least, and a few more than were asked for read better than half as many.
+_FEWEST_STEPS, _STEP_SLACK = 4, 0.85
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Maps values to places from 0 to 1, so that matplotlib meets no extreme number."""
+    """Maps values to places from 0 to 1 along an axis."""
 
     low: float
     high: float
@@ -42,8 +43,12 @@ class Scale:
         # Far enough out for a line to leave the plot at a true-looking angle.
         return min(max(place, -100), 100)
 
-    def places(self, values: Iterable[float]) -> list[float]:
-        return [self(value) for value in values]
+    def value_at(self, place: float) -> float:
+        low, high = self._warp(self.low), self._warp(self.high)
+        before, after = self.padding
+        share = (place - before) / (1 - before - after)
+        warped = low + (1 - share if self.reverse else share) * (high - low)
+        return math.sinh(warped) * self.log_from if self.log_from else warped
 
     def titled(self, name: str) -> str:
         return f"{name}, log scale" if self.log_from else name
@@ -59,10 +64,11 @@ class Scale:
         return math.asinh(value / self.log_from) if self.log_from else value
 
     def _linear_ticks(self, about: int) -> list[float]:
-        # Matplotlib takes a range of tiny numbers for an empty one.
-        unit = 1.0 if self.whole else 10.0 ** math.floor(math.log10(self.high - self.low))
-        locator = MaxNLocator(about, steps=[1, 2, 5, 10], integer=self.whole, min_n_ticks=1 if self.whole else 3)
-        return [float(tick) * unit for tick in locator.tick_values(self.low / unit, self.high / unit)]
+        least = (self.high - self.low) / max(about, _FEWEST_STEPS)
+        unit = 10.0 ** math.floor(math.log10(least))
+        step = next(lead * unit for lead in (1, 2, 5, 10) if lead * unit >= least * _STEP_SLACK)
+        step = max(step, 1) if self.whole else step
+        return [index * step for index in range(math.floor(self.low / step), math.ceil(self.high / step) + 1)]
 
     def _log_ticks(self, log_from: float, about: int) -> list[float]:
         nearest = max(self.low, -self.high, log_from)

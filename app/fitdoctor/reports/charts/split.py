@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from matplotlib.axes import Axes
-
 from fitdoctor.reports.charts import style
-from fitdoctor.reports.charts.frames import BAR_HEIGHT, bar, rows
+from fitdoctor.reports.charts.plot import Row
 from fitdoctor.reports.charts.scales import Scale, for_scores
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.wording import VERDICTS
@@ -27,7 +25,7 @@ class Part(NamedTuple):
     name: str
     start: Mark
     end: Mark
-    style: style.Style
+    style: style.Area
     interval: Interval | None = None
 
 
@@ -44,13 +42,13 @@ def draw_split(sheet: Sheet, diagnosis: Diagnosis, train: float, validation: flo
         )
         for part in parts
     ]
-    axes, middles = rows(sheet, x, labels)
-    for part, whisker, middle in zip(parts, whiskers, middles, strict=True):
-        bar(axes, middle, x(part.start.score), x(part.end.score), part.style)
+    rows = sheet.rows(x, labels)
+    for part, whisker, row in zip(parts, whiskers, rows, strict=True):
+        row.bar(part.start.score, part.end.score, part.style)
         if whisker:
-            axes.plot(x.places(whisker), [middle] * 2, label="95% interval", **style.WHISKER)
-    _mark_target(axes, diagnosis, x, middles[-1:])
-    sheet.key(axes)
+            row.span(whisker[0], whisker[1], style.WHISKER, "95% interval")
+    _mark_target(diagnosis, rows[-1:])
+    sheet.key()
 
 
 def draw_run_splits(sheet: Sheet, diagnosis: Diagnosis, runs: Sequence[RunDiagnosis]) -> None:
@@ -64,13 +62,13 @@ def draw_run_splits(sheet: Sheet, diagnosis: Diagnosis, runs: Sequence[RunDiagno
         )
         for run in runs
     ]
-    axes, middles = rows(sheet, x, labels)
-    for parts, middle in zip(splits, middles, strict=True):
+    rows = sheet.rows(x, labels)
+    for parts, row in zip(splits, rows, strict=True):
         # A stretch that runs backwards lies over its neighbours.
         for part in sorted(parts, key=lambda part: part.style is style.BACKWARDS):
-            bar(axes, middle, x(part.start.score), x(part.end.score), part.style, part.name.removesuffix(" by"))
-    _mark_target(axes, diagnosis, x, middles)
-    sheet.key(axes)
+            row.bar(part.start.score, part.end.score, part.style, part.name.removesuffix(" by"))
+    _mark_target(diagnosis, rows)
+    sheet.key()
 
 
 def _parts(diagnosis: Diagnosis, train: float | None, validation: float | None) -> Iterator[Part]:
@@ -112,7 +110,7 @@ def _scale(diagnosis: Diagnosis, parts: Sequence[Part], others: Sequence[float])
     return replace(for_scores(diagnosis, scores or [0.0]), reverse=diagnosis.higher_is_better, padding=(0, 0.03))
 
 
-def _mark_target(axes: Axes, diagnosis: Diagnosis, x: Scale, middles: Sequence[float]) -> None:
+def _mark_target(diagnosis: Diagnosis, rows: Sequence[Row]) -> None:
     if (target := diagnosis.target) is not None:
-        tops = [middle + BAR_HEIGHT / 2 - 3 for middle in middles]
-        axes.plot([x(target)] * len(tops), tops, label=f"Target {score(target, diagnosis.unit)}", **style.GOAL)
+        for row in rows:
+            row.marks([(target, 0.7)], style.GOAL, f"Target {score(target, diagnosis.unit)}")

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.curves import Curves, Scores, as_number, draw_curves
-from fitdoctor.reports.charts.frames import rows
 from fitdoctor.reports.charts.scales import for_positions, for_scores, named
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.wording import axis_name
@@ -36,6 +35,7 @@ def draw_sweep(sheet: Sheet, diagnosis: Diagnosis, points: Sequence[CurvePoint])
         judged_at=None if diagnosis.validation is None else places.get(diagnosis.judged_at),
     )
     draw_curves(sheet, diagnosis, curves)
+    sheet.key()
 
 
 def _draw_candidates(sheet: Sheet, diagnosis: Diagnosis, points: Sequence[CurvePoint]) -> None:
@@ -45,17 +45,16 @@ def _draw_candidates(sheet: Sheet, diagnosis: Diagnosis, points: Sequence[CurveP
     x = replace(x, reverse=diagnosis.higher_is_better)
     count = f"{len(shown)} of {len(points):,}, " if len(shown) < len(points) else ""
     sheet.heading(f"Candidates for {axis_name(diagnosis)}", f"{x.titled(diagnosis.metric)}, {count}best first")
-    axes, middles = rows(sheet, x, [(position(point.x), _note(diagnosis, point)) for point in shown])
-    for point, middle in zip(shown, middles, strict=True):
+    rows = sheet.rows(x, [(position(point.x), _note(diagnosis, point)) for point in shown])
+    for point, row in zip(shown, rows, strict=True):
         if point.train is not None and point.validation is not None:
-            axes.plot([x(point.train), x(point.validation)], [middle] * 2, color=style.RULE)
+            row.span(point.train, point.validation, style.Line(style.RULE))
         for label, value, look in (
             ("Training", point.train, style.TRAINING),
             ("Validation", point.validation, style.VALIDATION),
         ):
-            if value is not None:
-                axes.plot(x(value), middle, label=label, **{**look, "linestyle": "none", "markersize": 9})
-    sheet.key(axes)
+            row.dots([] if value is None else [value], replace(look, size=look.size * 1.5), label)
+    sheet.key()
 
 
 def _leaders(diagnosis: Diagnosis, points: Sequence[CurvePoint]) -> list[CurvePoint]:

@@ -3,25 +3,22 @@
 from bisect import bisect_right
 from functools import lru_cache
 from itertools import accumulate
+from unicodedata import east_asian_width
 
-from matplotlib.font_manager import findfont, get_font
-from matplotlib.ft2font import LoadFlags
-
-from fitdoctor.reports.charts.style import FONT_SIZE, LAYOUT_FONT
+from fitdoctor.reports.charts.style import FONT_SIZE
 from fitdoctor.reports.wording import printable
 
-# In ems. What the layout font lacks is mostly Chinese, Japanese, Korean or emoji, which are about square.
-_UNKNOWN_WIDTH = 1.25
-_MEASURING_SIZE = 100
+# The viewer's font draws the text, so widths are bounds, in ems, that hold for a wide sans-serif such as DejaVu Sans.
+_EMS = {"ijl'I.,:;|/ ": 0.32, "frt!()[]-": 0.42, "cksvxyz": 0.58, "mwMW%@#&+<=>^~…→": 1.0}
+_SMALL_EMS, _LARGE_EMS, _SQUARE_EMS = 0.64, 0.8, 1.25
 
 
 @lru_cache(maxsize=4096)
 def _ems(character: str) -> float:
-    font = get_font(findfont(LAYOUT_FONT))
-    if not font.get_char_index(ord(character)):
-        return _UNKNOWN_WIDTH
-    font.set_size(_MEASURING_SIZE, 72)
-    return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 2**16 / _MEASURING_SIZE
+    if east_asian_width(character) in "WF":
+        return _SQUARE_EMS
+    usual = _SMALL_EMS if character.isascii() and not character.isupper() else _LARGE_EMS
+    return next((ems for characters, ems in _EMS.items() if character in characters), usual)
 
 
 def width_of(text: str, size: float = FONT_SIZE) -> float:
