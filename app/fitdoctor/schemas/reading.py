@@ -12,7 +12,13 @@ from fitdoctor.schemas.observations import Observation, Options, Setting, Size
 from fitdoctor.schemas.source import Source
 
 # These say what to read, and are no part of a request.
-_CHOICES = {"train_column", "validation_column", "x_column", "run"}
+_CHOICES = {
+    "run",
+    *(
+        f"{role}_column"
+        for role in ("train", "validation", "x", "label", "prediction", "score", "split", "version", "id")
+    ),
+}
 
 
 class FileOptions(Options):
@@ -26,6 +32,20 @@ class FileOptions(Options):
     """The column of epochs, steps, training sizes or parameter values."""
     run: Name | None = None
     """Which run to judge in a file of several: its name, or its number from 1. Without it, the last is judged."""
+    label_column: Name | None = None
+    """For a table with one row per example: the true label."""
+    prediction_column: Name | None = None
+    """For a table with one row per example: what the model predicted."""
+    score_column: Name | None = None
+    """For a table with one row per example: each example's own score, such as whether it was right."""
+    split_column: Name | None = None
+    """For a table with one row per example: whether the row is for training, validation or testing."""
+    version_column: Name | None = None
+    """For a table with one row per example: which model or prompt made the prediction."""
+    id_column: Name | None = None
+    """For a table with one row per example: what pairs an example across versions."""
+    positive: Name | None = None
+    """For a table with one row per example: the class that precision, recall and f1 are about."""
     current: Setting | None = None
     """For a file that holds a sweep: the value in use, which is then the one judged."""
     forecast_sizes: Annotated[list[Size], Field(max_length=MAX_FORECAST_SIZES, fail_fast=True)] | None = None
