@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -20,6 +21,28 @@ def test_the_answer_is_the_same_wherever_the_work_is_done(guarded, size):
     body = padded(size)
     assert guarded.post(METRICS, content=body).content == expected
     assert guarded.post(METRICS, content=iter([body[:9], body[9:]])).content == expected
+
+
+@pytest.mark.parametrize("headers", [{"Content-Encoding": "gzip"}, {}])
+@pytest.mark.parametrize("size", [1000, LIMIT])
+def test_a_gzipped_body_is_read_up_to_the_limit(guarded, headers, size):
+    got = guarded.post(METRICS, content=gzip.compress(padded(size)), headers=headers)
+    assert got.content == guarded.post(METRICS, json=RUN).content
+
+
+@pytest.mark.parametrize(
+    ("body", "encoding", "status", "mentions"),
+    [
+        (gzip.compress(padded(LIMIT + 1)), "gzip", 413, "unpacked body"),
+        (gzip.compress(padded(1000))[:-9], "gzip", 422, "not whole gzip"),
+        (padded(1000), "gzip", 422, "not whole gzip"),
+        (padded(1000), "br", 415, "gzip"),
+    ],
+    ids=["too large", "cut short", "not packed", "another encoding"],
+)
+def test_a_body_that_cannot_be_unpacked_is_refused_and_gives_back_its_room(guarded, body, encoding, status, mentions):
+    assert mentions in detail_of(guarded.post(METRICS, content=body, headers={"Content-Encoding": encoding}), status)
+    assert guarded.post(METRICS, content=padded(LIMIT)).is_success
 
 
 def test_a_declared_size_is_refused_before_any_of_it_is_sent(guarded):

@@ -74,6 +74,14 @@ def test_one_bad_item_does_not_spoil_a_batch(api):
     assert faults == [(422, "train"), (422, "kind"), (422, "kind"), (422, "kind")]
 
 
+def test_a_batch_gives_back_each_items_id(api):
+    items = [{"id": "wide", "kind": "metrics", **RUN}, {"id": 0, "kind": "metrics"}, {"id": [1], "kind": "metrics"}]
+    answered, refused, unnamed = api.post(BATCH, json={"items": items}).json()["results"]
+    assert (answered["id"], answered["diagnosis"]["cell"]) == ("wide", "C1")
+    assert (refused["id"], refused["problem"]["status"]) == (0, 422)
+    assert unnamed["problem"]["detail"].startswith("id: ")
+
+
 def test_a_batch_past_the_limit_is_refused_whole(api):
     assert "10000" in detail_of(api.post(BATCH, json={"items": [0] * 10_001}), 422).replace(",", "")
 

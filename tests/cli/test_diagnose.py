@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from fitdoctor.cli.commands import build_app
-from fitdoctor.schemas.observations import Context
+from fitdoctor.options import flat_fields
+from fitdoctor.schemas.limits import MAX_BODY_BYTES
 from fitdoctor.schemas.reading import FileOptions
 from tests.cli.support import COMMAND, LOGS, answer, refusal
 
@@ -39,9 +39,32 @@ def test_scores_can_stand_in_place_of_a_file(run):
     assert (got["verdict"], got["bias"], got["variance"]) == ("underfitting", pytest.approx(0.21), pytest.approx(0.02))
 
 
-def test_every_request_field_has_an_option():
-    usage = build_app(["diagnose"]).registered_commands[0].callback.__annotations__
-    assert {*FileOptions.model_fields, *Context.model_fields} - {"context", "retention"} <= set(usage)
+def test_every_request_field_has_an_option(run):
+    usage = run("diagnose", "--help").stdout
+    assert [name for name in flat_fields(FileOptions) if f"--{name.replace('_', '-')} " not in usage] == []
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_the_best_possible_score_can_be_a_floor_file(run, project, wrapped):
+    floor = {"metric": "mse", "best_possible": 2, "low": 1.9, "high": 2.1, "reached": 2.2, "dummy": 9}
+    (project / "floor.json").write_text(json.dumps({"id": "a", "result": floor} if wrapped else floor))
+    scores = ["--train", "5", "--validation", "5.1", "--metric", "mse", "--format", "json"]
+    got = answer(run("diagnose", *scores, "--best-possible", "floor.json"))
+    assert (got["best_possible"], got["verdict"]) == (2, "underfitting")
+
+
+def test_what_is_piped_in_can_be_shown_as_it_comes(run):
+    done = run("diagnose", "--echo", "--format", "json", input=LOGS["healthy.csv"])
+    assert (done.stderr, answer(done)["gate"]["passed"]) == (LOGS["healthy.csv"], True)
+
+
+@pytest.mark.slow
+def test_a_script_that_prints_past_the_limit_is_not_killed():
+    script = f"import sys; [sys.stdout.buffer.write(b'x' * 2**20) for _ in range({MAX_BODY_BYTES // 2**20 + 8})]"
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as training:
+        done = subprocess.run([*COMMAND, "diagnose"], stdin=training.stdout, capture_output=True, text=True)
+        training.stdout.close()
+    assert (training.returncode, done.returncode, "larger than the limit" in done.stderr) == (0, 2, True)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +74,8 @@ def test_every_request_field_has_an_option():
         (["healthy.csv", "-"], "stdin: "),
         (["healthy.csv", "--allow", "overfit"], "allow[0]"),
         (["healthy.csv", "--target", "good"], "target: write a number"),
-        (["healthy.csv", "--retention-before", "0.3"], "retention.after"),
+        (["healthy.csv", "--retention-before", "0.3"], "retention_after"),
+        (["healthy.csv", "--best-possible", "examples/decompose.json"], "is not an estimate"),
         (["healthy.csv", "--train", "loss"], "--train-column"),
         (["--train", "0.1", "--metric", "mse"], "validation: this field is required"),
     ],

@@ -2,15 +2,16 @@
 
 from typing import NamedTuple
 
-from fitdoctor.api.file_options import file_options
 from fitdoctor.api.formats import write
-from fitdoctor.api.uploads import Pairs, split_upload
+from fitdoctor.api.uploads import find_upload
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.logs import diagnose_log
+from fitdoctor.options import Pairs, decode
 from fitdoctor.reports import Format
 from fitdoctor.schemas.codes import Kind
 from fitdoctor.schemas.errors import parse_json, validate
 from fitdoctor.schemas.observations import OBSERVATIONS
+from fitdoctor.schemas.reading import FileOptions
 
 
 class Answer(NamedTuple):
@@ -24,6 +25,6 @@ def answer_json(body: bytes, kind: Kind, format: Format) -> Answer:
 
 
 def answer_file(body: bytes, content_type: str, query: Pairs, format: Format) -> Answer:
-    log, fields = split_upload(body, content_type)
-    diagnosis = diagnose_log(log, file_options(query + fields))
-    return Answer(write(diagnosis, format), diagnosis.gate.passed)
+    log, fields = find_upload(body, content_type, ["best_possible"])
+    diagnosis = diagnose_log(log.data, decode(FileOptions, query + fields))
+    return Answer(write(diagnosis, format, log.filename or ""), diagnosis.gate.passed)

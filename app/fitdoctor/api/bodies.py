@@ -1,8 +1,11 @@
 """Reading request bodies in bounded memory, and choosing where the work on each is done."""
 
 import asyncio
+import gzip
+import os
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, TypeVar
 
@@ -19,6 +22,7 @@ Result = TypeVar("Result")
 INLINE_BYTES = 16 * 2**10
 # Past this a body waits its turn on disk. Most logs are smaller, and so never queue behind a large one.
 LARGE_BYTES = 2**20
+_GZIP_START = b"\x1f\x8b"
 _RETRY = {"Retry-After": "5"}
 
 
@@ -42,15 +46,20 @@ class Bodies:
         self, request: Request, work: Callable[..., Result], arguments: tuple[Any, ...], quick: bool
     ) -> Result:
         self._check_size(int(request.headers.get("content-length", 0)))
+        packed = _is_declared_gzip(request)
         message = await request.receive()
         chunk = self._chunk(message, 0)
-        if quick and len(chunk) <= INLINE_BYTES and not message.get("more_body"):
+        packed = packed or chunk.startswith(_GZIP_START)
+        if quick and not packed and len(chunk) <= INLINE_BYTES and not message.get("more_body"):
             return work(chunk, *arguments)
-        with self._spool() as spool:
+        with ExitStack() as spools:
+            spool = spools.enter_context(self._spool())
             self._append(spool, chunk)
             while message.get("more_body"):
                 message = await self._next_message(request)
                 self._append(spool, self._chunk(message, spool.tell()))
+            if packed:
+                spool = await self._unpack(spool, spools.enter_context(self._spool()))
             if quick and spool.tell() <= INLINE_BYTES:
                 return work(_contents(spool), *arguments)
             async with self._large_turns if spool.tell() > LARGE_BYTES else nullcontext():
@@ -58,9 +67,21 @@ class Bodies:
                     raise _hung_up()
                 return await self._pool.run(work, await asyncio.to_thread(_contents, spool), *arguments)
 
-    def _check_size(self, size: int) -> None:
+    async def _unpack(self, packed: IO[bytes], plain: IO[bytes]) -> IO[bytes]:
+        """Piece by piece, so that the limit holds for the unpacked size too."""
+        packed.seek(0)
+        try:
+            with gzip.open(packed) as stream:
+                while piece := await asyncio.to_thread(stream.read, LARGE_BYTES):
+                    self._check_size(plain.tell() + len(piece), "unpacked body")
+                    self._append(plain, piece)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise HTTPException(422, "The body is not whole gzip data. Pack it again, or send it unpacked.") from None
+        return plain
+
+    def _check_size(self, size: int, what: str = "body") -> None:
         if size > (limit := self._settings.max_body_bytes):
-            raise HTTPException(413, f"The body is larger than the limit of {limit:,} bytes. Thin it, or split it.")
+            raise HTTPException(413, f"The {what} is larger than the limit of {limit:,} bytes. Send less at once.")
 
     def _chunk(self, message: Message, received: int) -> bytes:
         if message["type"] == "http.disconnect":
@@ -85,7 +106,7 @@ class Bodies:
             try:
                 yield spool
             finally:
-                self._spooled -= spool.tell()
+                self._spooled -= spool.seek(0, os.SEEK_END)
 
     def _append(self, spool: IO[bytes], chunk: bytes) -> None:
         if self._spooled + len(chunk) > self._settings.max_spool_bytes:
@@ -97,6 +118,14 @@ class Bodies:
             raise HTTPException(503, "The service has no temporary disk space left. Try again.", _RETRY) from None
         finally:
             self._spooled += spool.tell() - before
+
+
+def _is_declared_gzip(request: Request) -> bool:
+    encoding = request.headers.get("content-encoding", "identity").lower()
+    if encoding not in ("identity", "gzip", "x-gzip"):
+        detail = "This Content-Encoding is not supported. Send the body unpacked, or packed with gzip."
+        raise HTTPException(415, detail, {"Accept-Encoding": "gzip"})
+    return encoding != "identity"
 
 
 def _contents(spool: IO[bytes]) -> bytes:

@@ -8,14 +8,15 @@ from fitdoctor.api import examples
 from fitdoctor.api.answers import Answer, answer_file, answer_json
 from fitdoctor.api.batch import Batch, BatchResults, answer_batch
 from fitdoctor.api.bodies import work_on_body
-from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, Schema, json_body, reports, upload_body
-from fitdoctor.api.file_options import FLAT_FIELDS, json_types
+from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, json_body, reports, upload_body
 from fitdoctor.api.formats import DRAWN, chosen_format, document_response, refuse_other_parameters
+from fitdoctor.api.parameters import query_parameters
 from fitdoctor.reports import Format
 from fitdoctor.schemas.codes import Kind
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.observations import OBSERVATIONS
+from fitdoctor.schemas.reading import FileOptions
 
 GATE_HEADER = "Fitdoctor-Gate"
 
@@ -56,17 +57,11 @@ for _kind, _model in OBSERVATIONS.items():
     )(_json_endpoint(_kind))
 
 
-def _query_parameter(name: str, schema: Schema) -> Schema:
-    # A field that has several spellings, such as 0.03 or "3%", is plain text in a query.
-    typed = next(iter(schema.get("anyOf", [schema]))) if len(json_types(schema)) == 1 else {"type": "string"}
-    return {"name": name, "in": "query", "description": schema.get("description", schema["title"]), "schema": typed}
-
-
 @router.post(
     "/file",
     responses=_DIAGNOSIS,
     openapi_extra={
-        "parameters": [FORMAT_PARAMETER, *(_query_parameter(name, field[1]) for name, field in FLAT_FIELDS.items())],
+        "parameters": [FORMAT_PARAMETER, *query_parameters(FileOptions)],
         "requestBody": upload_body(examples.LOG),
     },
 )

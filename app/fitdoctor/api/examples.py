@@ -37,7 +37,7 @@ REQUESTS: dict[Kind, dict[str, Any]] = {
     },
 }
 
-BATCH = {"items": [{"kind": kind, **REQUESTS[kind]} for kind in ("metrics", "history")]}
+BATCH = {"items": [{"id": f"my {kind}", "kind": kind, **REQUESTS[kind]} for kind in ("metrics", "history")]}
 
 LOG = "epoch,loss,val_loss\n" + "".join(
     f"{epoch},{train},{validation}\n" for epoch, (train, validation) in enumerate(zip(_TRAIN, _VALIDATION, strict=True))

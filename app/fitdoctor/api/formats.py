@@ -50,8 +50,10 @@ def _negotiate(accept: str) -> Format:
         return "json"
 
 
-def write(result: Result, format: Format) -> bytes:
-    return result.__pydantic_serializer__.to_json(result) if format == "json" else render(result, format).encode()
+def write(result: Result, format: Format, name: str = "") -> bytes:
+    if format == "json":
+        return result.__pydantic_serializer__.to_json(result)
+    return render(result, format, name).encode()
 
 
 def document_response(document: bytes, format: Format) -> Response:

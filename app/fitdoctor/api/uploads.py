@@ -1,35 +1,64 @@
 """A file sent as the raw body or in a multipart form."""
 
+from collections.abc import Collection
+from typing import NamedTuple
+
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, FormParser, parse_options_header
 
+from fitdoctor.options import Pairs
 from fitdoctor.schemas.errors import InputError
 
-Pairs = list[tuple[str, str]]
+__all__ = ["Pairs", "Part", "find_upload", "form_parts", "split_upload"]
 
-# Every option, with the lists spelled out, comes to fewer than 200.
+# Room for the logs of hundreds of seeds, and for every option with its lists spelled out.
 _MAX_PARTS = 1_000
-_FORM_MEND = "Send one file, as curl -F file=@PATH or curl --data-binary @PATH does."
+_FORM_HINT = "Send one file, as curl -F file=@PATH or curl --data-binary @PATH does."
+
+
+class Part(NamedTuple):
+    field: str
+    filename: str | None
+    """None for a plain field."""
+    data: bytes
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        return self.field, _text(self.data)
+
+
+def form_parts(body: bytes, content_type: str) -> list[Part] | None:
+    """Every part of a multipart form, in order. None for any other body."""
+    media_type, options = parse_options_header(content_type)
+    if media_type.lower() != b"multipart/form-data":
+        return None
+    return list(map(_as_part, _parts(body, options.get(b"boundary"))))
+
+
+def find_upload(body: bytes, content_type: str, options: Collection[str] = ()) -> tuple[Part, Pairs]:
+    """The one file, and the fields beside it. These options may come as files too, as -F best_possible=@floor.json."""
+    parts = form_parts(body, content_type)
+    if parts is None:
+        return Part("file", None, body), []
+    files = [
+        part for part in parts if part.field == "file" or (part.filename is not None and part.field not in options)
+    ]
+    if len(files) != 1:
+        raise InputError(f"The form holds {len(files)} files. {_FORM_HINT}")
+    return files[0], [part.pair for part in parts if part is not files[0]]
 
 
 def split_upload(body: bytes, content_type: str) -> tuple[bytes, Pairs]:
-    """The file, and the text fields that came beside it."""
-    media_type, options = parse_options_header(content_type)
-    if media_type.lower() != b"multipart/form-data":
-        return body, []
-    files: list[bytes] = []
-    fields: Pairs = []
-    for part in _parts(body, options.get(b"boundary")):
-        if isinstance(part, File):
-            part.file_object.seek(0)
-            files.append(part.file_object.read())
-        elif part.field_name == b"file":
-            files.append(part.value or b"")
-        else:
-            fields.append((_text(part.field_name), _text(part.value)))
-    if len(files) != 1:
-        raise InputError(f"The form holds {len(files)} files. {_FORM_MEND}")
-    return files[0], fields
+    """The file's bytes, and the text fields that came beside it."""
+    file, fields = find_upload(body, content_type)
+    return file.data, fields
+
+
+def _as_part(part: Field | File) -> Part:
+    if isinstance(part, Field):
+        return Part(_text(part.field_name), None, part.value or b"")
+    part.file_object.seek(0)
+    return Part(_text(part.field_name), _text(part.file_name), part.file_object.read())
 
 
 def _parts(body: bytes, boundary: bytes | None) -> list[Field | File]:
@@ -39,7 +68,7 @@ def _parts(body: bytes, boundary: bytes | None) -> list[Field | File]:
     def keep(part: Field | File) -> None:
         parts.append(part)
         if len(parts) > _MAX_PARTS:
-            raise InputError(f"The form has more than {_MAX_PARTS:,} parts. {_FORM_MEND}")
+            raise InputError(f"The form has more than {_MAX_PARTS:,} parts. {_FORM_HINT}")
 
     try:
         parser = FormParser(
@@ -52,11 +81,11 @@ def _parts(body: bytes, boundary: bytes | None) -> list[Field | File]:
         )
         parser.write(body)
     except FormParserError:
-        raise InputError(f"The multipart form is malformed. {_FORM_MEND}") from None
+        raise InputError(f"The multipart form is malformed. {_FORM_HINT}") from None
     if not ended:
-        raise InputError(f"The multipart form is cut short. {_FORM_MEND}")
+        raise InputError(f"The multipart form is cut short. {_FORM_HINT}")
     return parts
 
 
 def _text(value: bytes | None) -> str:
-    return (value or b"").decode(errors="replace")
+    return (value or b"").decode("utf-8-sig", errors="replace")

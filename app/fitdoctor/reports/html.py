@@ -32,6 +32,10 @@ _TEMPLATES = Environment(
 )
 
 
+def fragment(result: Result) -> str:
+    return report(result)
+
+
 def report(result: Result) -> str:
     said = outline(result)
     return _TEMPLATES.get_template("report.html").render(
