@@ -1,20 +1,35 @@
 """A log to its diagnosis: the one path that the service, the command line and Python callers share."""
 
+from typing import Any
+
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.diagnosis.comparison import compare_runs
-from fitdoctor.readers import read_log
+from fitdoctor.diagnosis.selection import select, select_each
+from fitdoctor.options import from_flat
+from fitdoctor.readers import log_bytes, read_log
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.reading import FileOptions, Reading
 
-__all__ = ["compare_runs", "diagnose_log", "read_request"]
+__all__ = ["compare_runs", "diagnose_log", "read_request", "read_requests"]
 
 
 def read_request(data: bytes, options: FileOptions) -> Reading:
     """The request that a log stands for, and what was read to make it."""
-    return read_log(data, options)
+    found = read_log(data, options)
+    return found if isinstance(found, Reading) else select(found, options)
 
 
-def diagnose_log(data: bytes, options: FileOptions | None = None) -> Diagnosis:
-    """Diagnose a training log, whose format is told from its content."""
-    reading = read_request(data, options or FileOptions())
+def read_requests(data: bytes, options: FileOptions) -> dict[str, Reading]:
+    """The request for each run in a log or a packed folder, by the run's name."""
+    found = read_log(data, options)
+    return {"1": found} if isinstance(found, Reading) else select_each(found, options)
+
+
+def diagnose_log(data: object, options: FileOptions | None = None, **flat: Any) -> Diagnosis:
+    """Diagnose a training log: its bytes or text, the path of a file or folder, or a framework's own object.
+
+    Options may also be written flat, as in `diagnose_log("log.csv", target=0.2, model_family="fine_tune")`.
+    """
+    options = from_flat(FileOptions, flat, options or FileOptions())
+    reading = read_request(log_bytes(data, options), options)
     return diagnose(reading.observation).model_copy(update={"source": reading.source})

@@ -7,7 +7,7 @@ import pytest
 
 from fitdoctor import FileOptions, diagnose_log
 from fitdoctor.logs import read_request as read_log
-from fitdoctor.readers import pack_folder
+from fitdoctor.readers import export_path
 
 LOGS = Path(__file__).with_name("logs")
 EXAMPLES = LOGS.parents[2] / "examples"
@@ -20,7 +20,7 @@ PANDAS = [
 
 
 def contents(name):
-    return pack_folder(LOGS / name) if (LOGS / name).is_dir() else (LOGS / name).read_bytes()
+    return export_path(LOGS / name) if (LOGS / name).is_dir() else (LOGS / name).read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_accuracy_stands_beside_the_loss_and_steps_have_their_name():
 def test_ultralytics_loss_parts_are_summed():
     header = "   epoch,  train/box_loss,  train/cls_loss,metrics/mAP50-95(B),    val/box_loss,    val/cls_loss\n"
     history = read_log((header + "  1, 2, 3, 0.1, 4, 5\n  2, 1, 2, 0.2, 3, 4\n").encode(), FileOptions()).observation
-    assert (history.train, history.validation, history.secondary.validation) == ([5, 3], [9, 7], [0.1, 0.2])
+    assert (history.train, history.validation, history.secondaries[0].validation) == ([5, 3], [9, 7], [0.1, 0.2])
 
 
 @pytest.mark.parametrize(

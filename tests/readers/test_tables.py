@@ -11,7 +11,7 @@ import pytest
 
 from fitdoctor import FileOptions, InputError, diagnose_log
 from fitdoctor.logs import read_request as read_log
-from fitdoctor.readers import pack_folder, read_dataset
+from fitdoctor.readers import export_path, read_dataset
 from fitdoctor.readers.table import MAX_UNPACKED_BYTES
 
 ROWS = [(1, 0.9, 1.1), (2, 0.5, 0.75), (3, 0.25, 0.8)]
@@ -98,12 +98,11 @@ def test_named_columns_win():
     ("data", "cause"),
     [
         ("", "empty"),
-        ("epoch,loss\n1,2\n2,1\n", "no validation series"),
-        ("epoch,loss,val_a_loss,val_b_loss\n1,2,3,4\n2,1,2,3\n", '"val_a_loss", "val_b_loss". Name one'),
+        ("epoch,loss\n1,2\n2,1\n", "no column is named as a validation series"),
+        ("epoch,loss,val_a,val_b\n1,2,3,4\n2,1,2,3\n", '"val_a", "val_b". Name one'),
         ("epoch,train,val\n" + BODY, "metric"),
         ("epoch,loss,val_loss\n" + BODY.replace(".", ","), "semicolons"),
         ("epoch\tloss\tval_loss\n1\t1,234\t1,456\n", "decimals or thousands"),
-        ("param_C,mean_test_score\n1,0.5\n2,0.6\n", "return_train_score"),
         (b"\x80\x04\x95", "pickle"),
         ('{"loss": [1, 2', "not valid JSON"),
         ('```json\n{"loss": [1], "val_loss": [2]}\n```', "code fence"),
@@ -129,12 +128,12 @@ def test_a_folder_gives_up_only_its_logs_and_two_runs_are_refused(tmp_path):
     (tmp_path / "a").mkdir()
     (tmp_path / "a/results.csv").write_text(CLEAN)
     (tmp_path / "patients.csv").write_text("name,age\nsecret,50\n")
-    assert b"secret" not in pack_folder(tmp_path)
-    assert read(pack_folder(tmp_path)).observation.train == [0.9, 0.5, 0.25]
+    assert b"secret" not in export_path(tmp_path)
+    assert read(export_path(tmp_path)).observation.train == [0.9, 0.5, 0.25]
     (tmp_path / "b").mkdir()
     (tmp_path / "b/results.csv").write_text(CLEAN)
     with pytest.raises(InputError, match="several logs"):
-        read(pack_folder(tmp_path))
+        read(export_path(tmp_path))
 
 
 def test_a_data_set():

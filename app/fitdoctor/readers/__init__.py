@@ -3,32 +3,31 @@
 formats/ turns any file into tables, frameworks/ says what their names mean, and runs.py gathers their series.
 """
 
+from os import PathLike
 from pathlib import Path
-from posixpath import dirname
 
 import numpy as np
 
 from fitdoctor.readers.dataset import to_dataset
 from fitdoctor.readers.formats import File, formats, read_file
 from fitdoctor.readers.frameworks import interpret
-from fitdoctor.readers.observing import observe
+from fitdoctor.readers.runs import find_runs
 from fitdoctor.readers.table import LIMITS
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.limits import MAX_BODY_BYTES
+from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import Dataset, FileOptions, Reading
+from fitdoctor.schemas.runs import Run
 
-__all__ = ["LIMITS", "export_path", "pack_folder", "read_dataset", "read_log"]
+__all__ = ["LIMITS", "export_path", "log_bytes", "read_dataset", "read_log"]
 
 
-def read_log(data: bytes, options: FileOptions) -> Reading:
-    """A training log of any known format, a packed folder, or a request."""
+def read_log(data: bytes, options: FileOptions) -> list[Run] | Reading:
+    """The runs in a log of any known format or a packed folder, oldest first, or the request that the file is."""
     # NaN and infinity are data here, and may meet in any sum.
     with np.errstate(all="ignore"):
         content = read_file(File(data, options))
-        if isinstance(content, Reading):
-            return content
-        if len({dirname(table.part) for table in content}) > 1:
-            raise InputError("There are several logs here. Send the one to be judged by itself.")
-        return observe(interpret(content[-1]), options)
+        return content if isinstance(content, Reading) else find_runs(list(map(interpret, content)), options)
 
 
 def read_dataset(data: bytes, target: str) -> Dataset:
@@ -43,5 +42,24 @@ def export_path(path: Path, options: FileOptions | None = None) -> bytes | None:
         return next(filter(None, (export(path, options or FileOptions()) for export in exports)), None)
 
 
-def pack_folder(folder: Path) -> bytes:
-    return export_path(folder) or b""
+def log_bytes(log: object, options: FileOptions) -> bytes:
+    """What `read_log` takes, from bytes, a path, or text. Text on one line is a path."""
+    if isinstance(log, bytes | bytearray | memoryview):
+        return bytes(log)
+    if isinstance(log, str) and ("\n" in log or log.lstrip().startswith(("{", "["))):
+        return log.encode(errors="replace")
+    if not isinstance(log, str | PathLike):
+        raise InputError(f"A {type(log).__name__} is no log. Pass a path, or the log's text or bytes.")
+    try:
+        path = Path(log).expanduser()
+        if exported := export_path(path, options):
+            return exported
+        if path.stat().st_size <= MAX_BODY_BYTES:
+            return path.read_bytes()
+    except (OSError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(
+            f"{quoted(log)} cannot be opened: {getattr(error, 'strerror', error)}. Check the path."
+        ) from None
+    raise InputError(f"{quoted(log)} is larger than the limit of {MAX_BODY_BYTES:,} bytes. Keep fewer rows or columns.")

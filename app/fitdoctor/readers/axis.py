@@ -2,23 +2,14 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
-from fitdoctor.readers.names import (
-    LEARNING_RATE,
-    MODEL,
-    REPEAT,
-    RUN,
-    counter_kind,
-    is_bookkeeping,
-    is_parameter,
-    is_size,
-    plain,
-)
-from fitdoctor.readers.pairing import Pair
-from fitdoctor.readers.table import Column, Rows, Table
+from fitdoctor.readers import names
+from fitdoctor.readers.names import counter_kind, is_bookkeeping, is_learning_rate, is_parameter, is_size, plain
+from fitdoctor.readers.table import Column, Table
+from fitdoctor.schemas.codes import Kind
+from fitdoctor.schemas.runs import Rows
 
 # "Epoch 3" or "3/10".
 _TYPED_COUNT = re.compile(r"(?:epoch|ep|step|iter)?\W{0,2}(\d{1,15})(?: ?(?:/|of) ?\d+)?\W?", re.IGNORECASE)
@@ -30,31 +21,29 @@ _TRIED_RATES = 1.9
 
 @dataclass(frozen=True)
 class Axis:
-    kind: Literal["history", "learning-curve", "sweep", "metrics"]
+    kind: Kind
     columns: list[Column]
     """None for a history that is counted by its rows, and several for candidates that differ in several ways."""
 
 
-def choose_axis(table: Table, pair: Pair, x_column: str | None) -> Axis:
+def find_axis(table: Table, rows: Rows, scores: list[Column], x_column: str | None) -> Axis:
+    """The axis along which these rows, which hold a held-out score, differ."""
     if x_column:
         return _named_axis(table, table.require(x_column, "x_column"))
-    rows = pair.validation.numeric().rows
     if table.parameters is not None:
-        columns = [table.columns[name] for name in table.parameters]
+        columns = [table.columns[name] for name in table.parameters if name in table.columns]
         return Axis("sweep", [column for column in columns if _varies(column, rows)] or columns[:1])
-    counter = _choose_counter(table, pair.validation, ("epoch", "step"))
-    if counter is not None and _advances(counter, rows):
+    counter = find_counter(table, rows)
+    others = [column for column in table if column not in scores and not column.meaning.is_score]
+    if counter is not None and _advances(counter, rows) and not _are_folds(table, rows):
         return Axis("history", [counter])
     if len(rows) == 1:
-        is_curve = pair.train is not None and len(pair.train.numeric()) > 1
-        return Axis("history", [] if counter is None else [counter]) if is_curve or counter else Axis("metrics", [])
-    others = [
-        c for c in table if c not in (pair.train, pair.validation) and not c.meaning.is_score and _varies(c, rows)
-    ]
-    if axis := _axis_of_candidates(others, rows, is_counted=counter is not None):
+        is_curve = counter is not None or any(len(column.numeric()) > 1 for column in scores)
+        return Axis("history", [] if counter is None else [counter]) if is_curve else Axis("metrics", [])
+    if axis := _axis_of_candidates([c for c in others if _varies(c, rows)], rows, is_counted=counter is not None):
         return axis
     if counter is None or not _varies(counter, rows):
-        counter = _choose_counter(table, pair.validation, ("index",))
+        counter = find_counter(table, rows, ("index",))
     return Axis("history", [] if counter is None else [counter])
 
 
@@ -63,23 +52,17 @@ def _named_axis(table: Table, column: Column) -> Axis:
         return Axis("history", [_as_counter(column)])
     if is_size(column.known_as):
         return Axis("learning-curve", [column])
-    is_clock = (
-        is_bookkeeping(column.name)
-        and not is_parameter(column.known_as)
-        and plain(column.known_as) not in LEARNING_RATE
-    )
+    is_clock = is_bookkeeping(column.name) and not (is_parameter(column.known_as) or is_learning_rate(column.known_as))
     return Axis("history", [_as_counter(column)]) if is_clock and not table.parameters else Axis("sweep", [column])
 
 
-def _choose_counter(table: Table, validation: Column, kinds: tuple[str, ...]) -> Column | None:
+def find_counter(table: Table, rows: Rows, kinds: tuple[str, ...] = ("epoch", "step")) -> Column | None:
     """The one that goes back or stands still least often: epochs repeat between steps, and batches restart."""
-    if table.counter:
+    if table.counter in table.columns:
         return _as_counter(table.columns[table.counter])
-    rows = validation.numeric().rows
     ranked = {}
     for column in table:
-        kind = counter_kind(column.known_as)
-        if kind in kinds and column.run in ("", validation.run) and column is not validation:
+        if (kind := counter_kind(column.known_as)) in kinds:
             counter = _as_counter(column)
             steps = counter.at(rows)
             known = steps[~np.isnan(steps)]
@@ -89,11 +72,12 @@ def _choose_counter(table: Table, validation: Column, kinds: tuple[str, ...]) ->
 
 
 def _as_counter(column: Column) -> Column:
+    if column.texts is None and np.isfinite(column.numbers).all():
+        return column
     numbers = column.numbers.copy()
-    if column.texts is not None:
-        for place in np.flatnonzero(column.is_text):
-            if found := _TYPED_COUNT.fullmatch(column.texts[place]):
-                numbers[place] = float(found[1])
+    for place, (_, text) in zip(np.flatnonzero(column.is_text), column.take(column.is_text).cells(), strict=True):
+        if found := _TYPED_COUNT.fullmatch(str(text)):
+            numbers[place] = float(found[1])
     return replace(column, numbers=numbers, texts=None).take(np.isfinite(numbers))
 
 
@@ -103,28 +87,34 @@ def _advances(counter: Column, rows: Rows) -> bool:
     return len(moves) > 0 and bool(2 * (moves > 0).sum() > len(moves))
 
 
-def _cells(column: Column, rows: Rows) -> Column:
-    return column.take(np.isin(column.rows, rows))
+def _are_folds(table: Table, rows: Rows) -> bool:
+    """Whether each row is a seed or a fold of its own. Its epoch then only says where that fit stopped."""
+    column = table.named(*names.REPEAT)
+    return column is not None and _is_distinct(column, rows)
+
+
+def _is_distinct(column: Column, rows: Rows) -> bool:
+    return len(column.within(rows).groups()) == len(rows)
 
 
 def _varies(column: Column, rows: Rows) -> bool:
-    cells = _cells(column, rows)
+    cells = column.within(rows)
     if cells.texts is None:
         return len(cells) > 0 and (len(cells) < len(rows) or len(np.unique(cells.numbers)) > 1)
     return len(cells) < len(rows) or len(cells.groups()) > 1
 
 
 def _axis_of_candidates(others: list[Column], rows: Rows, is_counted: bool) -> Axis | None:
-    others = [column for column in others if len(_cells(column, rows)) > _ENOUGH_ROWS * len(rows)]
+    others = [column for column in others if len(column.within(rows)) > _ENOUGH_ROWS * len(rows)]
     sizes = [column for column in others if is_size(column.known_as) and len(column.numeric())]
-    parameters = [column for column in others if is_parameter(column.known_as) or plain(column.known_as) in MODEL]
-    rates = [column for column in others if plain(column.known_as) in LEARNING_RATE]
+    parameters = [c for c in others if is_parameter(c.known_as) or plain(c.known_as) in names.MODEL]
+    rates = [column for column in others if is_learning_rate(column.known_as)]
     if sizes and not parameters:
         # Of a count and a fraction, the count.
         return Axis("learning-curve", [max(sizes, key=lambda column: column.numeric().numbers.max())])
     if parameters:
         return Axis("sweep", [column for column in others if column in {*parameters, *rates, *sizes}])
-    if rates and _were_tried(_cells(rates[0], rows)):
+    if rates and _were_tried(rates[0].within(rows)):
         return Axis("sweep", rates[:1])
     return _axis_of_unknowns([column for column in others if column not in rates], rows, is_counted)
 
@@ -136,12 +126,13 @@ def _were_tried(rates: Column) -> bool:
 
 def _axis_of_unknowns(others: list[Column], rows: Rows, is_counted: bool) -> Axis | None:
     """A column that no list of names knows is the axis only if each row has a value of its own."""
-    distinct = [column for column in others if len(_cells(column, rows).groups()) == len(rows)]
+    distinct = [column for column in others if _is_distinct(column, rows)]
     for column in distinct:
-        if plain(column.known_as) in RUN:
-            return Axis("sweep", [column])
-        if plain(column.known_as) in REPEAT:
+        if plain(column.known_as) in names.REPEAT:
             return Axis("metrics", [column])
+    for column in distinct:
+        if names.names_versions(column.known_as):
+            return Axis("sweep", [column])
     if {"fittime", "scoretime"} <= {plain(column.known_as) for column in others}:
         return Axis("metrics", [])
     unknown = [column for column in distinct if not is_bookkeeping(column.name) and not counter_kind(column.name)]

@@ -8,42 +8,39 @@ import numpy as np
 from fitdoctor.readers.names import (
     CLOCK,
     KEY,
-    MODEL,
-    RUN,
     VALUE,
-    Side,
     counter_kind,
+    fold_of,
     is_bookkeeping,
     is_parameter,
     is_size,
     meaning_of,
+    without_fold,
 )
 from fitdoctor.readers.table import Column, Table, require_room
-from fitdoctor.schemas.quoting import listed, quoted
+from fitdoctor.schemas.runs import Side
 
 # A column that names sides has a few labels, such as train, val, test and val_ema.
 _MOST_SIDES = 12
 
 
 def widen(table: Table) -> None:
-    """Spread out the columns that name a metric, a side or a run in each row."""
-    was_keyed = _spread_keys(table)
+    """Spread out the columns that name a metric or a side in each row."""
+    _spread_keys(table)
     _spread_sides(table)
-    _spread_runs(table, always=was_keyed)
 
 
-def _spread_keys(table: Table) -> bool:
+def _spread_keys(table: Table) -> None:
     key, value = table.named(*KEY), table.named(*VALUE)
     if key is None or not key.is_text.any() or not any(meaning_of(label).is_score for label in key.groups()):
-        return False
+        return
     if value is None:
         bare = [column.name for column in table.scores() if not column.meaning.quantity]
         _spread(table, key.name, bare, "{column}/{label}")
-        return bool(bare)
+        return
     if (clock := table.named(*CLOCK)) and len(clock.numeric()) == table.length:
         table.sort_rows(clock.numbers)
     _spread(table, key.name, [value.name], "{label}")
-    return True
 
 
 def _spread_sides(table: Table) -> None:
@@ -64,24 +61,7 @@ def _may_be_score(column: Column) -> bool:
     return (column.meaning.is_score or is_value) and not is_axis and not column.is_text.all()
 
 
-def _spread_runs(table: Table, always: bool) -> None:
-    """Runs that follow each other read as restarts. Other models, or runs whose rows are mixed, are told apart."""
-    by = table.named(*MODEL) or table.named(*RUN)
-    if by is None or len(groups := by.groups()) < 2:
-        return
-    scores = table.scores()
-    longest = max((len(column) for column in scores), default=0)
-    has_axis = any(counter_kind(name) in ("epoch", "step") or is_size(name) for name in table.columns)
-    if not has_axis or longest < 2 * len(groups):
-        return
-    in_turn = all(rows[-1] - rows[0] == len(rows) - 1 for rows in groups.values())
-    if always or not in_turn or by is table.named(*MODEL):
-        _spread(table, by.name, [column.name for column in scores], "{label} - {column}", as_runs=True)
-    else:
-        table.repairs.append(f"The column {quoted(by.name)} names runs that follow each other: {listed(groups)}.")
-
-
-def _spread(table: Table, by: str, names: list[str], template: str, as_runs: bool = False) -> None:
+def _spread(table: Table, by: str, names: list[str], template: str) -> None:
     """Split each named column into one per label of the column `by`."""
     if not names:
         return
@@ -95,31 +75,41 @@ def _spread(table: Table, by: str, names: list[str], template: str, as_runs: boo
         order = np.argsort(codes[column.rows], kind="stable")
         found, starts = np.unique(codes[column.rows][order], return_index=True)
         for code, places in zip(found, np.split(order, starts[1:]), strict=False):
-            if code < 0:
-                continue
-            part = replace(column.take(places), name=template.format(label=labels[code], column=column.name), alias="")
-            table.add(replace(part, alias=column.known_as, run=labels[code]) if as_runs else part)
+            if code >= 0:
+                name = template.format(label=labels[code], column=column.name)
+                table.add(replace(column.take(places), name=name, alias=""))
 
 
 def average_folds(table: Table) -> None:
     """Tie columns such as split0_test_score to their mean, which is added where the table has none."""
-    folds: defaultdict[tuple[Side | None, str, str], list[Column]] = defaultdict(list)
+    folds: defaultdict[tuple[Side | None, str, str], dict[str, Column]] = defaultdict(dict)
     means = {}
+    _join_seeded_runs(table)
     for column in table.scores():
         key = column.meaning.side, column.meaning.quantity, column.run
         if column.meaning.is_fold:
-            folds[key].append(column.numeric())
+            folds[key].setdefault(fold_of(column.known_as), column.numeric())
         else:
             means[key] = column
-    for key, parts in folds.items():
+    for key, by_fold in folds.items():
         if key in means:
-            means[key].folds = parts
+            means[key].folds = by_fold
             continue
+        parts = list(by_fold.values())
         rows = np.concatenate([part.rows for part in parts])
         shared, places, counts = np.unique(rows, return_inverse=True, return_counts=True)
         totals = np.bincount(places, np.concatenate([part.numbers for part in parts]), len(shared))
-        side, quantity, run = key
         name = f"mean of {parts[0].name} to {parts[-1].name}" if len(parts) > 1 else parts[0].name
-        mean = Column(name, shared, totals / len(parts), alias=f"{side or ''}/{quantity}", run=run, folds=parts)
-        # Where a fold had stopped, the mean of the others would jump.
-        table.add(mean.take(counts == len(parts)))
+        alias = f"{key[0] or ''}/{parts[0].meaning.label}"
+        table.add(replace(parts[0], name=name, rows=shared, numbers=totals / counts, alias=alias, folds=by_fold))
+
+
+def _join_seeded_runs(table: Table) -> None:
+    """Runs whose names differ only in a seed or a fold, such as resnet-seed1 and resnet-seed2, repeat one run."""
+    kinds: defaultdict[str, set[str]] = defaultdict(set)
+    for run in {column.run for column in table}:
+        if fold_of(run):
+            kinds[without_fold(run)].add(run)
+    for column in table:
+        if fold_of(column.run) and len(kinds[kind := without_fold(column.run)]) > 1:
+            column.alias, column.run = f"{fold_of(column.run)}/{column.known_as}", kind

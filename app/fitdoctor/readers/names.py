@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
 from typing import Literal
 
 from fitdoctor.schemas.metric import Metric, find_metric
-
-Side = Literal["train", "validation", "test"]
+from fitdoctor.schemas.runs import Meaning, Side
 
 
 def vocabulary(text: str) -> frozenset[str]:
@@ -27,8 +25,8 @@ _WEAK_SIDES = vocabulary("eval evaluation cv")
 _FILLER = vocabulary(
     "mean avg average epoch per metric metrics main set history hist list curve values final pct percent"
 )
-# These mark a second choice, where the same quantity is also logged without them.
-_SECOND_CHOICE = vocabulary("step batch iter running smooth smoothed total")
+# Where the same quantity is also logged without one of these, that series is the score.
+_PER_BATCH = vocabulary("step batch iter running smooth smoothed total")
 _STATISTICS = vocabulary("std stdv stdev sd ci lower upper min max best")
 _BOOKKEEPING = _STATISTICS | vocabulary(
     "time times timestamp runtime duration elapsed seconds second sec secs ms date lr norm flos memory mem throughput "
@@ -42,30 +40,19 @@ _OF_ONE_KIND = vocabulary("accuracy log_loss mse rmse mae mape perplexity r2")
 
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _GLUED = re.compile(r"(training|train|trn|validation|valid|val|eval|test|dev)(loss|losses|acc|accuracy|err|error|auc)")
+# XGBoost's dtrain and dvalid, and trainset.
+_SET = re.compile(r"d?(train|valid|validation|val|eval|test)(?:set|data)?")
 _PHRASES = re.compile(r"(?:cross|(?<=held)|(?<=hold))[\W_]?(?=valid|out)", re.IGNORECASE)
+_BEFORE_DIGITS = re.compile(r"(?<=[a-z])_(?=\d)")
 _FOLD = re.compile(r"(?<![a-z])(?:split|fold|seed)[\W_]?\d+", re.IGNORECASE)
 # Longer names hold a run's title, and what they measure stands at the end.
-_LONGEST_NAME, _MOST_WORDS, _LONGEST_METRIC = 200, 12, 5
-
-
-@dataclass(frozen=True)
-class Meaning:
-    side: Side | None
-    quantity: str
-    """Equal for columns that measure the same thing."""
-    metric: Metric | None
-    qualifier: str
-    """What the name says besides side and metric, such as "box" in val/box_loss."""
-    is_score: bool
-    """False for times, counts, spreads and the like, and for names that show neither side nor metric."""
-    is_fold: bool
-    second_choice: bool
+_LONGEST_NAME, _MOST_WORDS, _LONGEST_METRIC = 200, 12, 6
 
 
 def words(name: str) -> list[str]:
     found: list[str] = []
     for word in _WORD.findall(_PHRASES.sub("", name[-_LONGEST_NAME:]).replace("²", "2")):
-        glued = _GLUED.fullmatch(word.lower())
+        glued = _GLUED.fullmatch(word.lower()) or _SET.fullmatch(word.lower())
         found += glued.groups() if glued else [word.lower()]
     return found
 
@@ -98,7 +85,7 @@ def _meaning_of(name: str) -> Meaning:
     side = _side_of(bare)
     every = [_SYNONYMS.get(word, word) for word in without_sides(bare)][-_MOST_WORDS:]
     metric, own, others = _find_metric(every)
-    rest = [word for word in others if word not in _FILLER | _SECOND_CHOICE]
+    rest = [word for word in others if word not in _FILLER | _PER_BATCH]
     if metric and rest[-1:] == ["score"]:
         rest.pop()
     core = metric.name if metric and metric.name in _OF_ONE_KIND else "".join(own)
@@ -107,9 +94,11 @@ def _meaning_of(name: str) -> Meaning:
         quantity=" ".join([*rest, core]).strip(),
         metric=metric,
         qualifier=" ".join(rest),
+        label=_BEFORE_DIGITS.sub("", "_".join(word for word in every if word in own or word in rest)),
         is_score=bool(side or metric or "score" in rest) and _measures(metric, every, others),
         is_fold=folds > 0,
-        second_choice=not _SECOND_CHOICE.isdisjoint(others),
+        is_per_batch=not _PER_BATCH.isdisjoint(others),
+        in_percent="%" in name or not {"percent", "pct"}.isdisjoint(others),
     )
 
 
@@ -159,10 +148,12 @@ _PARAMETER = re.compile(
     r"|k|kvalue|c|gamma|order|regulari[sz]ation|minsamplessplit|capacity|hidden"
 )
 
-LEARNING_RATE = ("lr", "learningrate")
+_LEARNING_RATE = re.compile(r"(?:^|_)(?:lr|learning_?rate)(?:_|$)")
+_ABOUT_THE_RATE = vocabulary("momentum decay min max base initial warmup scheduler schedule factor gamma")
+_VERSIONS = vocabulary("version variant prompt name config configuration")
 MODEL = ("model", "modelname", "architecture", "arch", "algorithm", "method", "estimator", "classifier", "optimizer")
 RUN = ("runname", "run", "runid", "runuuid", "experiment", "trial", "trialid", "version", "config", "name")
-REPEAT = ("fold", "foldid", "kfold", "cvfold", "seed", "repeat", "rep", "split")
+REPEAT = ("seed", "randomseed", "randomstate", "fold", "foldid", "foldidx", "kfold", "cvfold", "repeat", "rep", "split")
 KEY = ("key", "metric", "metricname", "tag", "variable", "measure", "series", "name")
 VALUE = ("value", "metricvalue", "scalar", "score")
 CLOCK = ("timestamp", "walltime")
@@ -180,6 +171,24 @@ def is_size(name: str) -> bool:
 
 def is_parameter(name: str) -> bool:
     return not meaning_of(name).is_score and bool(_PARAMETER.fullmatch(plain(name)))
+
+
+def is_learning_rate(name: str) -> bool:
+    found = words(name)
+    return bool(_LEARNING_RATE.search("_".join(found))) and _ABOUT_THE_RATE.isdisjoint(found)
+
+
+def names_versions(name: str) -> bool:
+    return plain(name) in RUN or not _VERSIONS.isdisjoint(words(name)[-1:])
+
+
+def fold_of(name: str) -> str:
+    """The part of a name that says which seed or fold it is, such as "split0"."""
+    return plain("".join(_FOLD.findall(name)))
+
+
+def without_fold(name: str) -> str:
+    return plain(_FOLD.sub("", name))
 
 
 def is_log_name(name: str) -> bool:

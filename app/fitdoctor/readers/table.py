@@ -1,18 +1,21 @@
 """The one shape that every format is read into. Columns are sparse, so memory follows what the file holds."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fitdoctor.readers.names import Meaning, meaning_of, plain
+from fitdoctor.readers.names import meaning_of, plain
 from fitdoctor.schemas.codes import ModelFamily
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_BODY_BYTES
 from fitdoctor.schemas.quoting import listed, quoted
+from fitdoctor.schemas.runs import Checkpoint, Mask, Meaning, Numbers, Rows
+
+__all__ = ["Cell", "Checkpoint", "Column", "Mask", "Numbers", "Rows", "Table"]
 
 # Twice the features that a data set may have; trackers' exports reach a few thousand.
 MAX_COLUMNS = 20_000
@@ -30,9 +33,6 @@ LIMITS = {
     "max_workbook_cells": MAX_WORKBOOK_CELLS,
 }
 
-Rows = NDArray[np.intp]
-Numbers = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 Cell = int | float | str
 
 
@@ -49,8 +49,10 @@ class Column:
     """The name to understand it by, where a format's own would mislead."""
     run: str = ""
     """Which run it belongs to, in a file of several."""
-    folds: list["Column"] = field(default_factory=list)
-    """The columns that it is the mean of."""
+    set_name: str = ""
+    """Which data set it was taken on, where there are several on one side."""
+    folds: dict[str, "Column"] = field(default_factory=dict)
+    """The columns that it is the mean of, by seed or fold."""
     higher_is_better: bool | None = None
     """Where the file says so."""
 
@@ -63,7 +65,10 @@ class Column:
 
     @property
     def meaning(self) -> Meaning:
-        return meaning_of(self.known_as)
+        meaning = meaning_of(self.known_as)
+        if meaning.metric and self.higher_is_better not in (None, meaning.metric.higher_is_better):
+            meaning = replace(meaning, metric=None, label=f"custom_{meaning.label}")
+        return replace(meaning, set_name=self.set_name) if self.set_name else meaning
 
     @property
     def is_text(self) -> Mask:
@@ -75,6 +80,13 @@ class Column:
 
     def numeric(self) -> Self:
         return self if self.texts is None else replace(self.take(~self.is_text), texts=None)
+
+    def within(self, rows: Rows) -> Self:
+        """Its cells in these rows, which are numbered anew."""
+        places = np.searchsorted(self.rows, rows).clip(max=max(len(self) - 1, 0))
+        found = np.flatnonzero(self.rows[places] == rows) if len(self) else places[:0]
+        folds = {name: fold.within(rows) for name, fold in self.folds.items()}
+        return replace(self.take(places[found]), rows=found, folds=folds)
 
     def at(self, rows: Rows) -> Numbers:
         """The numbers in these rows; NaN where there is none."""
@@ -95,14 +107,6 @@ class Column:
         for row, cell in self.cells():
             found[str(cell)].append(row)
         return found
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    """The one that a run kept as its best."""
-
-    step: float
-    chosen_by: str | None
 
 
 @dataclass
@@ -153,6 +157,7 @@ class Table:
             return self.columns[name]
         close = [column for column in self if plain(column.name) == plain(name)]
         close = close or [column for column in self if plain(column.known_as) == plain(name)]
+        close = close or [column for column in self if plain(self.title + column.name) == plain(name)]
         if len(close) != 1:
             raise InputError(f"{option}: no column is named {quoted(name)}. Choose one of {listed(self.columns)}.")
         return close[0]
@@ -160,6 +165,16 @@ class Table:
     def recognise(self, format: str, family: ModelFamily | None = None, fix: str = "") -> None:
         """The first to recognise a file names its format: a Lightning run in an event file stays tensorboard."""
         self.format, self.family, self.fix = self.format or format, self.family or family, self.fix or fix
+
+    def within(self, rows: Rows, columns: Iterable[Column] | None = None) -> Self:
+        """A table of these rows alone, which must ascend, without the columns that are blank in all of them."""
+        cut = (column.within(rows) for column in (self if columns is None else columns))
+        known = np.fromiter(self.lines, np.intp, len(self.lines))
+        places = np.searchsorted(rows, known).clip(max=len(rows) - 1)
+        is_kept = rows[places] == known
+        lines = dict(zip(places[is_kept].tolist(), map(self.lines.__getitem__, known[is_kept].tolist()), strict=True))
+        kept = {column.name: column for column in cut if len(column)}
+        return replace(self, length=len(rows), columns=kept, lines=lines, repairs=[*self.repairs])
 
     def keep_rows(self, kept: Mask) -> None:
         for column in self:

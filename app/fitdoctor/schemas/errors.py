@@ -8,20 +8,22 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails, from_json
 
+from fitdoctor.schemas.base import field_descriptions
+
 Model = TypeVar("Model", bound=BaseModel)
 
 # More than this buries the first fault, which is usually the cause of the rest.
 _FAULTS_SHOWN = 5
 # How much of an unknown name an error repeats.
 NAME_SHOWN = 80
-_BASELINE_MEND = (
+_BASELINE_FIX = (
     "this name is ambiguous. Use best_possible for the best score that any model could reach, "
     "or target for the score that is good enough"
 )
 
 
 class InputError(ValueError):
-    """Input that cannot be answered. The message names the field or cause, and the mend."""
+    """Input that cannot be answered. The message names the field or cause, and the fix."""
 
 
 def parse_json(data: bytes) -> Any:
@@ -45,20 +47,19 @@ def _explain(model: type[BaseModel], fault: ErrorDetails) -> str:
     # Union tags are written "<tag>", and are not part of the path that the user sent.
     parts = [part for part in fault["loc"] if not str(part).startswith("<")]
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:NAME_SHOWN]}" for part in parts)
-    mend = _mend(model, fault).rstrip(".")
-    return f"{path.removeprefix('.')}: {mend}." if path else f"{mend}."
+    fix = _fix(model, fault).rstrip(".")
+    return f"{path.removeprefix('.')}: {fix}." if path else f"{fix}."
 
 
-def _mend(model: type[BaseModel], fault: ErrorDetails) -> str:
+def _fix(model: type[BaseModel], fault: ErrorDetails) -> str:
     name = str(fault["loc"][-1])[:NAME_SHOWN] if fault["loc"] else ""
     match fault["type"]:
         case "extra_forbidden" if name == "baseline":
-            return _BASELINE_MEND
+            return _BASELINE_FIX
         case "extra_forbidden":
             return _unknown_field(model, name)
         case "missing":
-            field = model.model_fields.get(name)
-            return f"this field is required. {field.description or ''}".strip() if field else "this field is required"
+            return f"this field is required. {field_descriptions(model).get(name, '')}".strip()
         case "model_type" | "model_attributes_type":
             return "send a JSON object here" if name else "The request must be a JSON object"
         case "finite_number":

@@ -40,31 +40,34 @@ _EXPLAINED = ("r2", "explained_variance", "d2_absolute_error", "d2_brier", "d2_l
 
 # Each metric with its other spellings, written without separators.
 _SPELLINGS: dict[Metric, str] = {
-    replace(_rate("accuracy"), counts_answers=True): "acc top1 top1acc top1accuracy acc1 accuracytop1 binaryaccuracy "
+    replace(_rate("accuracy"), counts_answers=True): "acc top1 top1acc top1accuracy acc1 accuracy1 accuracytop1 binaryaccuracy "
     "categoricalaccuracy sparsecategoricalaccuracy multiclassaccuracy exactmatch em passrate",
-    replace(_rate("top_k_accuracy"), counts_answers=True): "top5 top5acc top5accuracy acc5 accuracytop5 "
+    replace(_rate("top_k_accuracy"), counts_answers=True): "top5 top5acc top5accuracy acc5 accuracy5 accuracytop5 "
     "topkcategoricalaccuracy sparsetopkcategoricalaccuracy",
     replace(_loss("error_rate"), worst=1.0, is_rate=True, counts_answers=True, chance=1.0): "error err merror "
     "binaryerror multierror zerooneloss 01loss misclassification misclassificationrate classificationerror "
     "top1error top5error hammingloss",
-    replace(_loss("wer"), is_rate=True): "worderrorrate",
-    replace(_loss("cer"), is_rate=True): "charactererrorrate",
+    replace(_loss("wer"), is_rate=True, chance=1.0): "worderrorrate",
+    replace(_loss("cer"), is_rate=True, chance=1.0): "charactererrorrate",
     _rate("balanced_accuracy"): "balancedacc",
     _rate("roc_auc", chance=0.5): "auc auroc aucroc rocaucovr rocaucovo",
     _rate("average_precision"): "ap prauc aucpr auprc prc",
-    _rate("map"): "map50 map5095 meanaverageprecision",
+    _rate("map"): "map5095 map05095 map595 meanaverageprecision",
+    _rate("map50"): "map05 ap50",
+    _rate("map75"): "map075 ap75",
     _rate("f1"): "fscore fmeasure fbeta",
-    _rate("precision"): "",
+    _rate("precision"): "prec",
     _rate("recall"): "sensitivity",
     _rate("specificity"): "",
     _rate("jaccard"): "iou miou meaniou",
     _rate("dice"): "dicecoef dicecoefficient",
     _rate("ndcg"): "",
     _rate("mrr"): "",
+    _rate("expected_reciprocal_rank"): "",
     _rate("bleu"): "sacrebleu",
     _rate("rouge"): "rouge1 rouge2 rougel rougelsum",
     _rate("matthews_corrcoef", worst=-1.0): "mcc matthewscorrelation",
-    _rate("cohen_kappa", worst=-1.0): "kappa qwk",
+    _rate("cohen_kappa", worst=-1.0): "kappa qwk wkappa",
     _rate("pearson", worst=-1.0): "pearsonr",
     _rate("spearman", worst=-1.0): "spearmanr",
     _rate("adjusted_rand", worst=-1.0): "ari",
@@ -75,7 +78,7 @@ _SPELLINGS: dict[Metric, str] = {
     Metric("positive_likelihood_ratio", higher_is_better=True): "",
     Metric("psnr", higher_is_better=True): "",
     _loss("negative_likelihood_ratio"): "",
-    _loss("loss"): "cost nll nllloss negativeloglikelihood",
+    _loss("loss"): "cost nll nllloss negativeloglikelihood poisson",
     _loss("log_loss", _SQUARED): "crossentropy ce celoss bce bceloss mlogloss binarylogloss multilogloss "
     "binarycrossentropy categoricalcrossentropy sparsecategoricalcrossentropy crossentropyloss",
     Metric("perplexity", higher_is_better=False, perfect=1.0, spread=_SQUARED): "ppl",
@@ -86,13 +89,13 @@ _SPELLINGS: dict[Metric, str] = {
     _loss("mse", _SQUARED): "meansquarederror meansquareerror squarederror l2 mseloss",
     _loss("msle", _SQUARED): "meansquaredlogerror meansquaredlogarithmicerror",
     _loss("rmse", _ROOT): "rootmeansquarederror rootmeansquareerror l2root",
-    _loss("rmsle", _ROOT): "rootmeansquaredlogerror",
+    _loss("rmsle", _ROOT): "rootmeansquaredlogerror rootmeansquaredlogarithmicerror",
     _loss("mae", _ABSOLUTE): "meanabsoluteerror absoluteerror l1 l1loss",
     _loss("median_absolute_error"): "medae",
     _loss("mape"): "meanabsolutepercentageerror",
     _loss("smape"): "",
     _loss("max_error"): "",
-    _loss("mean_poisson_deviance", _SQUARED): "poisson",
+    _loss("mean_poisson_deviance", _SQUARED): "poissondeviance",
     _loss("mean_gamma_deviance", _SQUARED): "gammadeviance",
 }
 

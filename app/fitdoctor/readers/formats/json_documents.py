@@ -170,9 +170,12 @@ def _side_by_side(lengths: dict[Column, int]) -> Table:
     table = Table(max(longest.values() or lengths.values(), default=0))
     for column, length in lengths.items():
         rows = longest.get(column.run, table.length)
-        if 1 < length < _LESS_OFTEN * rows and not column.meaning.is_fold:
-            table.add(replace(column, rows=(column.rows + 1) * rows // length - 1))
-            if column.meaning.is_score:
+        if length < _LESS_OFTEN * rows and not column.meaning.is_fold and (length > 1 or column.meaning.is_score):
+            # Keras validates after every nth epoch, whether or not n divides their number.
+            every = rows // length
+            places = (column.rows + 1) * every if rows // every == length else (column.rows + 1) * rows // length
+            table.add(replace(column, rows=places - 1))
+            if column.meaning.is_score and length > 1:
                 table.repairs = ["The lists differ in length, so the shorter ones were spread evenly over the run."]
         elif length <= rows or counter_kind(column.name):
             table.add(column.take(column.rows < rows))

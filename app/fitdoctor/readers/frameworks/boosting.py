@@ -1,107 +1,189 @@
 """The evaluation results of XGBoost, LightGBM and CatBoost: for each data set, a list per metric."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from fitdoctor.readers.cells import read_records
 from fitdoctor.readers.frameworks import Framework, Order
-from fitdoctor.readers.names import meaning_of, plain, without_sides
-from fitdoctor.readers.table import Column, Table, require_room
+from fitdoctor.readers.names import counter_kind, meaning_of, plain
+from fitdoctor.readers.table import Checkpoint, Column, Table, require_room
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.quoting import quoted
+from fitdoctor.schemas.runs import Side
 
 _FIX = "Put both the training and the validation data in eval_set, evals or valid_sets."
-_NUMBERED_SET = re.compile(r"(?P<set>(?:validation|valid)_\d+)[-/_ .](?P<metric>.+)", re.IGNORECASE)
-# Names that only this library writes.
+_CATBOOST_FIX = "Pass an eval_set to fit()."
+# The name of a set, then that of a metric. The cv functions end in -mean and -std.
+_COLUMN = re.compile(
+    r"(?P<set>(?:validation|valid)_\d+(?=[-/_ .])|.+(?=/)|[a-z]+(?=[- ]))[-/_ .](?P<metric>.+?)(?:-mean)?",
+    re.IGNORECASE,
+)
+_NUMBERED = re.compile(r"(?:validation|valid)_\d+", re.IGNORECASE)
+_LIGHTGBM_METRICS = (
+    r"(?:binary|multi)_(?:logloss|error).*|auc_mu|gamma_deviance|cross_entropy_lambda|kullback_leibler|.+-stdv"
+)
+_XGBOOST_METRICS = r"m?logloss|merror|aucpr|mphe|.+-nloglik.*|gamma-deviance|interval-regression-accuracy"
+# Names that only this library writes. A general word counts only under the name of a set, as evals_result has it.
 _SIGNS = {
     "catboost": re.compile(r"learn/.+", re.IGNORECASE),
-    "lightgbm": re.compile(r"valid_\d+\W.+|.+\W(?:binary|multi)_(?:logloss|error).*|.+-stdv|.+/l[12]", re.IGNORECASE),
-    "xgboost": re.compile(r"validation_\d+\W.+|\w+[-/](?:m?logloss|merror|aucpr)|train-.+-mean", re.IGNORECASE),
+    "lightgbm": re.compile(
+        rf"valid_\d+\W.+|.+\W(?:{_LIGHTGBM_METRICS})|.+/(?:l[12]|fair|poisson|gamma|tweedie)|(?:training|valid)/quantile"
+        r"|training/(?:auc|rmse|huber|mape|average_precision|(?:ndcg|map)@\d+)",
+        re.IGNORECASE,
+    ),
+    "xgboost": re.compile(
+        rf"validation_\d+\W.+|d(?:train|valid|val|test)\W.+|\w+[-/](?:{_XGBOOST_METRICS}|quantile)|train-.+-mean",
+        re.IGNORECASE,
+    ),
 }
-# Objectives that are reported under their own name.
-_LOSS = re.compile(r"multiclass.*|.*quantile.*|.*nloglik.*|fair|gamma|tweedie.*|mphe|xentropy|expectile.*|logcosh")
-# Boosting lowers its training loss at almost every round, so a set whose loss ends this far above its best is held out.
+# Built-in metrics whose names are not known, or would be taken for another's. Likelihoods may lie below zero.
+_RENAMED = {"pre": "precision", "precisionat": "precision", "recallat": "recall", "totalf1": "f1", "multiclass": "loss"}
+_LOWER_IS_BETTER = re.compile(
+    r".*nloglik|.*quantile|expectile|fair(?:loss)?|gamma|tweedie|mphe|xent\w+|crossentropylambda|kullbackleibler|logcosh"
+    r"|lq|focal|multiclassonevsall|rmsewithuncertainty|multirmse\w*|rmspe|survivalaft|pairlogit\w*|querysoftmax|numerrors"
+)
+_HIGHER_IS_BETTER = re.compile(
+    r"ams|cox|(?:filtered)?dcg|f|loglikelihoodofprediction|normalizedgini|pfound|averagegain|queryaverage"
+)
+# Boosting lowers its training error at almost every round, so a set that ends this far above its best is held out.
 _RISE = 1.01
+# LightGBM only numbers its training set if it was given a copy. Only an error that falls this much further shows that.
+_PLAINLY_TRAINED = 0.5
+
+Sets = dict[str, dict[str, Column]]
 
 
 def adapt(table: Table) -> bool:
     names = [column.known_as for column in table if not column.meaning.is_fold]
     library = next((library for library, sign in _SIGNS.items() if any(map(sign.fullmatch, names))), None)
-    if library is None:
-        return False
-    table.recognise(library, "gradient_boosting", _FIX)
-    _name_numbered_sets(table)
-    for column in table.scores():
-        if not column.meaning.metric and _LOSS.fullmatch(plain("".join(without_sides(column.known_as)))):
-            column.alias = f"{column.meaning.side}/loss"
+    if library is None or table.family not in (None, "gradient_boosting") or table.format == "catboost":
+        return table.format == "catboost"
+    table.recognise(library, "gradient_boosting", _CATBOOST_FIX if library == "catboost" else _FIX)
+    sets: Sets = defaultdict(dict)
+    for column in table:
+        # An outer key that says nothing of a side was taken for a run, but here it is the user's name for a set.
+        name = column.name if column.run and not column.meaning.side else column.known_as
+        found = _COLUMN.fullmatch(name)
+        is_score = not (column.meaning.is_fold or name.endswith(("-std", "-stdv")) or counter_kind(name))
+        if found and is_score and (meaning_of(found["set"]).side or name != column.known_as):
+            sets[found["set"]][found["metric"]] = column
+            column.run = column.run if name == column.known_as else ""
+    for name, side in _find_sides(table, sets, library).items():
+        for metric, column in sets[name].items():
+            _annotate(column, side, metric, library)
+            column.set_name = name
+    is_counted = any(counter_kind(column.known_as) for column in table)
+    if library == "lightgbm" and not is_counted:
+        # LightGBM counts its rounds from 1, as best_iteration does. The other two count from 0.
+        table.add(Column("round", np.arange(table.length), np.arange(1.0, table.length + 1)))
+    if library == "catboost" and not is_counted and len(sets) > 1:
+        table.kept = table.kept or Checkpoint(None)
     return True
 
 
-def _name_numbered_sets(table: Table) -> None:
-    sets: defaultdict[str, dict[str, Column]] = defaultdict(dict)
-    for column in table:
-        if found := _NUMBERED_SET.fullmatch(column.known_as):
-            sets[found["set"]][found["metric"]] = column
-    training = None
-    if len(sets) > 1 and not any(column.meaning.side == "train" for column in table.scores()):
-        training = next((name for name in sorted(sets) if not _rises(sets[name])), None)
-    if training:
-        table.repairs.append(f"The sets are only numbered. Took {quoted(training)} for the training data.")
-    for name, metrics in sets.items():
-        for metric, column in metrics.items():
-            column.alias = f"{'train' if name == training else 'val'}/{metric}"
+def _annotate(column: Column, side: str, metric: str, library: str) -> None:
+    """Give it a name that says what it measures. What follows @ or : is a parameter of the metric."""
+    name, parameters = re.split("[@:]|$", metric.replace(":use_weights=true", ""), maxsplit=1)
+    known = plain(name)
+    if known == "err" and library == "catboost":
+        name = "expected reciprocal rank"
+    elif _LOWER_IS_BETTER.fullmatch(known):
+        name = f"{known} loss"
+    elif _HIGHER_IS_BETTER.fullmatch(known):
+        name, column.higher_is_better = known, True
+    elif not meaning_of(name).metric and column.higher_is_better is False:
+        name = f"{known} loss"
+    # One word, so that a parameter such as "max" or "size" is not taken for a statistic.
+    column.alias = f"{side}/{f'at{plain(parameters)} ' if parameters else ''}{_RENAMED.get(known, name)}"
+
+
+def _find_sides(table: Table, sets: Sets, library: str) -> dict[str, Side]:
+    """The order of eval_set says nothing, so the scores must show which of the unnamed sets is the training data."""
+    sides = {name: None if _NUMBERED.fullmatch(name) else meaning_of(name).side for name in sets}
+    unnamed = [name for name, side in sides.items() if side is None]
+    if len(sets) > 1 and unnamed and "train" not in sides.values():
+        left = {name: _error_left(sets[name]) for name in sets}
+        trained = [name for name in unnamed if not _rises(sets[name])]
+        first = min(trained, key=left.__getitem__, default=None)
+        bar = min((left[name] for name in sets if name != first), default=math.inf)
+        is_plain = first is not None and left[first] < _PLAINLY_TRAINED * bar
+        if first is not None and (is_plain or library != "lightgbm"):
+            sides[first] = "train"
+            table.repairs.append(
+                f"No set is named as the training data. Took {quoted(first)} for it, because it improves most."
+            )
+    return {name: side or "validation" for name, side in sides.items()}
+
+
+def _errors(metrics: dict[str, Column]) -> np.ndarray[Any, Any]:
+    """A set's errors by its last metric, which is the one that early stopping watches."""
+    name, column = next(reversed(metrics.items()))
+    probe = Column(name, column.rows, column.numbers)
+    _annotate(probe, "val", name, "")
+    metric, values = probe.meaning.metric, column.numbers[np.isfinite(column.numbers)]
+    if not (metric.higher_is_better if metric else probe.higher_is_better):
+        return values
+    return (metric.perfect or 0.0 if metric else 0.0) - values
+
+
+def _error_left(metrics: dict[str, Column]) -> float:
+    """The last error as a share of the first. Below zero, where shares mean nothing, its change is used."""
+    errors = _errors(metrics)
+    if not len(errors):
+        return math.inf
+    return float(errors[-1] / errors[0] if errors[0] > 0 and errors[-1] >= 0 else np.exp(errors[-1] - errors[0]))
 
 
 def _rises(metrics: dict[str, Column]) -> bool:
-    for name, column in metrics.items():
-        metric = meaning_of(name).metric
-        if metric and not metric.higher_is_better and not metric.is_rate and len(column):
-            return bool(column.numbers[-1] > _RISE * column.numbers.min())
-    return False
-
-
-_SIDES = {"learn": "train", "test": "val"}
+    errors = _errors(metrics)
+    return not len(errors) or bool(errors[-1] - errors.min() > (_RISE - 1) * np.abs(errors).max())
 
 
 def read_training(document: dict[str, Any]) -> Table | None:
+    """catboost_training.json, whose head lists the sets and metrics that each iteration has a list of scores for."""
     meta, iterations = document.get("meta"), document.get("iterations")
     if not (isinstance(meta, dict) and isinstance(iterations, list) and "learn_metrics" in meta):
         return None
     try:
-        aliases = _aliases(meta)
-        table = read_records(dict(_scores(iteration, aliases)) for iteration in iterations)
+        sets = {name: group for group in ("learn", "test") for name in meta.get(f"{group}_sets", [])}
+        metrics = {name: meta.get(f"{group}_metrics", []) for name, group in sets.items()}
+        require_room(sum(map(len, metrics.values())))
+        names = {name: [f"{name}/{metric['name']}" for metric in metrics[name]] for name in sets}
+        table = read_records(dict(_scores(iteration, names)) for iteration in iterations)
+        table.lines.clear()
+        for name, group in sets.items():
+            # Cross-validation names its sets fold_0_test and so on, which says all.
+            side = name if meaning_of(name).is_fold else "train" if group == "learn" else "val"
+            for metric, column in zip(metrics[name], map(table.columns.get, names[name]), strict=True):
+                if column is not None:
+                    column.higher_is_better = {"Max": True, "Min": False}.get(metric["best_value"])
+                    column.set_name = "" if side == name else name
+                    _annotate(column, side, metric["name"], "catboost")
     except (KeyError, TypeError, AttributeError):
         raise InputError("This CatBoost log is incomplete. Send catboost_training.json as CatBoost wrote it.") from None
-    by_name = {name: alias for names in aliases.values() for name, alias in names.items()}
-    for column in table:
-        column.alias = by_name.get(column.name, "")
-    table.recognise("catboost", "gradient_boosting", "Pass an eval_set to fit().")
+    table.recognise("catboost", "gradient_boosting", _CATBOOST_FIX)
+    if tests := [names[name] for name, group in sets.items() if group == "test" and names[name]]:
+        _keep_best(table, table.columns.get(tests[-1][0]))
     return table
 
 
-def _aliases(meta: dict[str, Any]) -> dict[str, dict[str, str]]:
-    """For each set, its columns in order, with what each means."""
-    aliases = {}
-    for group, side in _SIDES.items():
-        sets, metrics = meta.get(f"{group}_sets", []), meta.get(f"{group}_metrics", [])
-        require_room(len(sets) * len(metrics))
-        for name in sets:
-            # Cross-validation names its sets fold_0_test and so on, which says all.
-            prefix = name if meaning_of(name).is_fold else side
-            aliases[name] = {f"{name}/{metric['name']}": f"{prefix}/{_quantity(metric)}" for metric in metrics}
-    return aliases
+def _keep_best(table: Table, watched: Column | None) -> None:
+    """With an eval_set, CatBoost drops the trees after the best iteration of its last set's first metric."""
+    if watched is None or watched.meaning.is_fold or watched.higher_is_better is None:
+        return
+    errors = -watched.numbers if watched.higher_is_better else watched.numbers
+    if np.isfinite(errors).any():
+        step = table.columns["iteration"].at(watched.rows)[np.nanargmin(errors)]
+        table.kept = Checkpoint(float(step), watched.name)
+        table.repairs.append("Took the best iteration as kept. If use_best_model was off, set restores_best to false.")
 
 
-def _quantity(metric: dict[str, Any]) -> str:
-    name: str = metric["name"].partition(":use_weights=true")[0]
-    if meaning_of(name).metric:
-        return name
-    return "loss" if name == "MultiClass" else f"{name} {'score' if metric['best_value'] == 'Max' else 'loss'}"
-
-
-def _scores(iteration: dict[str, Any], columns: dict[str, dict[str, str]]) -> Iterator[tuple[str, Any]]:
+def _scores(iteration: dict[str, Any], columns: dict[str, list[str]]) -> Iterator[tuple[str, Any]]:
     yield "iteration", iteration["iteration"]
     for name, scores in iteration.items():
         # With metric_period, some iterations list fewer scores, and nothing says which.

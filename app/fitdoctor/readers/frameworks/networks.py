@@ -12,7 +12,8 @@ def adapt(table: Table) -> bool:
     if _is_lightning(table):
         table.recognise("lightning", "neural_network", "Log the loss in both training_step and validation_step.")
         for column in table:
-            column.alias = _LOADER.sub("", column.known_as)
+            if loader := _LOADER.search(column.known_as):
+                column.alias, column.set_name = _LOADER.sub("", column.known_as), loader[0]
     elif table.named("loss") and table.named("valloss"):
         table.recognise("keras", "neural_network")
     elif _starts_with(table, "epoch", "train_loss", "valid_loss"):

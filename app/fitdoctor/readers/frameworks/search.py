@@ -6,7 +6,6 @@ from fitdoctor.readers.frameworks import Framework, Order
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.codes import ModelFamily
 
-_FIX = "Run the search with return_train_score=True."
 # Parameters that give away a model for which a wide gap is normal. The first that matches decides.
 _SIGNS: dict[ModelFamily, str] = {
     "neural_network": "hidden_layer_sizes",
@@ -27,7 +26,7 @@ def adapt(table: Table) -> bool:
     family = next((name for name, sign in _SIGNS.items() if re.search(sign, " ".join(names))), None)
     if family:
         table.repairs.append(f"Took the model_family for {family}, going by the parameters; set it if that is wrong.")
-    table.recognise("scikit-learn", family, _FIX)
+    table.recognise("scikit-learn", family)
     table.parameters = parameters
     if "n_resources" in names and "iter" in names:
         _keep_last_round(table, names["iter"])

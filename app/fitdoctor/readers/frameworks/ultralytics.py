@@ -1,5 +1,6 @@
 """Ultralytics' results.csv, from YOLOv5 on: the loss comes in parts, and scores on validation under metrics/."""
 
+import math
 import re
 from functools import reduce
 
@@ -7,10 +8,23 @@ import numpy as np
 
 from fitdoctor.readers.frameworks import Framework, Order
 from fitdoctor.readers.table import Column, Table
-from fitdoctor.schemas.quoting import listed
+from fitdoctor.schemas.quoting import listed, quoted
 
 _PART = re.compile(r"(train|val)/(\w+)")
-_HEADLINES = {"map": re.compile(r"metrics/.*map.*95.*"), "accuracy": re.compile(r"metrics/accuracy_top1")}
+_SCORES = {
+    "map50-95": re.compile(r"metrics/.*map.*95.*"),
+    "map50": re.compile(r"metrics/.*map\D*0?\.?50?\D*"),
+    "precision": re.compile(r"metrics/precision.*"),
+    "recall": re.compile(r"metrics/recall.*"),
+    "accuracy": re.compile(r"metrics/accuracy_top1"),
+    "top5": re.compile(r"metrics/accuracy_top5"),
+}
+# Of its three groups of parameters, the first or the last holds the biases, whose rate warms up from above.
+_RATE = re.compile(r"lr/pg1|x/lr1")
+# A cross-entropy of probabilities, not logits, is at least this, and spans at most 1.
+_LEAST_AFTER_SOFTMAX = math.log(1 + 1 / math.e)
+# A true cross-entropy that cost this much for each wrong answer would be no rounding of a good fit.
+_LOSS_PER_MISTAKE = 10
 
 
 def adapt(table: Table) -> bool:
@@ -19,17 +33,36 @@ def adapt(table: Table) -> bool:
     if not any("map" in name or "top1" in name for name in scores) or not any(map(_PART.fullmatch, columns)):
         return False
     table.recognise("ultralytics", "neural_network", "Train with val=True.")
-    for metric, headline in _HEADLINES.items():
+    for metric, spelling in _SCORES.items():
         # Masks and poses follow boxes, and are what such a model is for.
-        if names := list(filter(headline.fullmatch, scores)):
+        if names := list(filter(spelling.fullmatch, scores)):
             columns[names[-1]].alias = f"val/{metric}"
+    for name in filter(_RATE.fullmatch, columns):
+        columns[name].alias = "lr"
+    _sum_parts(table, columns)
+    if _is_after_softmax(columns):
+        columns["val/loss"].alias = "val/softmax loss"
+        table.repairs.append(
+            'Older versions of Ultralytics take a classifier\'s "val/loss" after a softmax, as here, so it cannot be '
+            "compared with the training loss."
+        )
+    return True
+
+
+def _sum_parts(table: Table, columns: dict[str, Column]) -> None:
     parts = [found[2] for name in columns if (found := _PART.fullmatch(name)) and found[1] == "train"]
     parts = [part for part in parts if f"val/{part}" in columns and columns[f"val/{part}"].meaning.is_score]
-    if len(parts) > 1 and not {"loss", "total_loss"} & set(parts):
+    if len(parts) < 2 or {"loss", "total_loss"} & set(parts):
+        return
+    # Some parts are only computed on one side, and would pass for a gap.
+    used = [part for part in parts if all(columns[f"{side}/{part}"].numbers.any() for side in ("train", "val"))]
+    for part in [part for part in parts if used and part not in used]:
+        table.repairs.append(f"Left {quoted(part)} out of both sums, because it is always 0 on at least one side.")
+        del table.columns[columns[f"train/{part}"].name], table.columns[columns[f"val/{part}"].name]
+    if len(used) > 1:
         for side in ("train", "val"):
-            table.add(_total(side, [columns[f"{side}/{part}"].numeric() for part in parts]))
-        table.repairs.append(f"Summed the parts of the loss: {listed(parts)}.")
-    return True
+            table.add(_total(side, [columns[f"{side}/{part}"].numeric() for part in used]))
+        table.repairs.append(f"Summed the parts of the loss: {listed(used)}.")
 
 
 def _total(side: str, parts: list[Column]) -> Column:
@@ -40,6 +73,18 @@ def _total(side: str, parts: list[Column]) -> Column:
         rows = reduce(np.intersect1d, (part.rows for part in parts))
         numbers = [part.at(rows) for part in parts]
     return Column(" + ".join(part.name for part in parts), rows, np.sum(numbers, axis=0), alias=f"{side}/loss")
+
+
+def _is_after_softmax(columns: dict[str, Column]) -> bool:
+    """Versions that write no time column all did so. In a later file the numbers must show it."""
+    needed = ("val/loss", "train/loss", "metrics/accuracy_top1", "lr/pg0")
+    if not all(name in columns and np.isfinite(columns[name].numbers).any() for name in needed):
+        return False
+    held_out, train, accuracy = (columns[name].numbers[np.isfinite(columns[name].numbers)] for name in needed[:3])
+    # The file rounds to five digits.
+    if held_out.min() < round(_LEAST_AFTER_SOFTMAX, 3) or np.ptp(held_out) > 1:
+        return False
+    return "time" not in columns or held_out[-1] > max(_LOSS_PER_MISTAKE * (1 - accuracy[-1]), 2 * train[-1])
 
 
 FRAMEWORK = Framework(Order.PARTICULAR, adapt)

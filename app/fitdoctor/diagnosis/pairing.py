@@ -1,0 +1,281 @@
+"""Which of a run's series is judged, and what each of the others is to it."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.quoting import listed, quoted
+from fitdoctor.schemas.runs import Meaning, Run, Series
+
+# Views of one run, the most telling first: a loss turns before a rate does.
+_LOSSES = ("loss", "log_loss", "mse", "rmse", "mae", "perplexity")
+_TASK_METRICS = ("accuracy", "error_rate", "wer", "balanced_accuracy", "roc_auc", "f1", "r2", "map", "map50")
+_ORDER = (*_LOSSES, *_TASK_METRICS, "average_precision", "jaccard", "dice")
+# A series with under this share of the points that another has was logged for only part of the run.
+_ENOUGH_POINTS = 0.5
+# Single precision can put a perfect score a hair past its bound.
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Pair:
+    validation: Series
+    train: Series | None
+    comparable: bool = True
+
+
+def choose_pair(run: Run, metric: str | None) -> tuple[Pair, list[Pair]]:
+    """The pair to judge, and the pairs of further validation sets. A column that the options name is taken as it is."""
+    train, validation = run.named.get("train"), run.named.get("validation")
+    if train is not None and train is validation:
+        raise InputError("train_column and validation_column name the same column. Name two different ones.")
+    if train is not None and validation is not None:
+        return Pair(validation, train, _may_match(train.meaning, validation.meaning)), []
+    trains = [train] if train is not None else [series for series in _trains(run) if series is not validation]
+    first, *rest = [validation] if validation is not None else _choose_validation(run, trains, metric)
+    others = [pair_for(run, series) for series in rest]
+    train = train or _choose_train(trains, first)
+    if train is None:
+        return Pair(first, None), others
+    # A name that says nothing, such as "y2", is the user's word that the two match.
+    is_vouched = bool(run.named) and not (train.meaning.is_score and first.meaning.is_score)
+    return Pair(first, train, is_vouched or _same_quantity(train, first)), others
+
+
+def pair_for(run: Run, validation: Series) -> Pair:
+    """With the training series of the same quantity, if there is one."""
+    matching = [series for series in _trains(run) if _same_quantity(series, validation) and is_in_range(series)]
+    return Pair(validation, min(matching, key=_train_rank, default=None))
+
+
+def held_out(run: Run) -> list[Series]:
+    """The series that could be judged. One test score after a whole curve is only a final check."""
+    is_curve = run.kind == "history" and any(len(series) > 1 for series in run.series)
+    return [
+        series
+        for series in run.series
+        if series.meaning.side in ("validation", "test")
+        and series is not run.named.get("train")
+        and not (is_curve and series.meaning.side == "test" and len(series) == 1)
+        and not _is_placeholder(series)
+    ]
+
+
+def further_metrics(run: Run, judged: Series) -> list[Pair]:
+    """One pair for each other known metric on the same held-out rows: the task's own first, and losses last."""
+    by_metric: dict[str, list[Series]] = {}
+    for series in held_out(run):
+        meaning = series.meaning
+        # Without a framework, "error" could be a rate or a loss.
+        is_vague = meaning.quantity == "error" and run.family is None
+        is_same_set = meaning.side == judged.meaning.side and meaning.set_name == judged.meaning.set_name
+        is_other = meaning.metric is not None and meaning.metric != judged.meaning.metric and series is not judged
+        if meaning.metric and is_other and is_same_set and not is_vague and is_in_range(series):
+            by_metric.setdefault(meaning.metric.name, []).append(series)
+
+    def closeness(series: Series) -> tuple[Any, ...]:
+        meaning = series.meaning
+        return meaning.qualifier != judged.meaning.qualifier, bool(meaning.qualifier), meaning.is_per_batch
+
+    def importance(series: Series) -> tuple[Any, ...]:
+        is_monitored = run.kept is not None and run.kept.chosen_by == series.name
+        return is_loss(series.meaning), not is_monitored, _preference(series.meaning)[1]
+
+    # Several that tie, such as the recall of each class, stand for no one metric.
+    closest = (_best(found, closeness) for found in by_metric.values())
+    chosen = [first for first, *rest in closest if not (rest and first.meaning.qualifier)]
+    return [pair_for(run, series) for series in sorted(chosen, key=importance)]
+
+
+def test_series(run: Run, judged: Series) -> Series | None:
+    """The same quantity on a third set."""
+    found = [s for s in run.series if s.meaning.side == "test" and _same_quantity(s, judged) and not _is_placeholder(s)]
+    is_third = judged.meaning.side == "validation" and judged is not run.named.get("train")
+    return min(found, key=lambda series: series.meaning.is_per_batch) if found and is_third else None
+
+
+def possible_parts(run: Run, judged: Series) -> list[Pair]:
+    """The losses that are named after something, beside one that is not."""
+    if not _is_plain_loss(judged.meaning) or judged.meaning.qualifier:
+        return []
+    parts: dict[str, Series] = {}
+    for series in sorted(held_out(run), key=lambda series: series.meaning.is_per_batch):
+        meaning = series.meaning
+        is_same_set = meaning.side == judged.meaning.side and meaning.set_name == judged.meaning.set_name
+        if is_same_set and _is_plain_loss(meaning) and meaning.qualifier:
+            parts.setdefault(meaning.qualifier, series)
+    return [pair_for(run, series) for series in parts.values()]
+
+
+def is_loss(meaning: Meaning) -> bool:
+    return meaning.metric is not None and meaning.metric.name in _LOSSES
+
+
+def _is_plain_loss(meaning: Meaning) -> bool:
+    return meaning.metric is not None and meaning.metric.name == "loss"
+
+
+def is_in_range(series: Series) -> bool:
+    """Whether the metric that its name gives can take its values, a rate as a fraction or in percent."""
+    metric, values = series.meaning.metric, series.values[np.isfinite(series.values)]
+    if metric is None or metric.perfect is None or _is_plain_loss(series.meaning) or not len(values):
+        return True
+    factor = 100 if metric.is_rate else 1
+    sign = 1 if metric.higher_is_better else -1
+    best, worst = (sign * values).max(), (sign * values).min()
+    is_past_worst = metric.worst is not None and worst < sign * factor * metric.worst - _ROUNDING
+    return not is_past_worst and best <= sign * factor * metric.perfect + _ROUNDING
+
+
+def _is_placeholder(series: Series) -> bool:
+    """Loggers write zeros for a loss that was never taken."""
+    return series.meaning.quantity.endswith("loss") and not series.values.any()
+
+
+def _trains(run: Run) -> list[Series]:
+    return [series for series in run.series if series.meaning.side in ("train", None)]
+
+
+def _same_quantity(one: Series, other: Series) -> bool:
+    return one.meaning.quantity == other.meaning.quantity
+
+
+def _may_match(train: Meaning, validation: Meaning) -> bool:
+    """For two columns that the user paired: whether their names leave room for one quantity."""
+    if train.metric is None or validation.metric is None:
+        return True
+    return train.metric == validation.metric and (
+        train.qualifier == validation.qualifier or not (train.qualifier and validation.qualifier)
+    )
+
+
+def _preference(meaning: Meaning) -> tuple[int, int, str]:
+    """Lower is better. Qualified names of one metric tie, as box_loss and cls_loss do."""
+    if meaning.metric is None:
+        return 3 if meaning.quantity in ("", "score") else 4, 0, ""
+    name = meaning.metric.name
+    tier = (name != "loss") + bool(meaning.qualifier)
+    place = _ORDER.index(name) if name in _ORDER else len(_ORDER)
+    return tier, place, name if meaning.qualifier else meaning.quantity
+
+
+def _choose_validation(run: Run, trains: list[Series], metric: str | None) -> list[Series]:
+    """The series to judge, and after it those of other sets that have as good a claim."""
+    found = held_out(run)
+    if not found:
+        raise no_validation(run)
+    if metric:
+        found = _measuring(metric, found)
+    trained = {series.meaning.quantity for series in trains}
+    most = max(map(len, [series for series in found if not series.meaning.is_per_batch] or found))
+
+    def rank(series: Series) -> tuple[Any, ...]:
+        meaning = series.meaning
+        is_unpaired, is_sparse = meaning.quantity not in trained, len(series) < _ENOUGH_POINTS * most
+        is_unknown = meaning.metric is None and series.higher_is_better is None and bool(meaning.quantity)
+        return is_unknown, is_unpaired, is_sparse, meaning.side == "test", _preference(meaning), meaning.is_per_batch
+
+    first, *rest = _distinct(_best(found, rank))
+    if first.meaning.metric is None:
+        if first.higher_is_better is None and not all(_same_quantity(first, series) for series in rest):
+            raise _several("validation", [first, *rest])
+        return [first, *(series for series in rest if _same_quantity(first, series))]
+    # Rates that each have a training series of their own, such as ndcg@1 and ndcg@5, are views of one set.
+    is_set = [_same_quantity(s, first) or s.meaning.quantity not in trained or is_loss(s.meaning) for s in rest]
+    return [first, *(series for series, is_own_set in zip(rest, is_set, strict=True) if is_own_set)]
+
+
+def _spelling(name: str) -> list[str]:
+    """Equal for f1_macro and Macro F1."""
+    return sorted(re.findall(r"[a-z]+|\d+", name.lower()))
+
+
+def is_labelled(series: Series, name: str) -> bool:
+    return _spelling(series.meaning.label) == _spelling(name)
+
+
+def _measuring(name: str, found: list[Series]) -> list[Series]:
+    """The series of the metric that the options ask for, or else those that it could be a closer name for."""
+    metric = find_metric(name)
+    same = [s for s in found if (s.meaning.metric == metric if metric else name.lower() in s.name.lower())]
+    exact = [series for series in found if is_labelled(series, name)]
+    # A test set that spells the metric as asked does not outrank a validation set that spells it otherwise.
+    if all(series.meaning.side == "test" for series in exact) and same:
+        exact = []
+    fitting = exact or same or [series for series in found if not _contradicts(series.meaning, name)]
+    if not fitting:
+        raise InputError(
+            f"metric: no validation column measures {quoted(name)}. Leave metric out, or set it to one of "
+            f"{listed(dict.fromkeys(series.meaning.label for series in found))}."
+        )
+    return fitting
+
+
+def _contradicts(meaning: Meaning, name: str) -> bool:
+    """Whether a column's name rules out this metric. "loss" and "error" are vague, and leave room for any loss."""
+    own, asked = meaning.metric, find_metric(name)
+    if own is None or asked is None or own == asked:
+        return False
+    is_vague = "loss" in (own.name, asked.name) or meaning.quantity.endswith("error")
+    return own.higher_is_better != asked.higher_is_better or not is_vague
+
+
+def _train_rank(series: Series) -> tuple[Any, ...]:
+    meaning = series.meaning
+    return _preference(meaning), len(series) == 1, meaning.is_per_batch, meaning.side is None
+
+
+def _choose_train(trains: list[Series], validation: Series) -> Series | None:
+    if matching := [series for series in trains if _same_quantity(series, validation)]:
+        first, *rest = _distinct(_best(matching, _train_rank))
+        if rest:
+            raise _several("train", [first, *rest])
+        return first
+    # Beside another quantity, only a column that says "train", or the loss, is known to come from training.
+    # Nothing is compared with it, so any of them shows that training went on.
+    known = [series for series in trains if series.meaning.side or "loss" in series.meaning.quantity]
+    return min(known, key=_train_rank, default=None)
+
+
+def _best(found: Iterable[Series], rank: Callable[[Series], tuple[Any, ...]]) -> list[Series]:
+    ranks = {series: rank(series) for series in found}
+    first = min(ranks.values())
+    return [series for series in ranks if ranks[series] == first]
+
+
+def _distinct(found: list[Series]) -> list[Series]:
+    by_values: dict[bytes, Series] = {}
+    for series in found:
+        by_values.setdefault(series.values.tobytes(), series)
+    return list(by_values.values())
+
+
+def _several(side: str, found: list[Series]) -> InputError:
+    return InputError(
+        f"Several columns could be the {'training' if side == 'train' else side} series: "
+        f"{listed(series.name for series in found)}. Name one in {side}_column."
+    )
+
+
+def no_validation(run: Run) -> InputError:
+    fix = run.fix or "Log the same metric on training and on held-out data, as in loss and val_loss."
+    zeros = [s.name for s in run.series if s.meaning.side in ("validation", "test") and _is_placeholder(s)]
+    if run.unreadable or zeros:
+        cause = run.unreadable[0] if run.unreadable else f"The column {quoted(zeros[0])} is 0 at every point."
+        return InputError(f"The file has no validation scores. {cause} {fix}")
+    if not run.columns:
+        return InputError(f"The file holds no columns of numbers, so it has no validation series. {fix}")
+    if tests := [series.name for series in run.series if series.meaning.side == "test"]:
+        found = f"The file has one closing score in {listed(tests)}, but no validation series."
+    elif trains := [series.name for series in _trains(run)]:
+        found = f"The file has training scores ({listed(trains[:3])}), but no column is named as a validation series."
+    else:
+        found = "No column is named as a training or a validation score."
+    return InputError(
+        f"{found} The columns are {listed(run.columns)}. {fix} If one is that series, name it in validation_column."
+    )

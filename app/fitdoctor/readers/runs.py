@@ -1,0 +1,356 @@
+"""Tables to whole runs: each run and seed by itself, with every series that it logged."""
+
+import math
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from fitdoctor.readers import names
+from fitdoctor.readers.axis import Axis, find_axis, find_counter
+from fitdoctor.readers.cells import NOT_LOGGED
+from fitdoctor.readers.names import counter_kind, is_learning_rate, is_parameter, is_size, plain
+from fitdoctor.readers.table import Cell, Column, Table
+from fitdoctor.schemas import numerals
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.limits import MAX_CURVE_POINTS, MAX_NAME_LENGTH, MAX_RUNS
+from fitdoctor.schemas.quoting import quoted
+from fitdoctor.schemas.reading import FileOptions
+from fitdoctor.schemas.runs import Mask, Numbers, Rows, Run, Series, Setting, Side
+
+_SUMMARY = re.compile(
+    r"(?:(?:grand |sub)?totals?|sum|summary|mean|average|avg|std|sd|stdev|overall|median|min|max|best|final)\b.{0,12}",
+    re.IGNORECASE,
+)
+_WORDS: dict[Cell, bool | None] = {"none": None, "true": True, "false": False}
+# Means are printed to a dozen digits or so. Old searches weighted theirs by the folds' sizes, and differ by more.
+_SAME_MEAN = 1e-7
+
+
+def find_runs(tables: list[Table], options: FileOptions) -> list[Run]:
+    """The runs in order. Where the options name columns, only those that have them."""
+    runs, faults = [], []
+    for whole in tables:
+        _drop_summary_rows(whole)
+        for table in [part for side_by_side in _split_by_columns(whole) for part in _split_by_rows(side_by_side)]:
+            try:
+                runs.append(_read_run(table, options))
+            except _NoSuchColumnError:
+                faults.append(whole)
+    if not runs and faults:
+        for option in ("validation_column", "train_column", "x_column"):
+            if name := getattr(options, option):
+                faults[-1].require(name, option)
+        raise InputError("The columns that are named belong to different runs. Name columns of one run.")
+    return runs
+
+
+class _NoSuchColumnError(Exception):
+    """Another run of the file may have it."""
+
+
+def _drop_summary_rows(table: Table) -> None:
+    """Rows such as Total or Mean, which people add below a table, are no points."""
+    if table.parameters is not None:
+        return
+    for place, column in enumerate(table):
+        if column.texts is None or not (place == 0 or _counts_rows(column)):
+            continue
+        labels = column.take(column.is_text)
+        is_summary = np.fromiter((bool(_SUMMARY.fullmatch(str(text))) for _, text in labels.cells()), bool, len(labels))
+        rows = labels.rows[is_summary]
+        # Among other labels, "max" may be the value of a parameter. A summary then stands below them all.
+        if column.is_text.all() and len(rows) < len(column):
+            rows = rows[rows > labels.rows[~is_summary][-1]] if not is_parameter(column.name) else rows[:0]
+        if 0 < len(rows) < table.length:
+            table.keep_rows(~np.isin(np.arange(table.length), rows))
+            table.repairs.append(f"Skipped {numerals.count(len(rows), 'row')} of summary.")
+
+
+def _counts_rows(column: Column) -> bool:
+    return bool(counter_kind(column.name)) or is_size(column.name) or plain(column.name) in names.REPEAT
+
+
+def _split_by_columns(table: Table) -> list[Table]:
+    """Runs that stand side by side, as in a tracker's export. The one that was logged last comes last."""
+    own: defaultdict[str, list[Column]] = defaultdict(list)
+    for column in table:
+        own[column.run].append(column)
+    shared = own.pop("", [])
+    scored = {run: [c.rows for c in columns if c.meaning.is_score and len(c)] for run, columns in own.items()}
+    rows = {run: np.unique(np.concatenate(found)) for run, found in scored.items() if found}
+    if len(rows) < 2:
+        return [table]
+    _require_few(len(rows))
+    order = sorted(rows, key=lambda run: rows[run][-1]) if table.format == "tensorboard" else rows
+    shared_rows = [column.rows for column in shared if column.meaning.is_score]
+    every = {run: np.unique(np.concatenate([column.rows for column in own[run]] + shared_rows)) for run in order}
+    return [_titled(table.within(every[run], shared + own[run]), run) for run in order]
+
+
+def _split_by_rows(table: Table) -> list[Table]:
+    """Runs that a column tells apart: a model, a run's name, or parameters that each got a history of their own."""
+    if table.parameters is not None or not (scores := table.scores()):
+        return [table]
+    rows = max(scores, key=len).rows
+    counter = find_counter(table, rows) or next((column for column in table if is_size(column.known_as)), None)
+    if counter is None:
+        return [table]
+    titles = [table.named(*names.MODEL), table.named(*names.RUN)]
+    parameters = [c for c in table if c is not counter and (is_parameter(c.known_as) or is_learning_rate(c.known_as))]
+    for key in filter(None, titles + parameters):
+        groups = _histories(key, counter, rows)
+        if groups and not _are_seeds(table, key, groups):
+            _require_few(len(groups))
+            prefix = "" if key in titles else f"{key.name}="
+            parts = (_titled(table.within(own), prefix + label) for label, own in groups.items())
+            return [run for part in parts for run in _split_by_rows(part)]
+    return [table]
+
+
+def _are_seeds(table: Table, key: Column, groups: dict[str, Rows]) -> bool:
+    """Whether these runs repeat one run: their names differ only in a seed, or each has a seed of its own."""
+    if len({names.without_fold(label) for label in groups}) == 1 and all(map(names.fold_of, groups)):
+        key.alias = "seed"
+        return True
+    seeds = table.named(*names.REPEAT)
+    if seeds is None or plain(key.known_as) not in names.RUN:
+        return False
+    own = [tuple(seeds.within(rows).groups()) for rows in groups.values()]
+    return len(set(own)) == len(groups) == sum(map(len, own))
+
+
+def _histories(key: Column, counter: Column, rows: Rows) -> dict[str, Rows]:
+    """The rows of each value of a column, if each value has a history that covers the same steps as another's.
+
+    A learning rate's schedule, or a run that is resumed under a new name, only takes up where the last value ended.
+    """
+    if key.texts is None and not 1 < len(np.unique(key.numbers)) <= len(rows) / 2:
+        return {}
+    groups = {label: np.array(own) for label, own in key.groups().items()}
+    if not 1 < len(groups) <= len(rows) / 2:
+        return {}
+    steps = [np.unique(counter.at(own)) for own in groups.values()]
+    steps = [own[~np.isnan(own)] for own in steps]
+    starts = {own[0] for own in steps if len(own) > 1}
+    is_history = [len(own) > 1 for own in steps]
+    if is_learning_rate(key.known_as) or is_parameter(key.known_as):
+        return groups if all(is_history) and len(starts) == 1 else {}
+    overlap = sum(is_history) > 1 and max(starts) < min(own[-1] for own in steps if len(own) > 1)
+    return groups if overlap or (any(is_history) and plain(key.known_as) in names.MODEL) else {}
+
+
+def _titled(table: Table, title: str) -> Table:
+    table.title = f"{table.title} {title}".strip()[:MAX_NAME_LENGTH]
+    return table
+
+
+def _require_few(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise InputError(f"The file holds {runs:,} runs, and the limit is {MAX_RUNS:,}. Export fewer runs.")
+
+
+def _read_run(table: Table, options: FileOptions) -> Run:
+    try:
+        asked: dict[Side, str | None] = {"train": options.train_column, "validation": options.validation_column}
+        named = {side: table.require(name, side) for side, name in asked.items() if name}
+        if options.x_column:
+            table.require(options.x_column, "x_column")
+    except InputError:
+        raise _NoSuchColumnError from None
+    scores = [column for column in table if column in named.values() or _is_score(column)]
+    rows = _evaluated_rows(named.get("validation"), scores)
+    seeds = _split_seeds(table, rows) if table.parameters is None else []
+    # Seeds may be mixed in any order, so one of them shows the axis.
+    sample = max(seeds, key=lambda seed: seed.length, default=table)
+    own = [sample.columns[score.name] for score in scores if score.name in sample.columns]
+    axis = find_axis(sample, _evaluated_rows(None, own) if seeds else rows, own, options.x_column)
+    if seeds and axis.kind != "history":
+        seeds, axis = [], find_axis(table, rows, scores, options.x_column)
+    run = _gather(table, scores, Axis(axis.kind, []) if seeds else axis, named)
+    if axis.kind == "history":
+        run.seeds = [_read_seed(seed, scores, axis) for seed in seeds or _split_folds(table, scores)]
+        if run.seeds:
+            first = run.seeds[0]
+            run.x_columns, run.step_name = first.x_columns, first.step_name
+    return run
+
+
+def _is_score(column: Column) -> bool:
+    return column.meaning.is_score and not column.meaning.is_fold
+
+
+def _evaluated_rows(named: Column | None, scores: list[Column]) -> Rows:
+    """The rows of the fullest held-out series. Per-batch scores have rows, and often a counter, of their own."""
+    if named is not None and len(named.numeric()):
+        return named.numeric().rows
+
+    def fullness(column: Column) -> tuple[int, ...]:
+        meaning, count = column.meaning, len(column.numeric())
+        return count > 0, meaning.side in ("validation", "test"), not meaning.is_per_batch and count > 1, count
+
+    return max(scores, key=fullness).numeric().rows if scores else np.arange(0)
+
+
+def _split_seeds(table: Table, rows: Rows) -> list[Table]:
+    """Each seed or fold that a column names, if each has several rows. The order of the file does not matter."""
+    columns = [column for column in table if plain(column.known_as) in names.REPEAT and len(column)]
+    labels: defaultdict[int, list[str]] = defaultdict(list)
+    for column in columns:
+        for label, own in column.groups().items():
+            for row in own:
+                labels[row].append(label)
+    groups: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+    for row in sorted(labels):
+        groups[tuple(labels[row])].append(row)
+    if not 1 < len(groups) <= min(len(rows) / 2, MAX_RUNS):
+        return []
+    return [table.within(np.array(groups[label])) for label in sorted(groups)]
+
+
+def _split_folds(table: Table, scores: list[Column]) -> list[Table]:
+    """Each seed or fold that has columns of its own, under the names of their means."""
+    labels = sorted({label for column in scores if column.meaning.side != "train" for label in column.folds})
+    if not 1 < len(labels) <= MAX_RUNS:
+        return []
+    shared = [column for column in table if not column.meaning.is_fold and not column.folds]
+    seeds = []
+    for label in labels:
+        own = [replace(c.folds[label], name=c.name, alias=c.known_as) for c in scores if label in c.folds]
+        if len(rows := np.unique(np.concatenate([column.rows for column in own]))):
+            seeds.append(table.within(rows, shared + own))
+    return seeds
+
+
+def _read_seed(table: Table, scores: list[Column], axis: Axis) -> Run:
+    own = [table.columns[score.name] for score in scores if score.name in table.columns]
+    table.counter = next((column.name for column in axis.columns), None)
+    counter = find_counter(table, np.arange(table.length)) if table.counter else None
+    return _gather(table, own, Axis("history", [] if counter is None else [counter]), {})
+
+
+def _gather(table: Table, scores: list[Column], axis: Axis, named: dict[Side, Column]) -> Run:
+    run = Run(table.title, axis.kind, table.format or "table", table.length, [], [c.name for c in axis.columns])
+    run.columns, run.fix, run.part, run.lines = list(table.columns), table.fix, table.part, table.lines
+    run.repairs, run.kept, run.is_search = table.repairs, table.kept, table.parameters is not None
+    # Columns that are named as a network's say little about rows that are separate fits.
+    run.family = table.family if axis.kind == "history" or run.is_search else None
+    if axis.kind == "history":
+        _count_steps(run, table, next(iter(axis.columns), None), scores)
+    else:
+        run.settings = _settings(axis, scores)
+    for column in scores:
+        if column in axis.columns:
+            continue
+        if fault := _unreadable(column):
+            if column in named.values():
+                raise InputError(f"{fault} Fill it with numbers, or name another column.")
+            run.unreadable += [fault] if column.meaning.side in ("validation", "test") else []
+            continue
+        run.series.append(_series(column, run))
+        run.named |= {side: run.series[-1] for side in named if named[side] is column}
+    rates = [column for column in table if is_learning_rate(column.known_as) and not _unreadable(column)]
+    if rates and axis.kind == "history":
+        rate = min(rates, key=lambda column: len(column.known_as)).numeric()
+        run.learning_rate = Series(rate.name, rate.meaning, rate.rows, _steps_at(run, rate.rows), rate.numbers)
+    return run
+
+
+def _count_steps(run: Run, table: Table, counter: Column | None, scores: list[Column]) -> None:
+    kind = None if counter is None else counter_kind(counter.known_as)
+    every = np.arange(table.length)
+    if counter is not None:
+        run.steps = counter.at(every)
+    elif any(len(c) == table.length for c in scores) and any(len(c.numeric()) < table.length for c in scores):
+        # Each row is then one epoch or step, of which only some were validated.
+        run.steps = every.astype(float)
+    if table.family == "gradient_boosting":
+        run.step_name = "round"
+    elif kind == "epoch" or (kind != "step" and table.format == "keras"):
+        run.step_name = "epoch"
+    run.in_epochs = kind == "epoch" or (counter is None and run.step_name == "epoch")
+
+
+def _steps_at(run: Run, rows: Rows) -> Numbers:
+    return np.full(len(rows), np.nan) if run.steps is None else run.steps[rows]
+
+
+def _texts(column: Column) -> list[str]:
+    return [] if column.texts is None else column.texts[column.is_text].tolist()
+
+
+def _unreadable(column: Column) -> str:
+    """Why a column gives no series, if it does not: words for "no value" pass, but not mostly other text."""
+    texts = _texts(column)
+    unread = [text for text in texts if text.lower() not in NOT_LOGGED]
+    if len(column) - len(texts) >= max(len(unread), 1):
+        return ""
+    return (
+        f"The column {quoted(column.name)} {f'holds text such as {quoted(unread[0])}' if unread else 'has no values'}."
+    )
+
+
+def _series(column: Column, run: Run) -> Series:
+    repairs = []
+    if texts := _texts(column):
+        example = next((text for text in texts if text.lower() not in NOT_LOGGED), texts[0])
+        cells = numerals.count(len(texts), "cell")
+        repairs.append(f"Skipped {cells} of text in {quoted(column.name)}, such as {quoted(example)}.")
+    column = column.numeric()
+    if run.kind == "history" and (fillers := _fillers(column.numbers)).any():
+        points = numerals.count(int(fillers.sum()), "point")
+        repairs.append(f"Skipped {points} where {quoted(column.name)} holds NaN or 0 only because it was not measured.")
+        column = column.take(~fillers)
+    folds = None if run.kind == "history" else _folds(column)
+    steps = _steps_at(run, column.rows)
+    return Series(
+        column.name, column.meaning, column.rows, steps, column.numbers, column.higher_is_better, folds, tuple(repairs)
+    )
+
+
+def _fillers(values: Numbers) -> Mask:
+    """NaN or 0 between nearly all measured points: the mark of a score that is taken only every so often."""
+    for filler in (np.isnan(values), values == 0):
+        if not filler.any():
+            continue
+        measured = np.flatnonzero(~filler)
+        gaps = np.diff(measured) - 1
+        # A zero could be a real score, so zeros must also come at a steady rhythm.
+        is_steady = np.isnan(values[filler]).all() or len(np.unique(gaps[1:-1])) == 1
+        if len(gaps) > 1 and (gaps[:-1] > 0).all() and is_steady and (len(gaps) > 2 or gaps[0] == gaps[1]):
+            # A longer silence at the end than any before it is a failure.
+            if len(values) - 1 - measured[-1] > gaps.max():
+                filler[measured[-1] :] = False
+            return filler
+    return np.zeros(len(values), bool)
+
+
+def _folds(column: Column) -> Numbers | None:
+    """Each row's folds, if they are all there and average to the mean that the file states."""
+    if len(column.folds) < 2 or any(2 * len(fold) < len(column) for fold in column.folds.values()):
+        return None
+    folds = np.column_stack([fold.at(column.rows) for fold in column.folds.values()])
+    agree = np.isclose(folds.mean(axis=1), column.numbers, rtol=_SAME_MEAN, atol=0) | np.isnan(column.numbers)
+    return folds if agree.all() else None
+
+
+def _settings(axis: Axis, scores: list[Column]) -> dict[int, tuple[Setting, ...]]:
+    """What each row's fit was given."""
+    rows = np.unique(np.concatenate([column.numeric().rows for column in scores] or [np.arange(0)]))
+    if len(rows) > MAX_CURVE_POINTS:
+        raise InputError(f"There are {len(rows):,} fits, and the limit is {MAX_CURVE_POINTS:,}. Send fewer rows.")
+    if not axis.columns:
+        return {row: (row,) for row in rows.tolist()}
+    cells = [dict(column.cells()) for column in axis.columns]
+    settings = {row: tuple(_setting(column.get(row)) for column in cells) for row in rows.tolist()}
+    is_curve = axis.kind == "learning-curve"
+    return {row: own for row, own in settings.items() if not is_curve or isinstance(own[0], int | float)}
+
+
+def _setting(cell: Cell | None) -> Setting:
+    if isinstance(cell, str):
+        return _WORDS.get(cell.lower(), " ".join(cell.split())[:MAX_NAME_LENGTH])
+    if cell is None or math.isnan(cell):
+        return None
+    return cell if math.isfinite(cell) else str(cell)
