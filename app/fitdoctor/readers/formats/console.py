@@ -1,0 +1,69 @@
+"""What a program printed, and Markdown or HTML with a table of scores, such as a model card."""
+
+import re
+from codecs import BOM_UTF8
+from itertools import islice
+
+from fitdoctor.readers.cells import read_number
+from fitdoctor.readers.formats import File, Format, Order
+from fitdoctor.readers.formats.delimited import plain_header
+from fitdoctor.readers.grid import HEAD_ROWS
+from fitdoctor.readers.table import Table
+from fitdoctor.schemas.errors import InputError
+
+_JSON_DOCUMENT = re.compile(rb'\s*+(?:(?:```|//)[^\n]*+\s*+(?:\[\s*+[\[{]|\{\s*+")|\[\s*+[\[{]|\{\s*+"(?![^\n]*\},?\r?\n))')
+_JSON_LINE = re.compile(r'\s*\{ ?"[^"]{1,200}" ?:')
+_HELD_OUT = re.compile(r"val|test|dev", re.IGNORECASE)
+_MARKDOWN_RULE = re.compile(rb"^[ \t|:]{0,9}-[- :]*+\|[- :|]*+\r?$", re.MULTILINE)
+_NAMED_NUMBER = re.compile(r"[:=]\s*\d|\d\.\d")
+
+
+def read(file: File) -> list[Table] | None:
+    head = [line for line in islice(filter(str.strip, file.lines()), HEAD_ROWS)]
+    if _is_json(file, head) or (not _MARKDOWN_RULE.search(file.head) and _starts_as_table(file, head)):
+        return None
+    # Imported late: most logs are tables or JSON.
+    from fitdoctor.readers.printed import FIX, Findings
+
+    findings = Findings()
+    findings.read(file.data.removeprefix(BOM_UTF8))
+    for table in (runs := findings.runs()):
+        is_ruled = not findings.is_printed(table) and table.lines[0].startswith("|")
+        table.recognise("markdown" if is_ruled else "console")
+    if runs or (not findings.fault and _may_be_table(file, head)):
+        return runs or None
+    raise InputError(findings.fault or f"This text holds no table of scores, and no printed scores of a run. {FIX}")
+
+
+def _is_json(file: File, head: list[str]) -> bool:
+    """JSON Lines may stand among other output. Without validation scores they are only settings there."""
+    records = [line for line in head if _JSON_LINE.match(line)]
+    is_lines = 2 * len(records) > len(head) or sum(bool(_HELD_OUT.search(line)) for line in records) > 1
+    return file.json is not None or is_lines or bool(_JSON_DOCUMENT.match(file.head))
+
+
+def _starts_as_table(file: File, head: list[str]) -> bool:
+    """A header with rows of numbers below. Printed lines may split evenly too, but their cells are mostly words."""
+    if (header := plain_header(file)) is None:
+        return False
+    separator, place, _ = header
+    rows = [line.split(None if separator == " " else separator) for line in head[place + 1 :]]
+    cells = [cell.strip('" \r\n') for row in rows for cell in row[:HEAD_ROWS]]
+    numbers = sum(read_number(cell) is not None for cell in cells)
+    named = sum(bool(_NAMED_NUMBER.search(cell)) for cell in cells if read_number(cell) is None)
+    return 2 * numbers > len(cells) if separator == " " else numbers > named
+
+
+def _may_be_table(file: File, head: list[str]) -> bool:
+    """Whether the readers of tables have something to say of it, if only what is wrong."""
+    if plain_header(file) or any(map(_JSON_LINE.match, head)):
+        return True
+    rows = (re.split(r"[,;\t|]", line.strip()[:2000]) for line in head)
+    return any(
+        len(row) > 1
+        and any(len(cell.split()) < 4 and not _NAMED_NUMBER.search(cell) and file.expects(cell) for cell in row)
+        for row in rows
+    )
+
+
+FORMAT = Format(Order.PRINTED, read)

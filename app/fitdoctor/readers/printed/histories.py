@@ -1,0 +1,309 @@
+"""Printed scores to a table for each run.
+
+The held-out series that was printed most often leads: its evaluations are the rows, and a run ends where its count
+starts again. Every other score is then brought to those rows, from the kind of line that sums it up best.
+"""
+
+from bisect import bisect
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from fitdoctor.readers.names import meaning_of, without_sides
+from fitdoctor.readers.printed.evaluations import AS_A_RULE, Evaluations, Timing, is_held_out
+from fitdoctor.readers.printed.scanning import Printout, Series
+from fitdoctor.readers.table import Checkpoint, Column, Numbers, Rows, Table
+from fitdoctor.schemas.limits import MAX_RUNS, MAX_SERIES
+from fitdoctor.schemas.quoting import quoted
+from fitdoctor.schemas.steps import repeats_are_usual
+
+FIX = "Print a validation score at each epoch, as in: epoch 3 train loss 0.41 val loss 0.52."
+# Without a count, or in a sentence, fewer lines than this could be anything.
+_FEWEST_UNCOUNTED = 3
+# A series with more points than this for each evaluation was printed for batches.
+_BATCH_LINES = 1.5
+_NOWHERE = -1
+
+
+@dataclass(frozen=True)
+class _Run:
+    lead: Evaluations
+    first: int
+    end: int
+    """The lines that belong to it."""
+
+
+def read_histories(printout: Printout) -> list[tuple[int, Table]]:
+    """Each run with the line at which it starts."""
+    timing = Timing(printout)
+    held_out = {series: timing.evaluations(series) for series in timing.scores if is_held_out(series)}
+    leads = _choose_leads(timing, list(held_out.values()))
+    if not held_out:
+        # The columns are still worth showing, and the user may name one as the validation series.
+        leads = _choose_leads(timing, [timing.evaluations(series) for series in timing.scores])[-1:]
+    firsts = [0, *(_boundary(timing, earlier, later) for earlier, later in pairwise(leads))]
+    runs = [_Run(*run) for run in zip(leads, firsts, [*firsts[1:], len(printout)], strict=False)]
+    return [(int(run.lead.series.lines[0]), _tabulate(timing, run, held_out)) for run in runs]
+
+
+def _choose_leads(timing: Timing, candidates: list[Evaluations]) -> list[Evaluations]:
+    """The stretches that lead the runs, in the order of the text. Of two that overlap, the longer one does."""
+    believed = [candidate for candidate in candidates if _is_history(timing, candidate)]
+    believed = [candidate for candidate in believed if candidate.clock] or believed
+    believed = [candidate for candidate in believed if len(candidate) > 1] or believed
+    stretches = [stretch for candidate in believed for stretch in _stretches(timing, candidate)]
+    leads: list[Evaluations] = []
+    firsts: list[int] = []
+    for stretch in sorted(stretches, key=_rank):
+        first, last = stretch.series.lines[[0, -1]].tolist()
+        place = bisect(firsts, first)
+        if not (place and leads[place - 1].series.lines[-1] >= first) and not (
+            firsts[place : place + 1] <= [last] and place < len(firsts)
+        ):
+            leads.insert(place, stretch)
+            firsts.insert(place, first)
+    return leads[-MAX_RUNS:]
+
+
+def _rank(stretch: Evaluations) -> tuple[int, ...]:
+    label, meaning = stretch.series.label, meaning_of(stretch.series.label.name)
+    is_by_batch = bool(stretch.note) or label.is_running
+    return (
+        meaning.metric is None,
+        -len(stretch),
+        meaning.side == "test",
+        is_by_batch,
+        not label.with_other_side,
+        not label.counters,
+        bool(label.context),
+        meaning.quantity != "loss",
+    )
+
+
+def _is_history(timing: Timing, candidate: Evaluations) -> bool:
+    """Whether a program printed these as it trained. Scores of several models, or in prose, must not pass for that."""
+    series, clock = candidate.series, candidate.clock
+    if series.label.is_sentence and len(series) < _FEWEST_UNCOUNTED:
+        return False
+    if len(series) == 1:
+        return clock is not None and (series.label.with_other_side or bool(series.label.counters))
+    if clock is not None:
+        moves = np.diff(clock.times)
+        # A list of the best epochs, or runs that printed at the same time, go back as often as forward.
+        return bool((moves > 0).sum() > (moves < 0).sum() or (not moves.any() and _differ(series.values)))
+    if len(series) < _FEWEST_UNCOUNTED or not _differ(series.values):
+        return False
+    if len(np.unique(timing.counter("fold").around(series.lines))) == len(series):
+        return False
+    if _settings(timing, series):
+        return True
+    has_loss = any("loss" in meaning_of(other.label.name).quantity for other in timing.scores)
+    return (has_loss or series.label.is_bar) and _is_cycle(timing.printout, series.lines)
+
+
+def _differ(values: Numbers) -> bool:
+    return bool((values != values[0]).any())
+
+
+def _is_cycle(printout: Printout, lines: Rows) -> bool:
+    """Whether the same words come round each time. Those around the scores of several models name the model."""
+    wordings = [
+        tuple(printout.wording(line) for line in (number - 2, number - 1, number) if line >= 0)
+        for number in lines[1:100].tolist()
+    ]
+    return len(set(wordings)) <= max(1, len(wordings) / 2)
+
+
+def _settings(timing: Timing, series: Series) -> dict[str, Numbers]:
+    """The parameters or sizes that were printed with each of these scores, which makes them a sweep."""
+    found = {}
+    for setting in timing.of_role("setting"):
+        before = np.searchsorted(setting.lines, series.lines, side="right") - 1
+        if before[0] >= 0 and np.diff(before).all() and _differ(setting.values[before]):
+            found[setting.label.name] = setting.values[before]
+    return found
+
+
+def _stretches(timing: Timing, candidate: Evaluations) -> Iterator[Evaluations]:
+    """A count that goes back to its start begins another run. One that goes back less far was resumed."""
+    if candidate.clock is None:
+        starts = (np.flatnonzero(np.diff(timing.counter("fold").around(candidate.series.lines)) > 0) + 1).tolist()
+    else:
+        times, starts = candidate.clock.times, []
+        is_spread = repeats_are_usual(times)
+        for place in (np.flatnonzero(np.diff(times) < 0 if is_spread else np.diff(times) <= 0) + 1).tolist():
+            start = starts[-1] if starts else 0
+            if times[place] <= max(times[start], 1) and (times[place] < times[place - 1] or place == start + 1):
+                starts.append(place)
+    for start, end in list(pairwise([0, *starts, len(candidate)]))[-MAX_RUNS:]:
+        stretch = candidate.take(slice(start, end))
+        if stretch.clock and not repeats_are_usual(stretch.clock.times):
+            # The finished or restored model, scored once more.
+            stretch = stretch.take(np.diff(stretch.clock.times, prepend=np.nan) != 0)
+        yield stretch
+
+
+def _boundary(timing: Timing, earlier: Evaluations, later: Evaluations) -> int:
+    """Where the later run starts: at the first count that goes back, or else straight after the earlier one."""
+    last, first = int(earlier.series.lines[-1]), int(later.series.lines[0])
+    if earlier.clock and later.clock and earlier.clock.role == later.clock.role:
+        counter = timing.counter(later.clock.role)
+        between = slice(*np.searchsorted(counter.lines, (last + 1, first + 1)))
+        if len(back := np.flatnonzero(counter.values[between] <= later.clock.times[0])):
+            return int(counter.lines[between][back[0]])
+    return last + 1
+
+
+@dataclass(frozen=True)
+class _Placed:
+    """A series at the rows of a run."""
+
+    column: Column
+    rank: tuple[int, ...]
+    note: str = ""
+
+
+def _tabulate(timing: Timing, run: _Run, held_out: dict[Series, Evaluations]) -> Table:
+    lead, lines = run.lead, run.lead.series.lines
+    chosen: dict[tuple[object, ...], _Placed] = {}
+    present = [series for series in timing.scores if series.lines[0] < run.end and series.lines[-1] >= run.first]
+    for series in sorted(present, key=len, reverse=True)[:MAX_SERIES]:
+        if placed := _place(timing, run, series, held_out.get(series)):
+            meaning = meaning_of(series.label.name)
+            key = meaning.side or "train", meaning.quantity, *filter(str.isdigit, series.label.name.split("-")[0])
+            chosen[key] = min(chosen.get(key, placed), placed, key=lambda candidate: candidate.rank)
+    table = Table(len(lead), lines=_shown_lines(timing.printout, lines))
+    for placed in chosen.values():
+        table.add(placed.column)
+    table.repairs += dict.fromkeys(placed.note for placed in chosen.values() if placed.note)
+    if lead.clock is None:
+        for name, values in _settings(timing, lead.series).items():
+            table.add(Column(name, np.arange(len(lead)), values))
+    for rate in timing.of_role("learning rate"):
+        if placed := _place(timing, run, rate, None):
+            table.add(placed.column)
+    _name_measure(timing, run, table)
+    _add_clock(timing, run, table)
+    return table
+
+
+def _shown_lines(printout: Printout, lines: Rows) -> dict[int, str]:
+    return {row: printout.line(lines[row]).strip() for row in (0, len(lines) - 1)}
+
+
+def _place(timing: Timing, run: _Run, series: Series, evaluations: Evaluations | None) -> _Placed | None:
+    lead, label = run.lead, series.label
+    points, note = series.between(run.first, run.end), ""
+    if not len(points):
+        return None
+    count = len(points)
+    on_lead = points.take(np.isin(points.lines, lead.series.lines))
+    is_on_lead = len(on_lead) > 0 and not (evaluations and evaluations.note and not label.is_bar)
+    if evaluations and not is_on_lead:
+        points = evaluations.series.between(run.first, run.end)
+    if is_on_lead:
+        points, count, rows = on_lead, len(on_lead), np.searchsorted(lead.series.lines, on_lead.lines)
+    elif len(points):
+        rows = _rows_of(timing, lead, points, is_training=evaluations is None)
+        points, rows = points.take(rows != _NOWHERE), rows[rows != _NOWHERE]
+    if not len(points) or (evaluations and len(points) == 1 < len(lead)):
+        return None
+    filled, firsts, counts = np.unique(rows, return_index=True, return_counts=True)
+    last = np.zeros(len(lead), np.intp)
+    last[rows] = np.arange(len(rows))
+    values = points.values[firsts if evaluations else last[filled]]
+    is_by_batch = count > _BATCH_LINES * len(lead) and counts.mean() > _BATCH_LINES
+    if evaluations:
+        note, is_by_batch = evaluations.note, bool(evaluations.note) or label.is_running
+    elif label.is_bar and not is_on_lead and label.role == "score":
+        note, is_by_batch = f"Took {quoted(label.name)} from what each progress bar showed last.", True
+    elif counts.max() > 1 and not label.is_running and label.role == "score":
+        # One overflow among the batches is no failure, unless nothing came after it.
+        finite = np.isfinite(points.values)
+        sums, totals = (
+            np.bincount(rows[finite], weights, len(lead))[filled] for weights in (points.values[finite], None)
+        )
+        values = np.where(np.isfinite(values), sums / totals, values)
+        note = f"Averaged {quoted(label.name)} between one validation and the next."
+    meaning = meaning_of(label.name)
+    is_sparse = 2 * len(filled) < len(lead)
+    rank = (
+        is_sparse,
+        is_by_batch,
+        meaning.second_choice,
+        meaning.side is None,
+        not is_on_lead,
+        bool(label.context),
+        -len(filled),
+    )
+    return _Placed(Column(label.name, filled, values), rank, note)
+
+
+def _rows_of(timing: Timing, lead: Evaluations, points: Series, is_training: bool) -> Rows:
+    """The evaluation that each point belongs to: by its count where that can be trusted, and else by its place."""
+    lines, clock = lead.series.lines, lead.clock
+    if clock and (np.diff(clock.times) > 0).all() and (clock.role == "epoch" or "step" in points.label.counters):
+        times = timing.times(points, clock.role)
+        rows = np.searchsorted(clock.times, times)
+        is_same = clock.times[rows.clip(max=len(lines) - 1)] == times
+        if (np.diff(times) >= 0).all() and len(np.unique(times[is_same])) > AS_A_RULE * min(len(lines), len(points)):
+            # An epoch's score is already an average, which those of earlier epochs would only blur.
+            is_exact = not is_training or (clock.role == "epoch" and not (times % 1).any())
+            return np.where(is_same if is_exact else rows < len(lines), rows, _NOWHERE)
+    if len(points) == len(lines) and not points.label.counters:
+        return np.arange(len(lines))
+    rows = np.searchsorted(lines, points.lines)
+    if is_training:
+        return np.where(rows < len(lines), rows, _NOWHERE)
+    before, after = (rows - 1).clip(min=0), rows.clip(max=len(lines) - 1)
+    return np.where(points.lines - lines[before] <= lines[after] - points.lines, before, after)
+
+
+def _name_measure(timing: Timing, run: _Run, table: Table) -> None:
+    """Where only the sides are named, as in "learn: 0.41 test: 0.52", the way that the scores move tells their kind."""
+    unnamed = [column for column in table.scores() if not without_sides(column.name)]
+    best = [series.between(run.first, run.end).values for series in timing.of_role("best")]
+    trained = [column.numbers for column in unnamed if column.meaning.side == "train"]
+    telling = next((values for values in best + trained if len(values) > 1 and values[0] != values[-1]), None)
+    if unnamed and telling is not None:
+        rises = bool(telling[-1] > telling[0])
+        for column in unnamed:
+            column.alias = f"{column.name} {'score' if rises else 'loss'}"
+        if not rises:
+            table.repairs.append("The metric is not named. It falls in training, so it was taken for a loss.")
+
+
+def _add_clock(timing: Timing, run: _Run, table: Table) -> None:
+    clock = run.lead.clock
+    has_loss = any(column.meaning.quantity == "loss" and not column.alias for column in table.scores())
+    is_boosting = clock is not None and clock.name in ("", "round") and "\t" in table.lines[0] and not has_loss
+    is_network = clock is not None and (has_loss or clock.role == "epoch")
+    family = "gradient_boosting" if is_boosting else "neural_network" if is_network else None
+    table.family, table.fix = family, FIX
+    if clock is None:
+        return
+    times = _with_failure(timing, run, table, clock.times)
+    table.counter = "round" if is_boosting else clock.role
+    table.add(Column(table.counter, np.arange(len(times)), times))
+    for series in timing.of_role("kept"):
+        if len(kept := series.between(run.lead.series.lines[0], run.end)):
+            table.kept = Checkpoint(float(kept.values[-1]), None)
+
+
+def _with_failure(timing: Timing, run: _Run, table: Table, times: Numbers) -> Numbers:
+    """Training that turned to NaN after the last evaluation gets a row of its own, so that the run does not look sound."""
+    last = int(run.lead.series.lines[-1])
+    for series in timing.scores:
+        column = table.columns.get(series.label.name)
+        if column is None or is_held_out(series) or column.meaning.quantity != "loss":
+            continue
+        later = series.between(last + 1, run.end).values
+        if len(later) and not np.isfinite(later[-1]) and np.isfinite(column.numbers[-1]):
+            table.add(
+                replace(column, rows=np.append(column.rows, table.length), numbers=np.append(column.numbers, later[-1]))
+            )
+            table.length += 1
+            return np.append(times, times[-1] + (times[-1] - times[-2] if len(times) > 1 else 0 or 1))
+    return times

@@ -1,0 +1,195 @@
+"""Tables within other text: those of Markdown and HTML, and those that a program lines up with spaces or rules."""
+
+import html
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fitdoctor.readers.cells import NOT_LOGGED, TableBuilder, decimal_commas, read_number
+from fitdoctor.readers.grid import column_names
+from fitdoctor.readers.names import counter_kind, is_log_name, meaning_of
+from fitdoctor.readers.table import Table
+
+_RULES = "|│┃"
+_MARKUP = re.compile(r"\*+|`|</?[a-z]{1,6}>|\\(?=_)|(?<![^\s|])__|__(?![^\s|])")
+_MARKDOWN_RULE = re.compile(r"[\s|:]*-[\s|:-]*")
+_TIME = re.compile(r"\d+(?::\d\d)+|[\d.]+ ?m?s")
+_ELLIPSES = frozenset({"...", "..", "…", "⋮"})
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_LONGEST_NAME, _LONGEST_ROW = 80, 5_000
+_HTML_TABLE = re.compile(rb"<table\b", re.IGNORECASE)
+_HTML_END = re.compile(rb"</table\s*>|$", re.IGNORECASE)
+_HTML_TO_TEXT = [
+    (re.compile(pattern, re.IGNORECASE), text)
+    for pattern, text in ((r"<t[dh]\b[^<>]*>", "|"), (r"</tr\s*>", "|\n"), (r"<[^<>]*>", ""))
+]
+
+Cells = Sequence[str]
+Split = Callable[[str], list[str]]
+
+
+class CutShort(Table):
+    """A table that shows "..." for some of its rows, as pandas prints a long one."""
+
+
+def html_as_text(text: bytes) -> bytes:
+    """Each HTML table rewritten as rows of cells between bars."""
+    parts, end = [], 0
+    while start := _HTML_TABLE.search(text, end):
+        parts.append(text[end : start.start()])
+        end = next(_HTML_END.finditer(text, start.end())).end()
+        table = " ".join(text[start.start() : end].decode(errors="replace").replace("|", "/").split())
+        for pattern, replacement in _HTML_TO_TEXT:
+            table = pattern.sub(replacement, table)
+        parts.append(f"\n{html.unescape(table)}\n".encode())
+    return b"".join([*parts, text[end:]]) if parts else text
+
+
+def _between_rules(line: str) -> list[str]:
+    line = line.strip().replace("│", "|").replace("┃", "|")
+    return line.removeprefix("|").removesuffix("|").split("|")
+
+
+def _at(separator: re.Pattern[str], line: str) -> list[str]:
+    return separator.split(line.strip())
+
+
+def _at_spaces(line: str) -> list[str]:
+    return line.replace("No log", "-").split()
+
+
+_at_tabs, _at_gaps = partial(_at, re.compile("\t")), partial(_at, re.compile(r"\s{2,}"))
+
+
+def _unmarked(split: Split, line: str) -> list[str]:
+    return split(_MARKUP.sub("", line))
+
+
+class Header(NamedTuple):
+    names: tuple[str, ...]
+    split: Split
+
+
+def header_of(line: str) -> Header | None:
+    """The names of a log's columns, if this line holds them."""
+    is_ruled = any(rule in line for rule in _RULES)
+    for split in (_between_rules,) if is_ruled else (_at_tabs, _at_gaps, _at_spaces):
+        names = tuple(map(str.strip, _unmarked(split, line)))
+        if len(names) < 2 or any(
+            len(name) > _LONGEST_NAME or re.search(r"[:=]\s*\S|\s[\d.]{3}", name) for name in names
+        ):
+            continue
+        known = [name for name in names if is_log_name(name)]
+        # Split at every space, a sentence that speaks of a loss would pass for names.
+        is_sentence = split is _at_spaces and 2 * len(known) <= len(names)
+        is_split_short = not is_ruled and any(map(_holds_two_names, names))
+        is_scored = len(known) > 1 and any(meaning_of(name).is_score for name in known)
+        if is_scored and not (is_sentence or is_split_short) and all(read_number(name) is None for name in names):
+            return Header(names, split)
+    return None
+
+
+def _holds_two_names(cell: str) -> bool:
+    whole = [word for word in cell.split() if counter_kind(word) or (meaning_of(word).side and meaning_of(word).metric)]
+    return len(whole) > 1
+
+
+class _Layout(NamedTuple):
+    """How a row is split, and which of its cells are counts, times or words."""
+
+    split: Split
+    kinds: str
+
+
+@lru_cache(maxsize=2**12)
+def _layout(header: Header, shape: bytes) -> _Layout | None:
+    line, is_ruled = shape.decode(errors="replace"), header.split is _between_rules
+    for split in (header.split,) if is_ruled else (header.split, _at_spaces):
+        split = partial(_unmarked, split) if _MARKUP.search(line) else split
+        kinds = "".join(map(_kind_of_cell, split(line)))
+        # pandas prints its index with no name above it.
+        fits = len(kinds) == len(header.names) or (
+            not is_ruled and kinds[1:2] and kinds[0] in "0…" and len(kinds) == len(header.names) + 1
+        )
+        words, numbers = kinds.count("a"), kinds.count("0") + kinds.count(".")
+        if fits and ("…" in kinds or (numbers > 0 and (is_ruled or words < numbers))):
+            return _Layout(split, kinds.replace("-", "."))
+    return None
+
+
+def _kind_of_cell(cell: str) -> str:
+    cell = cell.strip()
+    if cell in _ELLIPSES:
+        return "…"
+    if not cell or cell.lower() in NOT_LOGGED:
+        return "-"
+    if re.fullmatch(r"\d+(?:/\d+)?", cell):
+        return "0"
+    return ":" if _TIME.fullmatch(cell) else "a" if read_number(cell) is None else "."
+
+
+def read_below(header: Header, lines: Iterator[bytes]) -> Iterator[tuple[int, Table]]:
+    """The tables that this header opens, each with its first line. Other output may stand between rows, and where the
+    header comes again and the count starts again, so does the table."""
+    counter = next((place for place, name in enumerate(header.names) if counter_kind(name)), 0) - len(header.names)
+    rows: list[tuple[Cells, str]] = []
+    first, kinds, gap, is_cut = 0, "", [], False
+    for place, raw in enumerate(lines):
+        layout = _layout(header, raw.translate(_ZEROS)) if len(raw) <= _LONGEST_ROW else None
+        if layout is None:
+            gap = [*gap[-2:], raw]
+            continue
+        line = raw.decode(errors="replace")
+        cells = layout.split(line)
+        if rows and gap and (opener := _opener(header, gap)) is not None:
+            if not opener:
+                break
+            if not (read_number(cells[counter]) or 0) > (read_number(rows[-1][0][counter]) or 0):
+                yield first, _tabulate(header, rows, is_cut)
+                rows, is_cut = [], False
+        elif rows and (len(layout.kinds) != len(kinds) or (gap and layout.kinds != kinds)):
+            continue
+        first = first if rows else place
+        is_cut |= layout.kinds.count("…") > len(cells) / 2
+        rows.append((cells, line))
+        kinds, gap = layout.kinds, []
+    if rows:
+        yield first, _tabulate(header, rows, is_cut)
+
+
+def _opener(header: Header, gap: list[bytes]) -> bool | None:
+    """True where the lines above a row repeat the header, and False where they open another Markdown table."""
+    above = [line.decode(errors="replace")[:_LONGEST_ROW] for line in gap]
+    if any(tuple(map(str.strip, _unmarked(header.split, line))) == header.names for line in above):
+        return True
+    return False if len(above) > 1 and "|" in above[-2] and _MARKDOWN_RULE.fullmatch(above[-1]) else None
+
+
+def _tabulate(header: Header, rows: list[tuple[Cells, str]], is_cut: bool) -> Table:
+    names = column_names(("", *header.names)[-len(rows[0][0]) :])
+    builder = TableBuilder(decimal_commas((cell for cells, _ in rows[:200] for cell in cells), "|"))
+    for cells, _ in rows:
+        builder.add(names, cells)
+    table = builder.build()
+    table.lines = {row: rows[row][1].strip() for row in (0, len(rows) - 1)}
+    return CutShort(**vars(table)) if is_cut else table
+
+
+def is_history(table: Table) -> bool:
+    """Whether its rows follow each other in time, unlike those of a table of models, a sorted one or a summary."""
+    counters = [column for column in table if counter_kind(column.name) in ("epoch", "step")]
+    if counters:
+        return any(_counts_rows(column.numeric().numbers, table) or column.is_text.all() for column in counters)
+    index = [column for column in table if counter_kind(column.name)]
+    others = [column for column in table if column not in index and not column.meaning.is_score]
+    has_loss = any(column.meaning.quantity == "loss" for column in table.scores())
+    is_labelled = any(column.is_text.all() or is_log_name(column.name) for column in others)
+    return has_loss and not is_labelled and all(_counts_rows(column.numeric().numbers, table) for column in index)
+
+
+def _counts_rows(counts: np.ndarray, table: Table) -> bool:
+    moves = np.diff(counts)
+    return 2 * len(counts) > table.length and bool(3 * (moves < 0).sum() <= len(moves))
