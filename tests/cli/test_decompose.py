@@ -56,11 +56,11 @@ def test_labels_are_scored_by_zero_one_loss(result):
     ("arguments", "cause"),
     [
         (["table.csv"], "--target"),
-        (["table.csv", "--target", "cost"], "price"),
-        (["table.csv", "--target", "price"], "model.family: this field is required"),
+        (["table.csv", "--target", "cost", "--family", "ridge", "--values", "1"], "price"),
+        (["table.csv", "--target", "price"], "family: this field is required"),
         (["table.csv", "--target", "price", "--function", "x"], "--function does not apply"),
         (["request.json", "--folds", "3"], "--folds does not apply"),
-        (["request.json", "--values", "low"], "model.values[0]"),
+        (["request.json", "--values", "low"], "values[0]"),
         (["examples/trainer_state.json"], "source: "),
     ],
 )

@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from fitdoctor import InputError, diagnose_log, render
-from fitdoctor.readers import read_dataset
+from fitdoctor.decomposition.tables import floor_request
+from fitdoctor.schemas.tabular import FloorOptions
 from tests.readers.test_frameworks import EXAMPLES, LOGS
 from tests.readers.test_tables import SAVED
 
@@ -39,7 +40,10 @@ def test_no_other_error(name):
     rng, outcomes = random.Random(name), Counter()
     for _ in range(ROUNDS):
         data = damaged(SAMPLES[name], rng)
-        for read in (lambda data: render(diagnose_log(data), "json"), lambda data: read_dataset(data, "loss")):
+        for read in (
+            lambda data: render(diagnose_log(data), "json"),
+            lambda data: floor_request(data, FloorOptions(target="loss")),
+        ):
             try:
                 outcomes[bool(read(data))] += 1
             except InputError as error:

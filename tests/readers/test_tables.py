@@ -11,7 +11,7 @@ import pytest
 
 from fitdoctor import FileOptions, InputError, diagnose_log
 from fitdoctor.logs import read_request as read_log
-from fitdoctor.readers import export_path, read_dataset
+from fitdoctor.readers import export_path
 from fitdoctor.readers.table import MAX_UNPACKED_BYTES
 
 ROWS = [(1, 0.9, 1.1), (2, 0.5, 0.75), (3, 0.25, 0.8)]
@@ -134,16 +134,3 @@ def test_a_folder_gives_up_only_its_logs_and_two_runs_are_refused(tmp_path):
     (tmp_path / "b/results.csv").write_text(CLEAN)
     with pytest.raises(InputError, match="several logs"):
         read(export_path(tmp_path))
-
-
-def test_a_data_set():
-    table = read_dataset(b"Flats\n;size;Lift;price\n0;1,5;true;9\n1;2,5;False;7\n", "Price")
-    assert (table.x, table.y, table.features) == ([[1.5, 1], [2.5, 0]], [9, 7], ["size", "Lift"])
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"), [("a,y\n1,2\n,3\n", "missing .* data row 2"), ("a,y\nred,2\nblue,3\n", '"red" in data row 1')]
-)
-def test_a_data_set_with_a_cell_that_is_no_number(text, cause):
-    with pytest.raises(InputError, match=cause):
-        read_dataset(text.encode(), "y")

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from fitdoctor.api.bodies import work_on_body
 from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, json_body, problems, reports, upload_body
-from fitdoctor.api.experiments import TableOptions, answer_budget, answer_predictions, submit_json, submit_table
+from fitdoctor.api.experiments import answer_budget, answer_predictions, submit_json, submit_table
 from fitdoctor.api.formats import chosen_format, refuse_other_parameters, report_response
 from fitdoctor.jobs.errors import JobNotReadyError
 from fitdoctor.jobs.queue import MAX_WAIT_SECONDS, JobQueue
@@ -16,6 +16,7 @@ from fitdoctor.schemas.decomposition import Budget, DecompositionPoint
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.experiment import BudgetRequest, DecompositionRequest, PredictionsRequest
 from fitdoctor.schemas.job import Job
+from fitdoctor.schemas.tabular import TableOptions
 
 router = APIRouter(prefix="/v1/decompose", tags=["decompose"])
 

@@ -8,8 +8,8 @@ from fitdoctor.decomposition.sources import Dataset
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.schemas.decomposition import DecompositionPoint
 from fitdoctor.schemas.diagnosis import Caution, Diagnosis
-from fitdoctor.schemas.numerals import number, position
-from fitdoctor.schemas.observations import Context, Sweep
+from fitdoctor.schemas.numerals import count, number, position
+from fitdoctor.schemas.observations import Context, Metrics, Sweep
 
 # A squared error below this share of the targets' squares is rounding, and must not choose between exact fits.
 _ROUNDING = 1e-24
@@ -25,7 +25,6 @@ _DOUBTS_OF_REAL_DATA = ("check_leakage", "estimate_best_possible", "below_noise_
 def diagnose_errors(plan: Plan, train: Floats, validation: Floats) -> Diagnosis:
     source = plan.source
     rounding = 0 if source.classes else _ROUNDING * np.mean(source.targets**2)
-    is_sample = isinstance(source, Dataset)
     sweep = Sweep(
         metric="error_rate" if source.classes else "mse",
         unit="fraction" if source.classes else None,
@@ -34,31 +33,37 @@ def diagnose_errors(plan: Plan, train: Floats, validation: Floats) -> Diagnosis:
         train=np.where(train < rounding, 0, train).tolist(),
         validation=np.where(validation < rounding, 0, validation).tolist(),
         best_possible=source.noise_variance,
-        n_train=source.n_train if is_sample else None,
-        n_validation=len(source.targets) if is_sample else None,
         context=Context(model_family=plan.knob.advised_as),
     )
-    diagnosis = diagnose(sweep)
-    if source.noise_variance:
-        lenient = diagnose(sweep.model_copy(update={"tolerance": _SMALL_SHARE_OF_NOISE * source.noise_variance}))
-        if lenient.verdict == "good_fit":
-            # The values are still told apart as finely as in any sweep.
-            diagnosis = lenient.model_copy(update={"points": diagnosis.points})
-    if is_sample:
-        return diagnosis
+    if isinstance(source, Dataset):
+        dummy = np.concatenate([source.dummy_losses(*fold) for fold in source.parts.folds]).mean()
+        sample = {"n_train": source.n_train, "n_validation": len(source.targets), "dummy": float(dummy)}
+        sweep = sweep.model_copy(update=sample | {"best_possible": source.floor or source.noise_variance})
+        return judge(sweep, source.noise_variance, own_split=source.scheme is not None)
+    diagnosis = judge(sweep, source.noise_variance, own_split=True)
     actions = [action for action in diagnosis.actions if action.code not in _DOUBTS_OF_REAL_DATA]
     warnings = [caution for caution in diagnosis.warnings if caution.code not in _DOUBTS_OF_REAL_DATA]
     return diagnosis.model_copy(update={"actions": actions, "warnings": warnings})
 
 
-def summarize(plan: Plan, best: DecompositionPoint) -> str:
-    place = f"{plan.knob.parameter} = {position(best.value)}"
-    if len(plan.values) == 1:
-        choice = f"At {place}, the"
+def judge(errors: Sweep | Metrics, noise_variance: float | None, *, own_split: bool) -> Diagnosis:
+    diagnosis = diagnose(errors)
+    if noise_variance:
+        lenient = diagnose(errors.model_copy(update={"tolerance": _SMALL_SHARE_OF_NOISE * noise_variance}))
+        if lenient.verdict == "good_fit":
+            # The values are still told apart as finely as in any sweep.
+            return lenient.model_copy(update={"points": diagnosis.points})
+    return diagnosis
+
+
+def summarize(parameter: str, values: int, best: DecompositionPoint, *, noise_is_estimate: bool = False) -> str:
+    place = f"{parameter} = {position(best.value)}"
+    if values == 1:
+        choice = f"At {place}, the" if parameter else "The"
     elif best.validation_error is None:
-        choice = f"Of {len(plan.values)} values, {place} is the best. Its"
+        choice = f"Of {values} values, {place} is the best. Its"
     else:
-        choice = f"Of {len(plan.values)} values, {place} has the lowest held-out error. Over resamples, its"
+        choice = f"Of {values} values, {place} has the lowest held-out error. Over resamples, its"
     if best.bias is not None:
         parts = f"bias {number(best.bias)} and net variance {number(best.net_variance)}"
     elif best.bias_squared is None:
@@ -67,6 +72,8 @@ def summarize(plan: Plan, best: DecompositionPoint) -> str:
         parts = f"bias² {number(best.bias_squared)}, variance {number(best.variance)} and noise "
         parts += number(best.noise_variance)
     summary = f"{choice} expected error is {number(best.total)}: {parts}."
+    if noise_is_estimate and best.bias_squared is not None:
+        summary += " The noise is an estimate, and so is bias²."
     if best.standard_error.total > _UNSETTLED * best.total > 0:
         summary += " Few trials, or a few wild ones, leave this uncertain: see its standard error."
     return summary
@@ -85,7 +92,15 @@ def warnings_of(plan: Plan, points: list[DecompositionPoint]) -> list[Caution]:
             message += " A bootstrap repeats rows, and its variance here can be thousands of times that of new samples."
         warnings.append(Caution(code="rank_deficient", severity="warning", message=message))
     lowest, noise = min(point.total for point in points), plan.source.noise_variance
-    if noise is not None and lowest < noise:
+    if isinstance(plan.source, Dataset) and plan.source.leaked:
+        message = (
+            f"x_test repeats {count(plan.source.leaked, 'row')} of x, which a model can look up, so the test error is "
+            "too optimistic. Remove the copies, or leave out x_test to have the rows split for you."
+        )
+        warnings.append(Caution(code="possible_leakage", severity="warning", message=message))
+    # An estimate may well lie above a total. The diagnosis weighs that against its interval.
+    is_estimate = isinstance(plan.source, Dataset) and plan.source.floor
+    if noise is not None and lowest < noise and not is_estimate:
         message = (
             f"The lowest total, {number(lowest)}, is below the given noise of {number(noise)}, so bias² is shown as "
             "0. The noise is overstated, or the test rows are few or leaked."

@@ -44,7 +44,7 @@ def plan(request: DecompositionRequest) -> Plan:
     source = (
         Function(request.source, request.loss)
         if isinstance(request.source, FunctionSource)
-        else Dataset(request.source, request.loss, request.seed)
+        else Dataset(request.source, request.loss, request.seed, drop_first=request.model.family == "polynomial")
     )
     if request.model.family == "logistic" and request.loss == "squared":
         raise InputError("loss: logistic predicts labels. Send a dataset with loss zero_one, or use ridge.")

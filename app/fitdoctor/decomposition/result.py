@@ -20,11 +20,16 @@ _SAMPLE_SHOWN = 300
 
 def conclude(plan: Plan, sampler: FunctionSampler | BootstrapSampler, tally: Tally) -> Decomposition:
     request, source, trials = plan.request, plan.source, plan.request.trials
+    is_estimate = isinstance(source, Dataset) and source.floor is not None
     if source.classes:
         parts = split_zero_one(tally, source.targets)
     else:
-        is_truth = isinstance(source, Function)
-        parts = split_squared(tally, source.targets, source.noise_variance, targets_are_truth=is_truth)
+        is_truth, noise = isinstance(source, Function), source.noise_variance
+        if is_estimate and noise is not None:
+            # No fit's bias² is below 0, which bounds an estimate of the noise.
+            unsplit = split_squared(tally, source.targets, None, targets_are_truth=False)
+            noise = min(noise, *(point.bias_squared_plus_noise or 0 for point in unsplit))
+        parts = split_squared(tally, source.targets, noise, targets_are_truth=is_truth)
     order = [plan.values.index(value) for value in request.model.values]
 
     if isinstance(sampler, BootstrapSampler):
@@ -48,7 +53,7 @@ def conclude(plan: Plan, sampler: FunctionSampler | BootstrapSampler, tally: Tal
     diagnosis = diagnose_errors(plan, train[order], validation[order])
     best = next(point for point in points if point.value == diagnosis.judged_at)
     return Decomposition(
-        summary=summarize(plan, best),
+        summary=summarize(plan.knob.parameter, len(plan.values), best, noise_is_estimate=is_estimate),
         best=best,
         points=points,
         warnings=warnings_of(plan, points),
@@ -82,8 +87,9 @@ def _particulars(
     fields: dict[str, Any] = {}
     if isinstance(sampler, BootstrapSampler):
         dataset, rows = sampler.dataset, sampler.splits[-1].train
-        fields |= {"holdout": dataset.scheme, "refit": _refit(dataset, sampler, best)}
-        sample = dataset.x[rows, 0], dataset.y[rows]
+        fields |= {"holdout": dataset.scheme, "refit": _refit(dataset, sampler, best), "floor": dataset.floor}
+        fields["notes"] = list(dataset.describe())
+        sample = dataset.columns.cells[rows, 0], dataset.y[rows]
     else:
         x, y, _ = next(sampler.samples(range(1)))
         sample = x[0], y[0]

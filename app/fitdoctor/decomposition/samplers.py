@@ -90,7 +90,7 @@ class BootstrapSampler:
     def losses(self, split: Split, values: list[float]) -> list[Floats]:
         """Of one fit on the split's training rows: (values, rows) on those, and the same on its test rows."""
         rows, y = np.r_[split.train, split.test], self.dataset.y
-        learner = self._learner(split, self.dataset.x[rows], values)
+        learner = self._learner(split, split.x[rows], values)
         once = np.ones((1, len(split.train)))
         (predicted,) = learner.predict(y[None, split.train], once, trial_seeds(self._plan.request.seed, 0, 1))[0]
         losses = (predicted != y[rows]).astype(float) if self.dataset.classes else np.square(predicted - y[rows])
@@ -99,12 +99,12 @@ class BootstrapSampler:
     def _prepared(self, fold: int, drawn_x: Floats) -> Learner:
         if (fold, len(drawn_x)) not in self._learners:
             split = self.splits[fold]
-            at = np.concatenate([self.dataset.x[split.test], drawn_x.reshape(-1, self.dataset.features)])
+            at = np.concatenate([split.x[split.test], drawn_x.reshape(-1, split.x.shape[1])])
             self._learners[fold, len(drawn_x)] = self._learner(split, at, self._plan.values)
         return self._learners[fold, len(drawn_x)]
 
     def _learner(self, split: Split, at: Floats, values: list[float]) -> Learner:
-        x = self.dataset.x[split.train]
+        x = split.x[split.train]
         if self._plan.standardize:
             mean, spread = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 1 / MAX_DATUM, x.std(axis=0), 1)
             x, at = (x - mean) / spread, (at - mean) / spread

@@ -1,15 +1,20 @@
 """A request's source, checked and as arrays."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers
+from fitdoctor.decomposition.copies import find_originals
+from fitdoctor.decomposition.encoding import Features
 from fitdoctor.decomposition.expression import Expression
-from fitdoctor.decomposition.holdout import Partition, partition, require_training_rows
+from fitdoctor.decomposition.holdout import Fold, Partition, join_units, partition, require_training_rows
 from fitdoctor.decomposition.targets import as_codes, as_numbers, is_fractional, label_codes
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.experiment import DatasetSource, FunctionSource, Holdout, Loss, Scheme
+from fitdoctor.schemas.numerals import count
+from fitdoctor.schemas.scores import EstimatedBest
 
 # The mean over this many midpoints is within a percent of the integral, for any fit that is worth a look.
 _TEST_POINTS = 200
@@ -19,8 +24,8 @@ _DRAWN_POINTS = 120
 _PROBE_POINTS = 2_001
 
 
-def _midpoints(low: float, high: float, count: int) -> Floats:
-    return low + (high - low) * (np.arange(count) + 0.5) / count
+def _midpoints(low: float, high: float, points: int) -> Floats:
+    return low + (high - low) * (np.arange(points) + 0.5) / points
 
 
 class Function:
@@ -49,46 +54,92 @@ class Function:
 class Split(NamedTuple):
     train: Integers
     test: Integers
+    x: Floats
+    """Every row, encoded by what the training rows show."""
 
 
-class Dataset:
-    """`x` and `y` hold every row of the request, test rows last. `splits` and `refit` pick from them."""
+class Rows:
+    """Every row of a data set, test rows last, and which of them must stay together."""
 
-    def __init__(self, source: DatasetSource, loss: Loss, seed: int) -> None:
-        self.noise_variance = source.noise_variance
-        self.x = _rows(source)
+    def __init__(self, source: DatasetSource, loss: Loss) -> None:
+        self.columns = Features.of(source)
         self.y, self.classes = _targets(source, loss)
-        self.features = self.x.shape[1]
+        self.originals = find_originals(self.columns.cells, self.y, bool(self.classes))
+        self.units = self.originals[: len(source.y)]
+        if source.groups:
+            groups = as_codes(label_codes("source.groups", source.groups), source.groups)
+            self.units = join_units(self.units, groups)
+        self.copies = int((self.originals != np.arange(len(self.y)))[: len(source.y)].sum())
+        self.is_grouped, self._notes = bool(source.groups), source.notes
+
+    @property
+    def strata(self) -> Floats:
+        """What a random split keeps the mix of."""
+        return self.y * bool(self.classes)
+
+    def dummy_losses(self, train: Integers, test: Integers) -> Floats:
+        """Of always predicting the training rows' mean or larger class."""
+        if self.classes:
+            return np.array(self.y[test] != np.bincount(self.y[train].astype(int)).argmax(), dtype=float)
+        return np.square(self.y[test] - self.y[train].mean())
+
+    def describe(self) -> Iterator[str]:
+        yield from self._notes
+        if self.copies:
+            yield (
+                f"Found {count(self.copies, 'repeated row')}, and kept each on the same side of every split as the "
+                "row that it repeats."
+            )
+        if self.is_grouped:
+            yield f"Kept each of the {len(np.unique(self.units)):,} groups on one side of every split."
+
+
+class Dataset(Rows):
+    def __init__(self, source: DatasetSource, loss: Loss, seed: int, drop_first: bool = False) -> None:
+        super().__init__(source, loss)
+        self.noise_variance = source.noise_variance
+        self.floor: EstimatedBest | None = None
+        if isinstance(source.best_possible, EstimatedBest):
+            self.use_floor(source.best_possible)
+        self.features, self._drop_first = self.columns.width, drop_first
         self.scheme: Scheme | None = None
         rows, given = np.split(np.arange(len(self.y)), [len(source.y)])
         if given.size and not source.holdout:
+            if source.groups:
+                raise InputError("source.groups: x_test is already the held-out rows. Remove groups, or add holdout.")
             require_training_rows(len(rows))
-            parts = Partition([given], np.r_[rows, given], given[:0])
+            self.parts = Partition([Fold(rows, given)], Fold(np.r_[rows, given], given[:0]))
         else:
             holdout = source.holdout or Holdout()
             self.scheme = holdout.scheme
-            parts = partition(holdout, self.y[rows] * bool(self.classes), seed)
-            parts = parts._replace(final=np.r_[parts.final, given])
-        self._parts = parts
-        self.refit = Split(parts.used, parts.final)
-        self.folds = len(parts.held_out)
-        self.n_train = len(parts.used) - len(parts.held_out[0])
-        self.targets = self.y[np.concatenate(parts.held_out)]
-        can_be_drawn = self.features == 1 and not self.classes and np.ptp(self.x) > 0
-        self.drawn_x = np.linspace(self.x.min(), self.x.max(), _DRAWN_POINTS if can_be_drawn else 0)
+            folds, refit = partition(holdout, self.strata, self.units, seed)
+            self.parts = Partition(folds, Fold(refit.train, np.r_[refit.test, given]))
+        self.leaked = int((self.originals[given] < len(rows)).sum())
+        """How many rows of x_test are copies of rows of x."""
+        self.folds = len(self.parts.folds)
+        self.n_train = min(len(fold.train) for fold in self.parts.folds)
+        self.held_out = np.concatenate([fold.test for fold in self.parts.folds])
+        self.targets = self.y[self.held_out]
+        x = self.columns.cells
+        can_be_drawn = self.features == 1 and self.columns.is_plain and not self.classes and np.ptp(x) > 0
+        self.drawn_x = np.linspace(x.min(), x.max(), _DRAWN_POINTS) if can_be_drawn else np.empty(0)
+
+    def use_floor(self, floor: EstimatedBest, luck: float = 1) -> None:
+        """`luck` is how noisy the held-out rows are, as a multiple of all rows."""
+        if floor.metric not in (None, metric := "error_rate" if self.classes else "mse") or floor.low < 0:
+            raise InputError(f"source.best_possible: this loss needs a floor of {metric}. Estimate it with this loss.")
+        self.floor = floor
+        self.noise_variance = None if self.classes else luck * floor.best_possible
 
     def split(self, fold: int) -> Split:
-        held_out = self._parts.held_out[fold]
-        return Split(np.setdiff1d(self._parts.used, held_out, assume_unique=True), held_out)
+        return self._encoded(self.parts.folds[fold])
 
+    @property
+    def refit(self) -> Split:
+        return self._encoded(self.parts.refit)
 
-def _rows(source: DatasetSource) -> Floats:
-    x, x_test = (np.array(table, dtype=float).reshape(len(table), -1) for table in (source.x, source.x_test or [0]))
-    if source.x_test is None:
-        return x
-    if x.shape[1] != x_test.shape[1]:
-        raise InputError(f"source.x_test: its rows have {x_test.shape[1]} features and those of x have {x.shape[1]}.")
-    return np.concatenate([x, x_test])
+    def _encoded(self, fold: Fold) -> Split:
+        return Split(*fold, self.columns.encoded(fold.train, drop_first=self._drop_first))
 
 
 def _targets(source: DatasetSource, loss: Loss) -> tuple[Floats, int]:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from fitdoctor.readers.dataset import to_dataset
 from fitdoctor.readers.formats import File, formats, read_file
 from fitdoctor.readers.frameworks import interpret
 from fitdoctor.readers.runs import find_runs
@@ -16,10 +15,10 @@ from fitdoctor.readers.table import LIMITS
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_BODY_BYTES
 from fitdoctor.schemas.quoting import quoted
-from fitdoctor.schemas.reading import Dataset, FileOptions, Reading
+from fitdoctor.schemas.reading import FileOptions, Reading
 from fitdoctor.schemas.runs import Run
 
-__all__ = ["LIMITS", "export_path", "log_bytes", "read_dataset", "read_log"]
+__all__ = ["LIMITS", "export_path", "log_bytes", "read_log"]
 
 
 def read_log(data: bytes, options: FileOptions) -> list[Run] | Reading:
@@ -28,11 +27,6 @@ def read_log(data: bytes, options: FileOptions) -> list[Run] | Reading:
     with np.errstate(all="ignore"):
         content = read_file(File(data, options))
         return content if isinstance(content, Reading) else find_runs(list(map(interpret, content)), options)
-
-
-def read_dataset(data: bytes, target: str) -> Dataset:
-    """A table whose other columns are all features."""
-    return to_dataset(data, target)
 
 
 def export_path(path: Path, options: FileOptions | None = None) -> bytes | None:

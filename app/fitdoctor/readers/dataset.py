@@ -1,82 +1,218 @@
-"""An uploaded table to the features and target of a decomposition."""
+"""A table as people keep it, to the features and target of a decomposition or a floor.
+
+Nothing here is learnt from the rows: blanks stay blank and categories stay text until the rows have been split.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from fitdoctor.readers.cells import NOT_LOGGED
+from fitdoctor.readers.cells import ColumnBuilder
 from fitdoctor.readers.formats import File, read_tables
 from fitdoctor.readers.names import plain
-from fitdoctor.readers.table import Column, Numbers, Table
-from fitdoctor.schemas import numerals
+from fitdoctor.readers.table import Column, Numbers, Rows, Table
+from fitdoctor.readers.variables import Variable, is_mostly_distinct, is_named_as_id, read_labels, read_variable
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.quoting import quoted
-from fitdoctor.schemas.reading import Dataset
+from fitdoctor.schemas.numerals import count
+from fitdoctor.schemas.quoting import listed, quoted
+from fitdoctor.schemas.tabular import ColumnRoles
 
-_FLAGS = {"true": 1.0, "false": 0.0}
-# "None" is a fair name for a class.
-_NO_LABEL = NOT_LOGGED - {"none"}
+Cells = list[float | None] | list[str | None]
 
-
-def to_dataset(data: bytes, target: str) -> Dataset:
-    table = read_tables(File(data, is_name=lambda name: plain(name) == plain(target)))[0]
-    labels = table.require(target, "target")
-    features = [column for column in table if column is not labels and _is_feature(table, column)]
-    if not features:
-        raise InputError(f"The table has no column beside the target {quoted(labels.name)}. Add the features.")
-    y = _target(table, labels)
-    x = np.column_stack([_numbers(table, column) for column in features])
-    return Dataset(x.tolist(), y, [column.name for column in features], table.repairs)
+# With less than a year and a half, the month says little that the date does not.
+_DAYS_FOR_SEASONS = 548
+# 1 January 1970 was a Thursday, and Monday is 0.
+_FIRST_WEEKDAY = 3
 
 
-def _is_feature(table: Table, column: Column) -> bool:
-    if not len(column):
-        if not column.name.startswith("column "):
-            table.repairs.append(f"Left out the empty column {quoted(column.name)}.")
-        return False
-    if plain(column.name) in ("index", "unnamed0") and len(column.groups()) == table.length:
-        table.repairs.append(f"Left out {quoted(column.name)}, which only numbers the rows.")
-        return False
-    return True
+@dataclass(frozen=True)
+class Dataset:
+    x: dict[str, Cells]
+    """A date has become several columns of numbers."""
+    y: list[float] | list[str]
+    groups: list[str] | None
+    features: list[str]
+    """The table's own columns that x was made of."""
+    is_mixed: bool
+    """Whether it holds categories or dates, so that its columns cannot share a unit."""
+    repairs: list[str]
 
 
-def _require_filled(table: Table, column: Column, missing_words: frozenset[str]) -> None:
-    filled = np.zeros(table.length, bool)
-    filled[column.rows] = np.isfinite(column.numbers)
-    if column.texts is not None:
-        texts = column.take(column.is_text)
-        filled[texts.rows] = [str(text).lower() not in missing_words for _, text in texts.cells()]
-    if not filled.all():
-        rows = numerals.count(int((~filled).sum()), "row")
-        raise InputError(
-            f"The column {quoted(column.name)} has a missing or infinite value in {rows}, "
-            f"first in data row {int(filled.argmin()) + 1:,}. Fill such cells, or remove their rows."
-        )
+def open_table(data: bytes, target: str) -> Table:
+    if not data.strip():
+        raise InputError("The file is empty. Send a table, such as a CSV file with a header.")
+    tables = read_tables(File(data, is_name=lambda name: plain(name) == plain(target)))
+    if not tables:
+        raise InputError("The file holds no table. Send the data set as CSV, xlsx or JSON.")
+    table = next((each for each in tables if each.named(plain(target))), tables[0])
+    if len(tables) > 1:
+        table.repairs.append(f"Read only {quoted(table.part)} of {listed(each.part for each in tables)}.")
+    return table
 
 
-def _numbers(table: Table, column: Column) -> Numbers:
-    _require_filled(table, column, _NO_LABEL if column.is_text.all() else NOT_LOGGED)
-    numbers = column.numbers.copy()
-    for row, text in column.take(column.is_text).cells():
-        if str(text).lower() not in _FLAGS:
+def frame_table(frame: Any) -> Table:
+    """From a pandas or polars data frame, or a mapping of names to columns."""
+    table = Table(0)
+    for name in frame.columns if hasattr(frame, "columns") else frame:
+        column, builder = frame[name], ColumnBuilder()
+        if np.ndim(column) != 1:
+            raise InputError(f"table: {quoted(name)} is not one column. Give each column a name of its own.")
+        cells = column.to_list() if hasattr(column, "to_list") else list(column)
+        builder.extend(range(len(cells)), [str(cell) if isinstance(cell, np.generic) else cell for cell in cells])
+        if table.columns and len(cells) != table.length:
             raise InputError(
-                f"The column {quoted(column.name)} holds {quoted(text)} in data row {row + 1:,}, but features must be "
-                "numbers. Correct the cell, encode the column as numbers, or remove it."
+                f"table: {quoted(name)} has {count(len(cells), 'cell')}, but others have {table.length:,}."
             )
-        numbers[row] = _FLAGS[str(text).lower()]
-    return numbers
+        table.length = len(cells)
+        table.add(builder.build(str(name)))
+    return table
 
 
-def _target(table: Table, column: Column) -> list[float] | list[str]:
-    _require_filled(table, column, _NO_LABEL)
-    if column.texts is None:
-        return list(column.numbers.tolist())
-    labels = [str(cell) for _, cell in column.cells()]
-    texts = column.take(column.is_text)
-    row, text = next(texts.cells())
-    # Classes repeat. Numbers that mostly do not are measurements, and the text among them a slip.
-    if 2 * len(np.unique(column.numeric().numbers)) > len(column):
+def read_dataset(table: Table, roles: ColumnRoles, *, latest: bool = False) -> Dataset:
+    """With `latest`, the last rows will be held out as the latest."""
+    target = table.require(roles.target, "target")
+    groups = table.require(roles.groups, "groups") if roles.groups else None
+    time = table.require(roles.time, "time") if roles.time else None
+    ignored = [table.require(name, "ignore") for name in roles.ignore]
+    if target in (groups, time, *ignored):
+        raise InputError(f"target: {quoted(target.name)} cannot also be named in groups, time or ignore.")
+    repairs = list(table.repairs)
+    y, rows = _read_target(target, table.length, repairs)
+    variables = {
+        column.name: variable
+        for column in table
+        if column not in (target, groups, *ignored) and (variable := _read_feature(column, table.length, rows, repairs))
+    }
+    if not variables:
         raise InputError(
-            f"The target {quoted(column.name)} holds {quoted(text)} in data row {row + 1:,}, among numbers. Correct it."
+            f"The table has no column to predict {quoted(target.name)} from. {' '.join(repairs[-3:])} Add the features."
         )
-    if any("\N{REPLACEMENT CHARACTER}" in label for label in set(labels)):
-        raise InputError(f"The labels in {quoted(column.name)} are not UTF-8 text. Save the file as UTF-8.")
-    return labels
+    rows = _by_time(time, table.length, rows, repairs) if time else _by_dates(variables, rows, latest, repairs)
+    return Dataset(
+        x={part: _cells(values[rows]) for name, each in variables.items() for part, values in _parts(name, each)},
+        y=y[rows].tolist(),
+        groups=_group_labels(groups, table.length, rows) if groups else None,
+        features=list(variables),
+        is_mixed=any(variable.kind in ("labels", "dates") for variable in variables.values()),
+        repairs=repairs,
+    )
+
+
+def _read_target(column: Column, length: int, repairs: list[str]) -> tuple[Any, Rows]:
+    """Every row's target, and the rows that have one."""
+    variable, name = read_variable(column, length), quoted(column.name)
+    if variable.stray and not is_mostly_distinct(labels := read_labels(column, length)):
+        variable = labels
+    if variable.stray:
+        row, text = variable.stray
+        raise InputError(f"The target {name} holds {quoted(text)} in data row {row + 1:,}, among numbers. Correct it.")
+    rows, values = np.flatnonzero(~variable.is_blank), variable.values
+    if not len(rows):
+        raise InputError(f"The target {name} is blank in every row. Name the column to predict.")
+    if variable.kind == "dates" or (variable.kind == "labels" and is_mostly_distinct(variable)):
+        raise InputError(
+            f"The target {name} holds texts such as {quoted(next(column.cells())[1])}, which are neither numbers in "
+            "one unit nor classes that repeat. Write them as plain numbers, or name another column."
+        )
+    repairs += variable.notes
+    if variable.kind == "flags":
+        values = np.where(values == 1, "true", "false")
+    elif variable.kind == "labels":
+        classes = set(values[rows])
+        if any("\N{REPLACEMENT CHARACTER}" in label for label in classes):
+            raise InputError(f"The labels in {name} are not UTF-8 text. Save the file as UTF-8.")
+        if "NA" in classes:
+            repairs.append(
+                f'Took "NA" in {name} as a class. If it stands for a missing value, leave those cells blank.'
+            )
+    if len(rows) < length:
+        repairs.append(f"Left out {count(length - len(rows), 'row')} with no value for the target {name}.")
+    return values, rows
+
+
+def _read_feature(column: Column, length: int, rows: Rows, repairs: list[str]) -> Variable | None:
+    variable, name = read_variable(column, length), quoted(column.name)
+    if variable.is_blank[rows].all():
+        if not column.name.startswith("column "):
+            repairs.append(f"Left out the empty column {name}.")
+        return None
+    is_id = is_named_as_id(column.name) and variable.kind in ("numbers", "labels")
+    if is_id and variable.kind == "numbers" and np.nansum(variable.values % 1):
+        is_id = False
+    if (is_id or variable.kind == "labels") and (
+        is_mostly_distinct(variable) or (is_id and variable.distinct == length)
+    ):
+        repairs.append(f"Left out {name}, which {'only names the rows' if is_id else 'is text that seldom repeats'}.")
+        return None
+    if is_id and variable.kind == "numbers":
+        variable = read_labels(column, length)
+    repairs += variable.notes
+    if variable.kind == "labels":
+        advice = " If new rows will have other ids, name this column in groups." if is_id else ""
+        repairs.append(f"Read {name} as categories, of which it has {variable.distinct:,}.{advice}")
+    if blanks := int(variable.is_blank[rows].sum()):
+        how = "as a category of their own" if variable.kind == "labels" else "as the median of the training rows"
+        marked = "" if variable.kind == "labels" else ", and marked them in a further column"
+        repairs.append(f"Took the blanks in {name} ({count(blanks, 'row')}) {how}{marked}.")
+    return variable
+
+
+def _by_time(column: Column, length: int, rows: Rows, repairs: list[str]) -> Rows:
+    variable, name = read_variable(column, length), quoted(column.name)
+    if variable.kind not in ("dates", "numbers"):
+        raise InputError(f"time: {name} holds neither dates nor numbers. Name a column that puts the rows in order.")
+    if (blank := variable.is_blank[rows]).any():
+        raise InputError(
+            f"time: {name} has no time in data row {rows[blank.argmax()] + 1:,}. Fill it, or remove the row."
+        )
+    repairs.append(f"Put the rows in order of {name}.")
+    return rows[np.argsort(variable.values[rows], kind="stable")]
+
+
+def _by_dates(variables: dict[str, Variable], rows: Rows, latest: bool, repairs: list[str]) -> Rows:
+    """Where no column was named as the time, the dates still tell whether the file starts with its newest rows."""
+    steps = {name: np.diff(each.values[rows]) for name, each in variables.items() if each.kind == "dates"}
+    steps = {name: step for name, step in steps.items() if np.nansum(np.abs(step))}
+    rising, falling = ([name for name, step in steps.items() if not (sign * step < 0).any()] for sign in (1, -1))
+    if not latest and (ordered := rising + falling):
+        repairs.append(
+            f"The rows are in order of {quoted(ordered[0])}, but were not split by time. "
+            "If the model will predict later rows, name that column in time."
+        )
+    elif latest and falling and not rising:
+        repairs.append(f"Turned the rows round, because {quoted(falling[0])} shows the newest first.")
+        return rows[::-1]
+    elif latest and steps and not rising:
+        repairs.append(
+            f"Took the last rows as the latest, although they are not in order of {listed(steps)}. "
+            "To sort them by a column, name it in time."
+        )
+    return rows
+
+
+def _parts(name: str, variable: Variable) -> Iterator[tuple[str, Any]]:
+    yield name, variable.values
+    if variable.kind != "dates":
+        return
+    days: Numbers = variable.values.astype(float)
+    whole = np.floor(days)
+    parts = {"weekday": (whole + _FIRST_WEEKDAY) % 7, "hour": np.round(24 * (days - whole), 6)}
+    if np.nanmax(days) - np.nanmin(days) >= _DAYS_FOR_SEASONS:
+        months = np.nan_to_num(whole).astype("datetime64[D]").astype("datetime64[M]").astype(int) % 12 + 1
+        parts["month"] = np.where(np.isnan(days), np.nan, months)
+    for part, values in parts.items():
+        if np.nanmax(values) > np.nanmin(values) and np.nanmax(whole) > np.nanmin(whole):
+            yield f"{name} ({part})", values
+
+
+def _cells(values: Any) -> Cells:
+    cells: Cells = (values if values.dtype == object else np.where(np.isnan(values), None, values)).tolist()
+    return cells
+
+
+def _group_labels(column: Column, length: int, rows: Rows) -> list[str]:
+    """A row without a group is one of its own."""
+    labels = read_labels(column, length).values
+    return [labels[row] or f"row {row + 1}" for row in rows.tolist()]

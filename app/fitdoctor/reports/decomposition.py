@@ -35,7 +35,7 @@ def outline(result: Decomposition) -> Outline:
         actions=diagnosis.actions,
         avoid=diagnosis.avoid,
         warnings=[*result.warnings, *diagnosis.warnings],
-        notes=[diagnosis.summary, _method(result)],
+        notes=[diagnosis.summary, *result.notes, _method(result)],
     )
 
 

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from fitdoctor.schemas.base import Frozen
-from fitdoctor.schemas.diagnosis import Caution, Diagnosis
+from fitdoctor.schemas.base import Frozen, Result
+from fitdoctor.schemas.diagnosis import Caution, Diagnosis, Position
 from fitdoctor.schemas.experiment import BudgetRequest, DecompositionRequest, Family, Loss, PredictionsRequest, Scheme
+from fitdoctor.schemas.scores import EstimatedBest
 
 __all__ = [
     "Budget",
@@ -13,6 +14,8 @@ __all__ = [
     "Decomposition",
     "DecompositionPoint",
     "DecompositionRequest",
+    "EstimatorDecomposition",
+    "EstimatorPoint",
     "Fit",
     "Fits",
     "PredictionsRequest",
@@ -101,7 +104,7 @@ class Refit(Frozen):
     """The sampling error that comes of the test set's size."""
 
 
-class Decomposition(Frozen):
+class Decomposition(Result):
     summary: str
     best: DecompositionPoint
     """For a data set the lowest validation_error; for a function the lowest total."""
@@ -132,6 +135,26 @@ class Decomposition(Frozen):
     fits: Fits | None = None
     toy_model: ToyModel | None = None
     """For nearest neighbours on a function."""
+    floor: EstimatedBest | None = None
+    """Present where the best possible score is an estimate. The noise and bias_squared are then estimates too."""
+    notes: list[str] = []
+    """How a table was read and split, with each repair."""
+
+
+class EstimatorPoint(DecompositionPoint):
+    value: Position = None  # type: ignore[assignment]
+    """The parameter's value; one that is neither a number nor a text is written as Python prints it."""
+
+
+class EstimatorDecomposition(Decomposition, EstimatorPoint):
+    """Of an estimator of one's own. The figures of its best point can also be read from it directly, as in `total`."""
+
+    best: EstimatorPoint
+    points: list[EstimatorPoint]  # type: ignore[assignment]
+    family: str  # type: ignore[assignment]
+    """The estimator's class, or that of a pipeline's last step."""
+    parameter: str
+    """Empty where none was varied."""
 
 
 class BudgetLine(Frozen):

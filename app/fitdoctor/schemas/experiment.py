@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Strict, Tag, model_validator
 
 from fitdoctor.schemas.base import Flag, FromArray, Frozen, Name, NonNegative, Number, scalar_kind
+from fitdoctor.schemas.scores import EstimatedBest
 
 # The Monte Carlo error is then below a thousandth of one trial's.
 MAX_TRIALS = 10_000_000
@@ -39,9 +40,27 @@ def _table_to_lists(value: Any) -> Any:
 
 
 def _table_shape(value: Any) -> str | None:
+    if isinstance(value, dict):
+        return "<named>"
     if not isinstance(value, list | tuple):
         return None
     return "<rows>" if value and isinstance(value[0], list | tuple) else "<column>"
+
+
+def _column_kind(cells: Any) -> str | None:
+    if not isinstance(cells, list | tuple):
+        return None
+    return scalar_kind(next((cell for cell in cells if cell is not None), 0))
+
+
+def _equally_long(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    if len(lengths := set(map(len, columns.values()))) > 1:
+        raise ValueError(f"the columns have from {min(lengths)} to {max(lengths)} cells; write null for a blank one")
+    return columns
+
+
+def count_rows(table: list[Any] | dict[str, list[Any]]) -> int:
+    return len(next(iter(table.values())) if isinstance(table, dict) else table)
 
 
 def _source_kind(value: Any) -> str | None:
@@ -68,11 +87,28 @@ _Target = Annotated[
 
 Column = Annotated[list[_Datum], _Rows, FromArray]
 Targets = Annotated[list[_Target], _Rows, FromArray]
+Seed = Annotated[_Whole, Field(ge=0, lt=2**63)]
+_NamedColumn = Annotated[
+    Annotated[list[_Datum | None], _Rows, Tag("<number>")]
+    | Annotated[list[Name | None], _Rows, Tag("<text>")]
+    | Annotated[list[Flag | None], _Rows, Tag("<flag>")],
+    Discriminator(_column_kind, custom_error_type="column", custom_error_message="write a list of numbers or of texts"),
+    FromArray,
+]
 Table = Annotated[
     Annotated[list[_Datum], _Rows, Tag("<column>")]
-    | Annotated[list[Annotated[list[_Datum], _Row]], _Rows, AfterValidator(_rectangular), Tag("<rows>")],
-    Discriminator(_table_shape, custom_error_type="table", custom_error_message="write a list of rows, or of numbers"),
+    | Annotated[list[Annotated[list[_Datum], _Row]], _Rows, AfterValidator(_rectangular), Tag("<rows>")]
+    | Annotated[dict[str, _NamedColumn], _Row, AfterValidator(_equally_long), Tag("<named>")],
+    Discriminator(
+        _table_shape,
+        custom_error_type="table",
+        custom_error_message="write a list of rows, a list of numbers, or columns by name",
+    ),
     BeforeValidator(_table_to_lists),
+]
+Estimate = Annotated[
+    Annotated[Literal["estimate"], Tag("<word>")] | Annotated[EstimatedBest, Tag("<floor>")],
+    Discriminator(lambda given: "<word>" if isinstance(given, str) else "<floor>"),
 ]
 
 
@@ -128,7 +164,7 @@ class DatasetSource(Frozen):
 
     kind: Literal["dataset"]
     x: Table
-    """A list of rows, or of numbers for one feature."""
+    """A list of rows, or of numbers for one feature; or columns by name, which may hold text and null."""
     y: Targets
     """One number, or for zero_one loss one label, per row."""
     x_test: Table | None = None
@@ -136,16 +172,26 @@ class DatasetSource(Frozen):
     y_test: Targets | None = None
     noise_variance: NonNegative | None = None
     """Known noise, which lets bias be told apart from it."""
+    best_possible: Estimate | None = None
+    """In place of noise_variance: the result of a floor job, or "estimate" to have the floor estimated first."""
     holdout: Holdout | None = None
     """Without this and without x_test, a random quarter of the rows is held out."""
+    groups: Targets | None = None
+    """One label per row of x, such as its customer. The rows of a group stay on one side of every split."""
+    notes: list[str] = Field(default_factory=list, max_length=MAX_FEATURES)
+    """How the table was prepared. The result repeats them."""
 
     @model_validator(mode="after")
     def _one_target_per_row(self) -> Self:
         if (self.x_test is None) != (self.y_test is None):
             raise ValueError("x_test and y_test go together; send both, or neither to have rows held out")
         for suffix, x, y in (("", self.x, self.y), ("_test", self.x_test or [], self.y_test or [])):
-            if len(x) != len(y):
-                raise ValueError(f"x{suffix} has {len(x)} rows but y{suffix} has {len(y)}; give one target per row")
+            if (rows := count_rows(x)) != len(y):
+                raise ValueError(f"x{suffix} has {rows} rows but y{suffix} has {len(y)}; give one target per row")
+        if self.groups and len(self.groups) != len(self.y):
+            raise ValueError(f"x has {len(self.y)} rows but groups has {len(self.groups)}; give one group per row")
+        if self.best_possible and self.noise_variance is not None:
+            raise ValueError("noise_variance and best_possible both give the noise; keep one")
         if self.x_test and self.holdout and self.holdout.test_fraction:
             raise ValueError("x_test and holdout.test_fraction both give a final test set; keep one")
         return self
@@ -176,7 +222,7 @@ class DecompositionRequest(Frozen):
     loss: Loss = "squared"
     trials: Annotated[_Whole, Field(ge=2, le=MAX_TRIALS)] = 200
     """How many training samples to draw and fit."""
-    seed: Annotated[_Whole, Field(ge=0, lt=2**63)] = 0
+    seed: Seed = 0
     """The same seed gives the same numbers."""
 
 

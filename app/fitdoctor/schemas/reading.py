@@ -68,14 +68,3 @@ class FileOptions(Options):
 class Reading:
     observation: Observation
     source: Source
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """A table of numeric features and one target, every cell filled."""
-
-    x: list[list[float]]
-    y: list[float] | list[str]
-    features: list[str]
-    """The name of each column of x."""
-    repairs: list[str]

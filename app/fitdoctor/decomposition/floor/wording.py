@@ -1,0 +1,58 @@
+"""A floor in words."""
+
+from fitdoctor.decomposition.floor.design import Design
+from fitdoctor.schemas.diagnosis import Caution
+from fitdoctor.schemas.floor import Floor
+from fitdoctor.schemas.numerals import count
+
+# Real columns seldom leave less than this share of the dummy's error, unless one of them restates the target.
+_TOO_GOOD = 0.001
+# A floor within this share of the dummy's error leaves nothing that is worth a model.
+_NOTHING_TO_GAIN = 0.03
+# An interval wider than this share of the error that was reached settles little.
+_WIDE = 0.6
+
+
+def summarize(floor: Floor) -> str:
+    name = "mean squared error" if floor.metric == "mse" else "error rate"
+    best, low, high, reached, dummy = map(
+        floor.written, (floor.best_possible, floor.low, floor.high, floor.reached, floor.dummy)
+    )
+    return (
+        f"The lowest {name} that any model could reach on these columns is about {best}, with a 90% interval from "
+        f"{low} to {high}. The best model here reached {reached} on held-out rows, and always predicting the "
+        f"{floor.dummy_predicts} gives {dummy}."
+    )
+
+
+def warnings_of(floor: Floor) -> list[Caution]:
+    if floor.best_possible >= (1 - _NOTHING_TO_GAIN) * floor.dummy:
+        message = (
+            f"No model is likely to do much better on these columns than always predicting the {floor.dummy_predicts}. "
+            "Look for better features before you try other models."
+        )
+        if floor.metric == "error_rate":
+            message += " Where one class is rare, a model may still rank the rows well, which an error rate hides."
+        return [Caution(code="no_learning", severity="warning", message=message)]
+    if floor.reached <= _TOO_GOOD * floor.dummy:
+        message = (
+            "These columns predict the target almost perfectly. If one of them is not known at the time of a "
+            "prediction, leave it out with ignore."
+        )
+        return [Caution(code="possible_leakage", severity="info", message=message)]
+    if floor.high - floor.low > _WIDE * floor.reached:
+        message = (
+            f"With {count(floor.rows, 'row')} the interval is wide, so go by it and not by the single figure. "
+            "More rows would narrow it."
+        )
+        return [Caution(code="small_validation_set", severity="info", message=message)]
+    return []
+
+
+def describe_split(design: Design) -> str:
+    scored, folds = sum(len(each.test) for each in design.rounds), len(design.rounds)
+    if design.is_by_time:
+        how = f"the latest {scored:,} rows, in {count(folds, 'block')}, after fitting only on the rows before each"
+    else:
+        how = f"{scored:,} rows that were held out at random, in {count(folds, 'fold')}"
+    return f"The models were scored on {how}, with seed {design.request.seed}."

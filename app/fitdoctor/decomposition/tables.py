@@ -1,0 +1,120 @@
+"""From a table and its flat options to a request, and the Python functions that take a table."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fitdoctor.decomposition.cores import Progress, run
+from fitdoctor.options import from_flat
+from fitdoctor.readers.dataset import Dataset, frame_table, open_table, read_dataset
+from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
+from fitdoctor.schemas.errors import validate
+from fitdoctor.schemas.experiment import Family, Loss
+from fitdoctor.schemas.floor import Floor, FloorRequest
+from fitdoctor.schemas.job import UploadedTable
+from fitdoctor.schemas.numerals import position
+from fitdoctor.schemas.quoting import quoted
+from fitdoctor.schemas.tabular import FloorOptions, TableOptions
+
+# Up to this many whole numbers, each in several rows, may as well be the codes of classes.
+_FEW_VALUES = 20
+
+
+class Prepared(NamedTuple):
+    fields: dict[str, Any]
+    """Those that a floor and a decomposition share."""
+    upload: UploadedTable
+    is_mixed: bool
+
+
+def estimate_floor(
+    table: Any, target: str, *, progress: Progress | None = None, cores: int | None = None, **options: Any
+) -> Floor:
+    """The best score that any model could reach on a table's columns.
+
+    The table is a data frame, a mapping of names to columns, a file's path or its bytes. The options are those of
+    `FloorOptions`. `progress` is told the share that is done.
+    """
+    return floor_of(table, from_flat(FloorOptions, {"target": target, **options}), progress, cores)
+
+
+def floor_of(table: Any, options: FloorOptions, progress: Progress | None = None, cores: int | None = None) -> Floor:
+    return run(floor_request(table, options)[0], progress, cores)
+
+
+def decompose_table(
+    table: Any,
+    target: str,
+    family: Family,
+    values: Sequence[float],
+    *,
+    progress: Progress | None = None,
+    cores: int | None = None,
+    **options: Any,
+) -> Decomposition:
+    """Decompose a family's error on a table, which is given as to `estimate_floor`. The options are `TableOptions`."""
+    chosen = from_flat(TableOptions, {"target": target, "family": family, "values": values, **options})
+    return run(decomposition_request(table, chosen)[0], progress, cores)
+
+
+def floor_request(table: Any, options: FloorOptions) -> tuple[FloorRequest, UploadedTable]:
+    fields, upload, _ = _prepare(table, options)
+    return validate(FloorRequest, fields), upload
+
+
+def decomposition_request(table: Any, options: TableOptions) -> tuple[DecompositionRequest, UploadedTable]:
+    fields, upload, is_mixed = _prepare(table, options)
+    fields["source"] |= _given(options, "noise_variance", "best_possible")
+    fields["source"]["holdout"] |= _given(options, "fraction", "folds", "test_fraction")
+    # Dates count days and a category is 0 or 1, so that no distance between rows means anything until they are scaled.
+    scaled = {"standardize": True} if is_mixed and options.family == "nearest_neighbors" else {}
+    fields |= {"model": scaled | _given(options, "family", "values", "standardize"), **_given(options, "trials")}
+    return validate(DecompositionRequest, fields), upload
+
+
+def _prepare(table: Any, options: FloorOptions | TableOptions) -> Prepared:
+    if isinstance(table, str | os.PathLike):
+        table = Path(table).read_bytes()
+    opened = open_table(table, options.target) if isinstance(table, bytes) else frame_table(table)
+    dataset = read_dataset(opened, options, latest=options.scheme == "latest")
+    loss, reason = (options.loss, "") if options.loss else _choose_loss(dataset, options)
+    notes = [*dataset.repairs, *filter(None, [reason])]
+    source = {"kind": "dataset", "x": dataset.x, "y": dataset.y, "groups": dataset.groups, "notes": notes}
+    return Prepared(
+        {"source": source | {"holdout": {"scheme": options.scheme}}, "loss": loss, **_given(options, "seed")},
+        UploadedTable(target=options.target, features=dataset.features, rows=len(dataset.y), repairs=notes),
+        dataset.is_mixed,
+    )
+
+
+def _choose_loss(dataset: Dataset, options: FloorOptions | TableOptions) -> tuple[Loss, str]:
+    """With the reason, where numbers could have been meant either way."""
+    name, values = quoted(options.target), set(dataset.y)
+    numbers = sorted(value for value in values if isinstance(value, float) and value.is_integer())
+    if isinstance(dataset.y[0], str):
+        return "zero_one", ""
+    if len(numbers) < len(values):
+        return "squared", ""
+    if isinstance(options, TableOptions) and options.noise_variance is not None:
+        return "squared", ""
+    if isinstance(options, TableOptions) and options.family == "logistic":
+        return (
+            "zero_one",
+            f"Took the numbers in {name} as classes, with the loss zero_one, as logistic predicts classes.",
+        )
+    if len(numbers) == 2 < len(dataset.y):
+        return "zero_one", (
+            f"The target {name} holds only {position(numbers[0])} and {position(numbers[1])}, so they were taken as "
+            "classes, with the loss zero_one. To predict it as a number, set loss to squared."
+        )
+    if 2 < len(numbers) <= min(_FEW_VALUES, len(dataset.y) / 4):
+        return "squared", (
+            f"The target {name} holds {len(numbers)} whole numbers, which were taken as quantities, with the loss "
+            "squared. If they stand for classes, set loss to zero_one."
+        )
+    return "squared", ""
+
+
+def _given(options: FloorOptions | TableOptions, *names: str) -> dict[str, Any]:
+    return options.model_dump(include=set(names), exclude_none=True)

@@ -1,0 +1,69 @@
+"""Numbers that are written with a currency or a unit, such as $1,200.50, (€30) or 12 kg."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from fitdoctor.readers.cells import read_number
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.quoting import listed, quoted
+
+# The last range is Unicode's block of currency signs.
+_SIGN = "[A-Z]{0,2}[$¢£¤¥฿元円\u20a0-\u20c0]"
+_CODES = "USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|KRW|SGD|HKD|RUB|TRY"
+_CURRENCY = re.compile(rf"{_SIGN}|{_CODES}|Rs\.?|kr\.?|zł|Kč")
+_MINUS = "[-\N{MINUS SIGN}]"
+_AMOUNT = re.compile(
+    rf"(?P<open>\()?(?P<minus>{_MINUS})?\+?\s*(?P<before>{_CURRENCY.pattern})?\s*(?P<inner>{_MINUS}|\()?"
+    r"(?P<digits>[.,]?\d(?:[\d.,'\s]{0,40}\d)?)"
+    r"\s*(?P<after>[^\d\s()<>+-]{1,12})?(?(open)\)|\)?)"
+)
+_MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9}
+_COMMA_LAST = re.compile(r".*,(?:\d{1,2}|\d{4,})|.*\..*,\d+|0,\d+")
+_POINT_LAST = re.compile(r".*\.(?:\d{1,2}|\d{4,})|.*,.*\.\d+|0\.\d+")
+_TWO_POINTS = re.compile(r".*\..*\..*")
+
+
+class Amounts(NamedTuple):
+    numbers: dict[str, float]
+    unit: str
+
+
+def read_amounts(name: str, texts: Collection[str]) -> Amounts:
+    """The number in each text that is one. Texts in several units, such as 1st and 2nd, are not numbers."""
+    found = {text: match for text in texts if (match := _AMOUNT.fullmatch(text))}
+    units = {text: _unit(match) for text, match in found.items()}
+    named = sorted({unit for unit, _ in units.values()} - {""})
+    if len(named) > 1 and all(map(_CURRENCY.fullmatch, named)):
+        raise InputError(
+            f"The column {quoted(name)} holds amounts in {listed(named)}. "
+            "Convert them to one currency, or leave the column out with ignore."
+        )
+    if len({unit.removesuffix("s") for unit in named}) > 1:
+        return Amounts({}, "")
+    is_european = _has_decimal_commas([match["digits"] for match in found.values()])
+    numbers = {}
+    for text, match in found.items():
+        digits = match["digits"]
+        number = read_number(digits.replace(".", "").replace(",", ".") if is_european else digits.replace(",", ""))
+        if number is not None:
+            is_negative = match["open"] or match["minus"] or match["inner"]
+            numbers[text] = number * units[text][1] * (-1 if is_negative else 1)
+    return Amounts(numbers, named[-1] if named else "")
+
+
+def _unit(match: re.Match[str]) -> tuple[str, float]:
+    """With the multiple, which only money has: 3m is as likely to be metres."""
+    before, after = match["before"] or "", match["after"] or ""
+    if before and after.lower() in _MULTIPLES:
+        return before, _MULTIPLES[after.lower()]
+    return before + after, 1
+
+
+def _has_decimal_commas(amounts: list[str]) -> bool:
+    if any(map(_POINT_LAST.fullmatch, amounts)):
+        return False
+    if any(_COMMA_LAST.fullmatch(amount) or _TWO_POINTS.fullmatch(amount) for amount in amounts):
+        return True
+    # Beside 950, the point in 1.250 marks thousands.
+    return any("." in amount for amount in amounts) and any(len(a) == 3 and a.isdigit() for a in amounts)
