@@ -1,13 +1,18 @@
-"""Each fast path against scikit-learn, on the same resamples."""
+"""Each learner against scikit-learn, on the same resamples."""
 
+import numba
 import numpy as np
 import pytest
 from numpy.polynomial import Chebyshev
-from sklearn import ensemble, linear_model, neighbors, pipeline, preprocessing, tree
+from scipy.optimize import rosen, rosen_der
+from sklearn import ensemble, linear_model, neighbors, neural_network, pipeline, preprocessing, svm, tree
 
-from fitdoctor.decomposition.learners import LEARNERS
+from fitdoctor.decomposition.learners import LEARNERS, elementary
+from fitdoctor.decomposition.learners import svm as support_vectors
 from fitdoctor.decomposition.learners.base import Setup
 from fitdoctor.decomposition.learners.chance import bootstrap_counts, trial_seeds
+from fitdoctor.decomposition.learners.lbfgs import Stopping, minimize
+from fitdoctor.schemas.errors import InputError
 
 
 def table(rows, features, classes=0):
@@ -19,9 +24,10 @@ def table(rows, features, classes=0):
     return x[:rows], y[:rows], x[rows:]
 
 
-def fitted(family, values, x, y, at, classes=0, trials=6):
+def fitted(family, values, x, y, at, classes=0, trials=6, standardize=False):
     counts, seeds = bootstrap_counts(trial_seeds(0, 0, trials), len(x))
-    result = LEARNERS[family](Setup(np.array(values, float), classes, False), x, at).predict(y[None], counts, seeds)
+    setup = Setup(np.array(values, float), classes, standardize)
+    result = LEARNERS[family](setup, x, at).predict(y[None], counts, seeds)
     return result, [np.repeat(np.arange(len(x)), drawn.astype(int)) for drawn in counts]
 
 
@@ -46,6 +52,8 @@ PEERS = [
     ("decision_tree", [1, 3, 50], (150, 1, 3), lambda depth: tree.DecisionTreeClassifier(max_depth=depth)),
     ("decision_tree", [1, 2], (400, 4, 3), lambda depth: tree.DecisionTreeClassifier(max_depth=depth)),
     ("gradient_boosting", [1, 4, 9], (80, 1), lambda n: ensemble.GradientBoostingRegressor(n_estimators=n)),
+    ("gradient_boosting", [1, 5, 20], (120, 1, 2), lambda n: ensemble.GradientBoostingClassifier(n_estimators=n)),
+    ("gradient_boosting", [1, 8], (120, 1, 3), lambda n: ensemble.GradientBoostingClassifier(n_estimators=n)),
 ]
 
 
@@ -72,6 +80,141 @@ def test_where_ties_leave_a_choice_the_mean_and_spread_agree(family, value, peer
     expected = np.array([peer(seed).fit(x[rows], y[rows]).predict(at) for seed, rows in enumerate(shuffled)])
     np.testing.assert_allclose(result.predictions[:, 0].mean(axis=0), expected.mean(axis=0), atol=0.07)
     assert result.predictions[:, 0].var(axis=0).mean() == pytest.approx(expected.var(axis=0).mean(), rel=0.08)
+
+
+def one_hot(x):
+    """The first feature stays, and each other becomes four columns of 0 and 1."""
+    return np.c_[x[:, 0], np.eye(4)[np.digitize(x[:, 1:], [-0.5, 0, 0.5])].reshape(len(x), -1)]
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("encode", [one_hot, np.round, lambda x: np.maximum(x, 0), lambda x: np.c_[x, np.ones(len(x))]])
+def test_a_tree_on_repeated_values_is_one_that_scikit_learn_can_grow(encode, classes):
+    x, y, at = table(400, 3, classes)
+    result, resamples = fitted("decision_tree", [3], encode(x), y, encode(at), classes)
+    kind = tree.DecisionTreeClassifier if classes else tree.DecisionTreeRegressor
+    for (predictions,), rows in zip(result.predictions, resamples, strict=True):
+        peers = (kind(max_depth=3, random_state=seed).fit(encode(x)[rows], y[rows]) for seed in range(30))
+        assert any(np.allclose(predictions, peer.predict(encode(at))) for peer in peers)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("encode", [np.array, one_hot])
+def test_a_forest_differs_from_scikit_learns_as_two_of_its_own_do(encode):
+    x, y, at = table(120, 3)
+    x, at, leaves = encode(x), encode(at), [1, 12]
+    result, resamples = fitted("random_forest", leaves, x, y, at, trials=4)
+
+    def peer(seed):
+        forests = [ensemble.RandomForestRegressor(min_samples_leaf=leaf, random_state=seed) for leaf in leaves]
+        return np.array([[forest.fit(x[rows], y[rows]).predict(at) for forest in forests] for rows in resamples])
+
+    first, second = peer(0), peer(1)
+    ours, theirs = (np.square(each - first).mean(axis=(0, 2)) for each in (result.predictions, second))
+    assert (ours < 2 * theirs).all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("classes", "leaf"), [(2, 1), (2, 25), (4, 6)])
+def test_a_forest_of_labels_votes_as_scikit_learns(classes, leaf):
+    x, y, at = table(150, 4, classes)
+    x, at = one_hot(x), one_hot(at)
+    once = LEARNERS["random_forest"](Setup(np.array([leaf], float), classes, False), x, at)
+    labels = once.predict(y[None], np.ones((20, len(x))), trial_seeds(0, 0, 20)).predictions[:, 0]
+    chances = ensemble.RandomForestClassifier(600, min_samples_leaf=leaf, random_state=0).fit(x, y).predict_proba(at)
+    is_clear = np.diff(np.sort(chances))[:, -1] > 0.1
+    assert is_clear.sum() >= 8
+    assert (labels == chances.argmax(axis=1))[:, is_clear].mean() > 0.97
+
+
+@pytest.mark.parametrize(
+    ("shape", "values", "units"),
+    [
+        ((200, 5, 2), [1e-4, 0.1, 10, 1e6], 1),
+        ((200, 4, 4), [0.01, 1, 100], 1),
+        ((40, 60, 2), [0.1, 3], 1),
+        ((200, 3, 2), [0.01, 1], np.array([1, 1e3, 1e-3])),
+    ],
+)
+def test_logistic_regression_finds_the_optimum(shape, values, units):
+    x, y, at = table(*shape)
+    x, at = x * units + 5, at * units + 5
+    result, resamples = fitted("logistic", values, x, y, at, classes=shape[2])
+    peers = [linear_model.LogisticRegression(C=c, solver="newton-cg", tol=1e-9, max_iter=500) for c in values]
+    chances = np.array([[peer.fit(x[rows], y[rows]).predict_proba(at) for peer in peers] for rows in resamples])
+    is_clear = np.diff(np.sort(chances))[..., -1] > 0.005
+    assert is_clear.mean() > 0.8
+    assert (result.predictions == chances.argmax(axis=-1))[is_clear].all()
+
+
+@pytest.mark.parametrize("c", [1e3, 1e12])
+def test_a_logistic_fit_on_separable_rows_owes_nothing_to_the_rows_left_out(c):
+    x, _, _ = table(60, 2)
+    y, at = 1.0 * (x.sum(axis=1) > 0), np.random.default_rng(0).uniform(-1, 1, (2000, 2))
+    result, resamples = fitted("logistic", [c], x, y, at, classes=2, trials=40)
+    expected = np.array([linear_model.LogisticRegression(C=c).fit(x[rows], y[rows]).predict(at) for rows in resamples])
+    assert result.predictions[:, 0].var(axis=0).mean() == pytest.approx(expected.var(axis=0).mean(), rel=0.2)
+
+
+@pytest.mark.parametrize(("rows", "features", "in_parts"), [(100, 1, False), (100, 8, False), (300, 4, True)])
+def test_support_vectors_agree_to_the_solvers_tolerance(rows, features, in_parts, monkeypatch):
+    if in_parts:
+        monkeypatch.setattr(support_vectors, "KERNEL_ROWS", 64)
+        monkeypatch.setattr(support_vectors, "_WORKING_ROWS", 32)
+    x, y, at = table(rows, features)
+    x, at, values = x + np.arange(features), at + np.arange(features), [0.1, 1, 30]
+    result, resamples = fitted("svm", values, x, y, at)
+    expected = [[svm.SVR(C=c, tol=1e-6).fit(x[rows], y[rows]).predict(at) for c in values] for rows in resamples]
+    np.testing.assert_allclose(result.predictions, expected, atol=0.01)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_support_vectors_vote_as_scikit_learns(classes):
+    x, y, at = table(150, 3, classes)
+    result, resamples = fitted("svm", [0.05, 1, 100], x, y, at, classes)
+    expected = [[svm.SVC(C=c).fit(x[rows], y[rows]).predict(at) for c in (0.05, 1, 100)] for rows in resamples]
+    assert (result.predictions == expected).mean() > 0.995
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("rows", "classes", "trials"), [(200, 0, 20), (200, 2, 20), (200, 3, 20), (2000, 0, 3), (2000, 3, 2)]
+)
+def test_a_network_learns_as_well_as_scikit_learns(rows, classes, trials):
+    x, y, _ = table(rows + 500, 3, classes)
+    (x, at), (y, truth) = np.split(x, [rows]), np.split(y, [rows])
+    result, resamples = fitted("mlp", [16], x, y, at, classes, trials)
+    kind = neural_network.MLPClassifier if classes else neural_network.MLPRegressor
+    peers = (kind(hidden_layer_sizes=16, solver="lbfgs" if rows < 2000 else "adam", random_state=seed) for seed in range(trials))
+    expected = np.array([peer.fit(x[rows], y[rows]).predict(at) for peer, rows in zip(peers, resamples, strict=True)])
+    ours, theirs = (
+        np.mean(each != truth if classes else (each - truth) ** 2) for each in (result.predictions, expected)
+    )
+    assert ours == pytest.approx(theirs, rel=0.08)
+    if trials > 10:
+        assert result.predictions.var(axis=0).mean() == pytest.approx(expected.var(axis=0).mean(), rel=0.25)
+
+
+def test_a_network_that_overflows_is_the_inputs_fault():
+    x, y, at = table(30, 2)
+    with pytest.raises(InputError, match="a fit failed"):
+        fitted("mlp", [4], 1e29 * x, y, at)
+
+
+def test_lbfgs_brings_each_start_to_the_foot_of_rosenbrocks_valley():
+    def objective(points, problems):
+        return np.array([rosen(each) for each in points[problems]]), np.array([rosen_der(p) for p in points[problems]])
+
+    starts = np.r_[np.random.default_rng(0).uniform(-2, 2, (6, 3)), np.ones((1, 3))]
+    np.testing.assert_allclose(minimize(objective, starts, Stopping(1e-8, 0, 100), has_unit_curvature=False), 1, 1e-6)
+
+
+@pytest.mark.parametrize(("name", "low", "high"), [("exp", -39, 0), ("log1p", 0, 1), ("log", 1, 5000)])
+def test_exp_and_log_are_right_to_single_precision(name, low, high):
+    function, x = getattr(elementary, name), np.linspace(low, high, 999, dtype=np.float32)
+    computed = list(map(numba.njit(lambda value: function(value)), x))
+    np.testing.assert_allclose(computed, getattr(np, name)(x.astype(float)), rtol=2e-6)
 
 
 @pytest.mark.parametrize("place", [lambda x: x, lambda x: 2000 + x, lambda x: 1e-9 * x])
@@ -127,10 +270,19 @@ def test_fresh_inputs_give_what_each_trial_gives_alone(family):
         np.testing.assert_allclose(together[trial], learner.predict(y[[trial]], np.ones((1, 20)), seeds[[trial]])[0][0])
 
 
-@pytest.mark.parametrize("family", ["logistic", "svm", "gradient_boosting"])
+@pytest.mark.parametrize("family", ["logistic", "svm", "gradient_boosting", "random_forest", "mlp"])
 def test_a_sample_of_one_class_predicts_that_class(family):
     x, _, at = table(10, 2)
     assert (fitted(family, [1], x, np.ones(10), at, classes=2)[0].predictions == 1).all()
+
+
+@pytest.mark.parametrize("family", ["logistic", "svm", "gradient_boosting", "random_forest", "mlp"])
+def test_a_class_that_was_not_drawn_is_never_predicted(family):
+    x, _, at = table(60, 2)
+    y = np.where(x[:, 0] > 0, 3.0, 1.0)
+    predictions = fitted(family, [10], x, y, np.r_[at, 100 * at], classes=4)[0].predictions
+    assert set(predictions.ravel()) == {1, 3}
+    assert (predictions[:, 0, : len(at)] == np.where(at[:, 0] > 0, 3, 1)).mean() > 0.85
 
 
 @pytest.mark.parametrize("rows", [7, 40])

@@ -9,6 +9,13 @@ from fitdoctor.schemas.codes import ModelFamily
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.experiment import Family
 
+# scikit-learn's defaults.
+FOREST_TREES, BOOSTED_DEPTH, NETWORK_PASSES = 100, 3, 200
+# Below this, Adam's 200 epochs are too few steps to fit anything, and scikit-learn advises L-BFGS.
+ROWS_FOR_ADAM = 2_000
+# The most rows whose kernel matrix is held whole. A power of two.
+KERNEL_ROWS = 4_096
+
 
 class Shape(NamedTuple):
     """Of one fit."""
@@ -34,6 +41,11 @@ class Cost(NamedTuple):
 def neighbor_depth(k: int, rows: int) -> int:
     """How many of the nearest rows hold k draws of a bootstrap, in all but one trial in 1e20."""
     return min(rows, int(2 * k + 10 * math.sqrt(k) + 40))
+
+
+def starts_from_all_rows(rows: int, parameters: int) -> bool:
+    """Whether the curvature of a logistic fit on all rows is like a resample's, and cheap enough to factor."""
+    return parameters <= min(rows / 4, 1_000)
 
 
 def _least_squares(shape: Shape, terms: float, solves: int) -> Cost:

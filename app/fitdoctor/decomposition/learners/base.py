@@ -1,20 +1,11 @@
 """What every learner is given, and gives back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Seeds
-
-Kernel = TypeVar("Kernel", bound=Callable[..., Any])
-
-
-def compiled(kernel: Kernel) -> Kernel:
-    """Sums may be reordered, which lets them use vector instructions. NaN and infinity keep their meaning."""
-    return cast(Kernel, numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})(kernel))
 
 
 class Setup(NamedTuple):
@@ -52,6 +43,15 @@ class Learner(ABC):
         ]
         predictions, deficient = zip(*trials, strict=True)
         return Fitted(np.concatenate(predictions), np.sum(deficient, axis=0))
+
+    def target_scales(self, y: Floats, counts: Floats) -> tuple[Floats, Floats]:
+        """Each trial's level and spread. The width of an SVM's tube and a network's first weights suit targets of 1."""
+        if self.setup.classes or not self.setup.standardize:
+            return np.zeros(len(counts)), np.ones(len(counts))
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        levels = np.vecdot(shares, y)
+        spreads = np.sqrt(np.vecdot(shares, np.square(y - levels[:, None])))
+        return levels, np.where(spreads > 0, spreads, 1)
 
     def blank(self, trials: int) -> Fitted:
         return Fitted(np.empty((trials, len(self.setup.values), len(self.at))), np.zeros(len(self.setup.values)))

@@ -5,7 +5,8 @@ from sklearn.neighbors import NearestNeighbors
 
 from fitdoctor.decomposition.arrays import Flags, Floats, Integers, Seeds
 from fitdoctor.decomposition.families import neighbor_depth
-from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup, compiled
+from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup
+from fitdoctor.decomposition.learners.compiling import compiled, inlined
 from fitdoctor.decomposition.learners.chance import STEP, below, mix
 
 # Distances that agree this closely differ only by rounding.
@@ -82,7 +83,7 @@ def _walk(
                 _average(near, ks, predictions, trial, point)
 
 
-@compiled
+@inlined
 def _shuffle(near: Floats, start: int, end: int, needed: int, seed: np.uint64) -> None:
     state = mix(seed)
     for place in range(start, min(end, needed)):
@@ -90,7 +91,7 @@ def _shuffle(near: Floats, start: int, end: int, needed: int, seed: np.uint64) -
         near[place], near[other] = near[other], near[place]
 
 
-@compiled
+@inlined
 def _average(near: Floats, ks: Integers, predictions: Floats, trial: int, point: int) -> None:
     total, start = 0.0, 0
     for value in range(len(ks)):
@@ -100,7 +101,7 @@ def _average(near: Floats, ks: Integers, predictions: Floats, trial: int, point:
         predictions[trial, value, point] = total / start
 
 
-@compiled
+@inlined
 def _vote(near: Floats, ks: Integers, votes: Integers, predictions: Floats, trial: int, point: int) -> None:
     """A tie goes to the lowest label, as in scikit-learn."""
     leader = start = 0

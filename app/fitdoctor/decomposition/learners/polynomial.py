@@ -10,7 +10,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
-from fitdoctor.decomposition.learners.base import Fitted, Setup, compiled
+from fitdoctor.decomposition.learners.base import Fitted, Setup
+from fitdoctor.decomposition.learners.compiling import compiled, inlined
 from fitdoctor.decomposition.learners.least_squares import WORST_CONDITION, LeastSquares
 
 # What is left of a term that the earlier ones already span is rounding, far below this share of it.
@@ -120,7 +121,7 @@ def _solve_nested(grams: Floats, moments: Floats, term_counts: Integers) -> Floa
     return coefficients
 
 
-@compiled
+@inlined
 def _factor(gram: Floats, lower: Floats) -> bool:
     """Cholesky of the packed `gram`, into `lower` with its diagonal inverted. False if near singular."""
     place = 0

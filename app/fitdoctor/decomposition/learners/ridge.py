@@ -4,7 +4,8 @@ import numpy as np
 from scipy.linalg.lapack import dgejsv
 
 from fitdoctor.decomposition.arrays import Floats
-from fitdoctor.decomposition.learners.base import Fitted, Setup, compiled
+from fitdoctor.decomposition.learners.base import Fitted, Setup
+from fitdoctor.decomposition.learners.compiling import compiled, inlined
 from fitdoctor.decomposition.learners.least_squares import WORST_CONDITION, LeastSquares
 
 
@@ -83,7 +84,7 @@ def _solve_in_lanes(systems: Floats, terms: int) -> None:
             _subtract_product(solution[k], solution[row], systems[own + k])
 
 
-@compiled
+@inlined
 def _subtract_product(total: Floats, first: Floats, second: Floats) -> None:
     for lane in range(len(total)):
         total[lane] -= first[lane] * second[lane]

@@ -1,173 +1,180 @@
-"""CART as scikit-learn grows it: squared error or Gini, thresholds at midpoints, ties between features at random.
+"""A decision tree, a random forest and gradient boosting, each with scikit-learn's defaults."""
 
-Features are sorted once for all trials, one deep tree answers for every depth, and a branch that no test point
-reaches is never grown.
-"""
+import math
 
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
-from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup, compiled
-from fitdoctor.decomposition.learners.chance import STEP, below, mix
+from fitdoctor.decomposition.families import BOOSTED_DEPTH, FOREST_TREES
+from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup
+from fitdoctor.decomposition.learners.cart import Grower, Rules, count_classes, grow, highest
+from fitdoctor.decomposition.learners.chance import draw_with_replacement
+from fitdoctor.decomposition.learners.compiling import compiled, inlined
 
-# A split must beat the best by more than rounding, so that chance and not rounding settles a tie.
-_CLEARLY_BETTER = 1 + 1e-12
+_LEARNING_RATE = 0.1
+# As in scikit-learn: a leaf whose probabilities are this sure takes no step.
+_NO_CURVATURE = 1e-150
 
 
-class Tree(Learner):
+class Trees(Learner):
     def __init__(self, setup: Setup, x: Floats, at: Floats) -> None:
         super().__init__(setup, x, at)
-        # In scikit-learn's precision, so that a point on a threshold falls on the same side.
-        self._columns, self._columns_at = (each.T.astype(np.float32).astype(float, order="C") for each in (x, at))
-        self._sorted = np.argsort(self._columns, axis=1, kind="stable").astype(np.uint32)
+        self._grower, self._values = Grower.of(x, at, setup.classes), setup.values.astype(np.int64)
+
+
+class Tree(Trees):
+    """One deep tree answers for every depth."""
 
     def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
-        fitted, depths = self.blank(len(counts)), self.setup.values.astype(np.int64)
-        prepared = self._columns, self._sorted, self._columns_at, depths, self.setup.classes
-        for trial, predictions in enumerate(fitted.predictions):
-            _grow(*prepared, y[trial % len(y)], counts[trial], seeds[trial], predictions)
+        fitted = self.blank(len(counts))
+        rules = Rules(int(self._values[-1]), 1, self.x.shape[1], self.setup.classes, is_whole=False)
+        _trees(self._grower, rules, self._values, y, counts, seeds, fitted.predictions)
         return fitted
 
 
+class Forest(Trees):
+    def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
+        fitted, (rows, features), classes = self.blank(len(counts)), self.x.shape, self.setup.classes
+        for trial, drawn in enumerate(counts):
+            resample = np.repeat(np.arange(rows, dtype=np.uint32), drawn.astype(np.int64))
+            for value, leaf in enumerate(self._values.tolist()):
+                rules = Rules(rows, leaf, math.isqrt(features) if classes else features, classes, is_whole=False)
+                totals = np.zeros((len(self.at), max(classes, 1)))
+                _forest(self._grower, rules, y[trial % len(y)], resample, seeds[trial], totals)
+                fitted.predictions[trial, value] = totals.argmax(axis=1) if classes else totals[:, 0] / FOREST_TREES
+        return fitted
+
+
+class Boosting(Trees):
+    """The longest run passes through every shorter one."""
+
+    def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
+        fitted, rules = self.blank(len(counts)), Rules(BOOSTED_DEPTH, 1, self.x.shape[1], 0, is_whole=True)
+        for trial, drawn in enumerate(counts):
+            targets, labels, start = self._start(y[trial % len(y)], drawn)
+            scores = np.repeat(start[:, None], len(self.x) + len(self.at), axis=1)
+            predictions = fitted.predictions[trial]
+            _boost(self._grower, rules, self._values, len(labels), targets, drawn, seeds[trial], scores, predictions)
+            if len(labels):
+                predictions[:] = labels[predictions.astype(np.int64)]
+        return fitted
+
+    def _start(self, y: Floats, drawn: Floats) -> tuple[Floats, Floats, Floats]:
+        """The targets, the labels that were drawn and that these now index, and each output's first score."""
+        if not self.setup.classes:
+            return y, np.empty(0), np.array([np.average(y, weights=drawn)])
+        labels = np.unique(y[drawn > 0])
+        codes = np.searchsorted(labels, y)
+        logs = np.log(np.bincount(codes, drawn)[: len(labels)])
+        return codes.astype(float), labels, np.diff(logs) if len(labels) == 2 else logs
+
+
 @compiled
-def _grow(
-    columns: Floats,
-    by_feature: Integers,
-    columns_at: Floats,
-    depths: Integers,
+def _trees(
+    grower: Grower, rules: Rules, depths: Integers, y: Floats, counts: Floats, seeds: Seeds, predictions: Floats
+) -> None:
+    for trial in range(len(counts)):
+        for index in range(grow(grower, rules, y[trial % len(y)], counts[trial], counts[trial], seeds[trial])):
+            node = grower.nodes[index]
+            for value in range(len(depths)):
+                if depths[value] == node.depth or (node.is_leaf and depths[value] > node.depth):
+                    for place in range(node.first, node.last):
+                        predictions[trial, value, grower.points[place]] = node.answer
+
+
+@compiled
+def _forest(grower: Grower, rules: Rules, y: Floats, resample: Integers, seed: np.uint64, totals: Floats) -> None:
+    """Each tree draws again from the resample, in which two copies of a row are two samples toward a leaf's size."""
+    drawn, weights, samples = np.zeros(len(resample)), np.empty(len(y)), np.empty(len(y))
+    for _ in range(FOREST_TREES):
+        seed = draw_with_replacement(seed, drawn)
+        for row in range(len(y)):
+            weights[row] = samples[row] = 0
+        for copy in range(len(resample)):
+            weights[resample[copy]] += drawn[copy]
+            samples[resample[copy]] += drawn[copy] > 0
+            drawn[copy] = 0
+        _add_leaves(grower, grow(grower, rules, y, weights, samples, seed), y, weights, totals)
+
+
+@inlined
+def _add_leaves(grower: Grower, nodes: int, y: Floats, weights: Floats, totals: Floats) -> None:
+    """Adds to each point its leaf's mean, or its leaf's share of each class."""
+    by_class = grower.by_class[0]
+    for index in range(nodes):
+        node = grower.nodes[index]
+        if not node.is_leaf or node.first == node.last:
+            continue
+        if len(by_class):
+            count_classes(grower.rows[node.start : node.end], y, weights, by_class)
+        for point in grower.points[node.first : node.last]:
+            if not len(by_class):
+                totals[point, 0] += node.answer
+            for label in range(len(by_class)):
+                totals[point, label] += by_class[label] / node.weight
+
+
+@compiled
+def _boost(
+    grower: Grower,
+    rules: Rules,
+    rounds: Integers,
     classes: int,
     y: Floats,
-    counts: Floats,
+    weights: Floats,
     seed: np.uint64,
+    scores: Floats,
     predictions: Floats,
 ) -> None:
-    """A node is a slice of every row of `rows`, and a slice of `points`."""
-    rows, points = by_feature.copy(), np.arange(columns_at.shape[1], dtype=np.uint32)
-    room = max(len(y), len(points))
-    goes_left, spare = np.empty(room, np.uint8), np.empty(room, np.uint32)
-    features, sums = np.empty(len(rows), np.int64), np.zeros((2, classes))
-    stack = [(0, _drawn_first(rows, counts, goes_left, spare), 0, len(points), 0, 0, seed)]
-    while stack:
-        start, end, first, last, depth, value, state = stack.pop()
-        weight, answer, is_pure = _describe(rows[0], start, end, y, counts, sums[0])
-        feature = middle = -1
-        if depth < depths[-1] and not is_pure:
-            _shuffle(features, state)
-            feature, middle = _best_split(columns, rows, start, end, y, counts, weight, answer, sums, features)
-        while value < len(depths) and (feature < 0 or depths[value] == depth):
-            for place in range(first, last):
-                predictions[value, points[place]] = answer
-            value += 1
-        if feature < 0:
+    """`scores` is (outputs, rows and then points). Two classes have one output, the log odds of the second."""
+    residuals, done = np.zeros((len(scores), len(y))), 0
+    for value in range(len(rounds)):
+        for _ in range(done, rounds[value]):
+            _find_residuals(scores, classes, y, weights, residuals)
+            for output in range(len(scores)):
+                seed += np.uint64(1)
+                nodes = grow(grower, rules, residuals[output], weights, weights, seed)
+                _step(grower, nodes, classes, residuals[output], weights, scores[output])
+        done = rounds[value]
+        for point in range(predictions.shape[1]):
+            own = scores[:, len(y) + point]
+            predictions[value, point] = own[0] if classes == 0 else own[0] >= 0 if classes == 2 else highest(own)
+
+
+@inlined
+def _find_residuals(scores: Floats, classes: int, y: Floats, weights: Floats, residuals: Floats) -> None:
+    if classes == 0:
+        for row in range(len(y)):
+            residuals[0, row] = y[row] - scores[0, row]
+        return
+    for row in range(len(y)):
+        if not weights[row]:
             continue
-
-        threshold = columns[feature, rows[feature, middle - 1]] / 2 + columns[feature, rows[feature, middle]] / 2
-        _mark(points, first, last, columns_at[feature], threshold, goes_left)
-        divide = _partition(points, first, last, goes_left, spare)
-        _mark(rows[feature], start, end, columns[feature], threshold, goes_left)
-        for other in range(len(rows) if depth + 1 < depths[-1] else 1):
-            _partition(rows[other], start, end, goes_left, spare)
-        # A seed per node, so that asking for a deeper tree leaves the shallower ones as they were.
-        if first < divide:
-            stack.append((start, middle, first, divide, depth + 1, value, mix(state - STEP)))
-        if divide < last:
-            stack.append((middle, end, divide, last, depth + 1, value, mix(state - STEP - STEP)))
+        if classes == 2:
+            residuals[0, row] = y[row] - 1 / (1 + math.exp(-scores[0, row]))
+            continue
+        top, total = scores[highest(scores[:, row]), row], 0.0
+        for label in range(classes):
+            residuals[label, row] = math.exp(scores[label, row] - top)
+            total += residuals[label, row]
+        for label in range(classes):
+            residuals[label, row] = (y[row] == label) - residuals[label, row] / total
 
 
-@compiled
-def _drawn_first(rows: Integers, counts: Floats, goes_left: Integers, spare: Integers) -> int:
-    for row in range(len(counts)):
-        goes_left[row] = counts[row] > 0
-    for feature in range(len(rows)):
-        drawn = _partition(rows[feature], 0, len(counts), goes_left, spare)
-    return drawn
-
-
-@compiled
-def _mark(items: Integers, start: int, end: int, column: Floats, threshold: float, goes_left: Integers) -> None:
-    for place in range(start, end):
-        goes_left[items[place]] = column[items[place]] <= threshold
-
-
-@compiled
-def _partition(items: Integers, start: int, end: int, goes_left: Integers, spare: Integers) -> int:
-    """Stable, and without a branch. Returns where the right side starts."""
-    left, right = start, 0
-    for place in range(start, end):
-        item = items[place]
-        items[left] = spare[right] = item
-        left += goes_left[item]
-        right += 1 - goes_left[item]
-    for place in range(right):
-        items[left + place] = spare[place]
-    return left
-
-
-@compiled
-def _shuffle(features: Integers, state: np.uint64) -> None:
-    for feature in range(len(features)):
-        other = below(mix(state + STEP * np.uint64(feature)), feature + 1)
-        features[feature] = features[other]
-        features[other] = feature
-
-
-@compiled
-def _describe(
-    rows: Integers, start: int, end: int, y: Floats, counts: Floats, by_class: Floats
-) -> tuple[float, float, bool]:
-    """A node's weight, its mean or its commonest label, and whether all its targets are equal. Fills `by_class`."""
-    weight, total, is_pure = 0.0, 0.0, True
-    by_class[:] = 0
-    for place in range(start, end):
-        row = rows[place]
-        weight += counts[row]
-        total += counts[row] * y[row]
-        is_pure &= y[row] == y[rows[start]]
-        if len(by_class):
-            by_class[int(y[row])] += counts[row]
-    commonest = 0
-    for label in range(len(by_class)):
-        if by_class[label] > by_class[commonest]:
-            commonest = label
-    return weight, float(commonest) if len(by_class) else total / weight, is_pure
-
-
-@compiled
-def _best_split(
-    columns: Floats,
-    rows: Integers,
-    start: int,
-    end: int,
-    y: Floats,
-    counts: Floats,
-    weight: float,
-    mean: float,
-    sums: Floats,
-    features: Integers,
-) -> tuple[int, int]:
-    """The feature, and where its right side starts; -1 where every feature is constant."""
-    best, best_feature, best_middle, all_squares = -1.0, -1, -1, 0.0
-    for label in range(sums.shape[1]):
-        all_squares += sums[0, label] ** 2
-    for feature in features:
-        left, excess, left_squares, right_squares = 0.0, 0.0, 0.0, all_squares
-        for label in range(sums.shape[1]):
-            sums[1, label] = 0
-        for place in range(start, end - 1):
-            row = rows[feature, place]
-            count = counts[row]
-            left += count
-            # Either gain is times the product of the two sides' weights, which saves dividing.
-            if sums.shape[1]:
-                label = int(y[row])
-                left_squares += count * (2 * sums[1, label] + count)
-                right_squares -= count * (2 * (sums[0, label] - sums[1, label]) - count)
-                sums[1, label] += count
-                gain = left_squares * (weight - left) + right_squares * left
-            else:
-                excess += count * (y[row] - mean)
-                gain = excess * excess
-            sides = left * (weight - left)
-            if gain > best * sides and columns[feature, row] < columns[feature, rows[feature, place + 1]]:
-                best, best_feature, best_middle = gain / sides * _CLEARLY_BETTER, feature, place + 1
-    return best_feature, best_middle
+@inlined
+def _step(grower: Grower, nodes: int, classes: int, residuals: Floats, weights: Floats, scores: Floats) -> None:
+    """Moves each leaf's scores by its mean residual, or for labels by Friedman's Newton step."""
+    for index in range(nodes):
+        node = grower.nodes[index]
+        if not node.is_leaf:
+            continue
+        rows, step = grower.rows[node.start : node.end], _LEARNING_RATE * node.answer
+        if classes:
+            curvature = 0.0
+            for row in rows:
+                curvature += weights[row] * abs(residuals[row]) * (1 - abs(residuals[row])) / node.weight
+            step *= (1 - (classes > 2) / classes) / curvature if curvature > _NO_CURVATURE else 0
+        for row in rows:
+            scores[row] += step
+        for point in grower.points[node.first : node.last]:
+            scores[len(weights) + point] += step

@@ -1,0 +1,32 @@
+"""How kernels are compiled.
+
+numba compiles a kernel when it is first called, and keeps it on disk. It notices a change only to the kernel's own
+file: after editing an inlined function, touch the files that use it.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+Singles = NDArray[np.float32]
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+# Sums may be reordered, which lets them use vector instructions. NaN and infinity keep their meaning.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "no_cfunc_wrapper": True}
+
+
+def compiled(kernel: Kernel) -> Kernel:
+    """For a function that Python calls. Where no folder can be written, each process compiles it anew."""
+    try:
+        return cast(Kernel, numba.njit(cache=True, nogil=True, **_OPTIONS)(kernel))
+    except RuntimeError:
+        return cast(Kernel, numba.njit(nogil=True, **_OPTIONS)(kernel))
+
+
+def inlined(function: Kernel) -> Kernel:
+    """For a function that only kernels call. It cannot make arrays, and so is spared counting references to them."""
+    return cast(Kernel, register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function))

@@ -1,0 +1,239 @@
+"""Support vector machines with an RBF kernel, as scikit-learn's SVR and SVC, which votes among pairs of classes.
+
+A row that was drawn twice is one row with twice the bound, and one kernel matrix serves every C. Both tasks minimize
+
+    βᵀKβ / 2 - yᵀβ + ε Σ|β|,  where Σβ = 0 and low ≤ β ≤ high,
+
+by sequential minimal optimization with LIBSVM's choice of pairs (Fan, Chen and Lin 2005).
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
+from fitdoctor.decomposition.families import KERNEL_ROWS
+from fitdoctor.decomposition.learners.base import Fitted, Learner
+from fitdoctor.decomposition.learners.compiling import Singles, compiled, inlined
+from fitdoctor.decomposition.learners.elementary import TWO, ZERO, exp
+from fitdoctor.schemas.errors import InputError
+
+# scikit-learn's defaults.
+_TUBE, _TOLERANCE = 0.1, 1e-3
+# Two rows at one place have no curvature between them.
+_LEAST_CURVATURE = np.float32(1e-12)
+# A β that misses its bound by rounding alone would count as free, and pin the intercept.
+_ROUNDING = 1 + 1e-10
+# More rows than one kernel matrix holds are solved this many at a time, until their gap has shrunk to this share.
+_WORKING_ROWS, _WORKING_GAP = 512, 0.1
+_BLOCK_NUMBERS = 2**16
+_MOST_STEPS = 100_000_000
+# A float's bits sort as an integer does. With the row in the lowest of them, one vectorized maximum finds the best.
+_ROW_BITS = KERNEL_ROWS - 1
+
+
+class SupportVectors(Learner):
+    def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
+        fitted, (levels, spreads) = self.blank(len(counts)), self.target_scales(y, counts)
+        for trial, drawn in enumerate(counts):
+            rows = np.flatnonzero(drawn)
+            targets, weights = y[trial % len(y), rows], drawn[rows]
+            x, at = _lift(self.x[rows], self.at, weights)
+            if self.setup.classes:
+                fitted.predictions[trial] = self._vote(x, at, targets, weights)
+            else:
+                scores = self._scores(x, at, (targets - levels[trial]) / spreads[trial], -weights, weights, _TUBE)
+                fitted.predictions[trial] = levels[trial] + spreads[trial] * scores
+        return fitted
+
+    def _vote(self, x: Floats, at: Floats, y: Floats, weights: Floats) -> Floats:
+        labels: Floats = np.unique(y)
+        members = [np.flatnonzero(y == label) for label in labels]
+        votes = np.zeros((len(labels), len(self.setup.values), len(at)), np.int32)
+        for first, second in combinations(range(len(labels)), 2):
+            rows = np.concatenate([members[first], members[second]])
+            signs = np.where(y[rows] == labels[first], 1.0, -1.0)
+            bounds = signs * weights[rows]
+            wins = self._scores(x[rows], at, signs, np.minimum(bounds, 0), np.maximum(bounds, 0), 0.0) > 0
+            votes[first] += wins
+            votes[second] += ~wins
+        return labels[votes.argmax(axis=0)]
+
+    def _scores(self, x: Floats, at: Floats, y: Floats, low: Floats, high: Floats, tube: float) -> Floats:
+        """(values, points). The bounds are those of C = 1."""
+        values = self.setup.values
+        matrix = _kernel(x, x) if len(x) <= KERNEL_ROWS else None
+        betas, intercepts = np.zeros((len(values), len(x))), np.empty((len(values), 1))
+        for value, c in enumerate(values):
+            # The rows are β, its two bounds, and the residuals y - Kβ.
+            state = np.array([betas[value], c * low, c * high, y])
+            steps = _solve_in_parts(x, state, tube) if matrix is None else _solve(matrix, state, tube, _TOLERANCE)
+            if steps >= _MOST_STEPS:
+                raise InputError(f"model.values: the SVM does not converge at C = {c:g}. Ask for a smaller C.")
+            betas[value], intercepts[value] = state[0], _intercept(state, tube)
+        support = betas.any(axis=0)
+        return intercepts + _weighted_kernel(betas[:, support], x[support], at)
+
+
+def _lift(x: Floats, at: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Each row, scaled by scikit-learn's gamma="scale" and followed by 1 and half its squared length."""
+    shares = weights / weights.sum()
+    centre = shares @ x
+    variance = (shares @ np.square(x - centre)).sum() + np.square(centre - centre.mean()).sum()
+    lifted = np.ones((len(x) + len(at), len(centre) + 2))
+    lifted[:, :-2] = (np.concatenate([x, at]) - centre) * np.sqrt(2 / (variance or 1))
+    lifted[:, -1] = np.vecdot(lifted[:, :-2], lifted[:, :-2]) / 2
+    return lifted[: len(x)], lifted[len(x) :]
+
+
+def _partner(lifted: Floats) -> Floats:
+    """Its product with a lifted row is the kernel's exponent."""
+    return np.concatenate([lifted[:, :-2], -lifted[:, :-3:-1]], axis=1)
+
+
+def _kernel(first: Floats, second: Floats) -> Singles:
+    matrix, partner = np.empty((len(first), len(second)), np.float32), _partner(second).T
+    step = max(_BLOCK_NUMBERS // len(second), 1)
+    for start in range(0, len(first), step):
+        _exponentiate((first[start : start + step] @ partner).ravel(), matrix[start : start + step].ravel())
+    return matrix
+
+
+def _weighted_kernel(betas: Floats, x: Floats, at: Floats) -> Floats:
+    """`betas` times the kernel matrix of x and `at`, which is never held whole."""
+    sums, partner = np.zeros((len(betas), len(at))), _partner(x)
+    side = max(_BLOCK_NUMBERS // max(min(len(x), _WORKING_ROWS), 1), 1)
+    for rows in (slice(start, start + _WORKING_ROWS) for start in range(0, len(x), _WORKING_ROWS)):
+        own = np.ascontiguousarray(betas[:, rows])
+        for start in range(0, len(at), side):
+            _add_weighted(at[start : start + side] @ partner[rows].T, own, sums, start)
+    return sums
+
+
+def _solve_in_parts(x: Floats, state: Floats, tube: float) -> int:
+    """Solves the rows that most need it, together with those that moved last, and then updates the rest."""
+    steps, kept = 0, np.empty(0, np.int64)
+    while steps < _MOST_STEPS:
+        rising, falling = _pulls(state, tube)
+        if (gap := rising.max() - falling.min()) < _TOLERANCE:
+            break
+        each = (_WORKING_ROWS - len(kept)) // 2
+        fresh = np.union1d(np.argpartition(-rising, each)[:each], np.argpartition(falling, each)[:each])
+        rows = np.union1d(kept, fresh)
+        part = np.ascontiguousarray(state[:, rows])
+        steps += _solve(_kernel(x[rows], x[rows]), part, tube, max(_WORKING_GAP * gap, _TOLERANCE / 2))
+        change = part[0] - state[0, rows]
+        state[0, rows], moved = part[0], np.flatnonzero(change)
+        state[3] -= _weighted_kernel(change[None, moved], x[rows[moved]], x)[0]
+        is_free = (part[0] != 0) & (part[1] < part[0]) & (part[0] < part[2])
+        kept = rows[is_free][np.argsort(-np.abs(change[is_free]))[: _WORKING_ROWS // 2]]
+    return steps
+
+
+@compiled
+def _exponentiate(exponents: Floats, kernel: Singles) -> None:
+    for index in range(len(kernel)):
+        kernel[index] = _similarity(exponents[index])
+
+
+@compiled
+def _add_weighted(exponents: Floats, betas: Floats, sums: Floats, start: int) -> None:
+    kernel = np.empty(exponents.shape[1], np.float32)
+    for point in range(len(exponents)):
+        for row in range(len(kernel)):
+            kernel[row] = _similarity(exponents[point, row])
+        for value in range(len(betas)):
+            total = 0.0
+            for row in range(len(kernel)):
+                total += betas[value, row] * kernel[row]
+            sums[value, start + point] += total
+
+
+@inlined
+def _similarity(exponent: float) -> np.float32:
+    return exp(np.float32(exponent))
+
+
+@inlined
+def _offsets(state: Floats, row: int, tube: float) -> tuple[float, float]:
+    """What to add to a row's residual for the objective's fall as its β rises, and for its rise as β falls."""
+    beta = state[0, row]
+    rising = -np.inf if beta >= state[2, row] else tube if beta < 0 else -tube
+    falling = np.inf if beta <= state[1, row] else -tube if beta > 0 else tube
+    return rising, falling
+
+
+@compiled
+def _pulls(state: Floats, tube: float) -> tuple[Floats, Floats]:
+    """At the optimum the intercept lies above all of the first, and below all of the second."""
+    rising, falling = np.empty(state.shape[1]), np.empty(state.shape[1])
+    for row in range(len(rising)):
+        up, down = _offsets(state, row, tube)
+        rising[row], falling[row] = state[3, row] + up, state[3, row] + down
+    return rising, falling
+
+
+def _intercept(state: Floats, tube: float) -> float:
+    rising, falling = _pulls(state, tube)
+    return float(rising.max() + falling.min()) / 2
+
+
+@compiled
+def _solve(matrix: Singles, state: Floats, tube: float, tolerance: float) -> int:
+    """Changes β and the residuals in place, and returns the number of steps."""
+    return _descend(matrix, state, tube, tolerance, np.empty(len(matrix)), np.empty(len(matrix)))
+
+
+@inlined
+def _descend(matrix: Singles, state: Floats, tube: float, tolerance: float, ups: Floats, downs: Floats) -> int:
+    betas, residuals, first = state[0], state[3], 0
+    for row in range(len(betas)):
+        ups[row], downs[row] = _offsets(state, row, tube)
+        if residuals[row] + ups[row] > residuals[first] + ups[first]:
+            first = row
+    for steps in range(_MOST_STEPS):
+        top = residuals[first] + ups[first]
+        second, gap = _best_partner(matrix[first], residuals, downs, top)
+        if gap < tolerance:
+            return steps
+        # Each β stops at its bound, and at 0, where the tube puts a kink.
+        ceiling = 0 if betas[first] < 0 else state[2, first]
+        floor = 0 if betas[second] > 0 else state[1, second]
+        bottom, room_up, room_down = residuals[second] + downs[second], ceiling - betas[first], betas[second] - floor
+        step = min((top - bottom) / _curvature(matrix[first, second]), room_up, room_down)
+        betas[first] = ceiling if room_up <= step * _ROUNDING else betas[first] + step
+        betas[second] = floor if room_down <= step * _ROUNDING else betas[second] - step
+        ups[first], downs[first] = _offsets(state, first, tube)
+        ups[second], downs[second] = _offsets(state, second, tube)
+        first = _update(matrix[first], matrix[second], step, residuals, ups, top - gap)
+    return _MOST_STEPS
+
+
+@inlined
+def _curvature(similarity: np.float32) -> np.float32:
+    curvature = TWO - TWO * similarity
+    return curvature if curvature > _LEAST_CURVATURE else _LEAST_CURVATURE
+
+
+@inlined
+def _best_partner(kernel: Singles, residuals: Floats, downs: Floats, top: float) -> tuple[int, float]:
+    """The row whose fall gains most, and the widest gap below the top."""
+    best = widest = np.int32(0)
+    for row in range(len(kernel)):
+        gap = np.float32(top - residuals[row] - downs[row])
+        gap = gap if gap > 0 else ZERO
+        widest = max(widest, np.float32(gap).view(np.int32))
+        best = max(best, np.int32(np.float32(gap * gap / _curvature(kernel[row])).view(np.int32) & ~_ROW_BITS | row))
+    return int(best & _ROW_BITS), float(np.int32(widest).view(np.float32))
+
+
+@inlined
+def _update(raised: Singles, lowered: Singles, step: float, residuals: Floats, ups: Floats, bottom: float) -> int:
+    """Takes the step in the residuals, and returns the row whose rise now gains most."""
+    best = np.int32(-(2**31))
+    for row in range(len(residuals)):
+        residuals[row] -= step * (raised[row] - lowered[row])
+        bits = np.float32(residuals[row] + ups[row] - bottom).view(np.int32)
+        # A negative float sorts backward, until all but its sign is flipped.
+        best = max(best, np.int32((bits ^ (bits >> 31 & 2**31 - 1)) & ~_ROW_BITS | row))
+    return int(best & _ROW_BITS)
