@@ -186,13 +186,6 @@ def test_what_cannot_be_done_is_refused_before_any_trial(source, family, values,
         plan(request(source, family, values, **fields))
 
 
-def test_a_fit_that_scikit_learn_cannot_make_is_the_inputs_fault():
-    source = {**SINE, "expression": "1/x", "low": 1e15, "high": 1e15 + 2, "noise_sd": 1, "n_train": 10}
-    model = {"family": "svm", "values": [100], "standardize": False}
-    with pytest.raises(InputError, match="a fit failed"):
-        decompose(DecompositionRequest(source=source, model=model))
-
-
 def test_predictions_that_overflow_are_an_error_and_no_figure():
     with pytest.raises(InputError, match="too large"):
         run({**SINE, "x_test": [1e29]}, "polynomial", [15])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitdoctor.decomposition.arrays import Floats
-from fitdoctor.decomposition.learners.base import compiled
+from fitdoctor.decomposition.learners.compiling import compiled
 
 Bins = NDArray[np.uint8]
 """(columns, rows), the training rows first."""

@@ -6,8 +6,8 @@ from sklearn.neighbors import NearestNeighbors
 from fitdoctor.decomposition.arrays import Flags, Floats, Integers, Seeds
 from fitdoctor.decomposition.families import neighbor_depth
 from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup
-from fitdoctor.decomposition.learners.compiling import compiled, inlined
 from fitdoctor.decomposition.learners.chance import STEP, below, mix
+from fitdoctor.decomposition.learners.compiling import compiled, inlined
 
 # Distances that agree this closely differ only by rounding.
 _TIED = 1e-9
