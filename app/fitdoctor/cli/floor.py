@@ -11,6 +11,7 @@ from fitdoctor.cli.config import kept_options
 from fitdoctor.cli.inputs import STDIN, blaming, name_of, read_bytes
 from fitdoctor.cli.outputs import Outputs
 from fitdoctor.cli.waiting import waiting
+from fitdoctor.options import to_flat
 from fitdoctor.schemas.tabular import FloorOptions
 
 _TABLE = "A CSV, xlsx or JSON table with one row per example. Without it, or with -, standard input is read."
@@ -37,5 +38,5 @@ def floor(
     with open_backend(url) as backend, blaming(file):
         table = read_bytes(file)
         with waiting() as progress:
-            result = backend.estimate_floor(table, options, progress)
+            result = backend.estimate_floor(table, progress=progress, **to_flat(options))
     outputs.write(result, name_of(file))

@@ -1,13 +1,11 @@
 """From a table and its flat options to a request, and the Python functions that take a table."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from fitdoctor.decomposition.cores import Progress, run
 from fitdoctor.options import from_flat
-from fitdoctor.readers.dataset import Dataset, frame_table, open_table, read_dataset
+from fitdoctor.readers.dataset import Dataset, open_table, read_dataset, table_bytes
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
 from fitdoctor.schemas.errors import validate
 from fitdoctor.schemas.experiment import Family, Loss
@@ -36,11 +34,8 @@ def estimate_floor(
     The table is a data frame, a mapping of names to columns, a file's path or its bytes. The options are those of
     `FloorOptions`. `progress` is told the share that is done.
     """
-    return floor_of(table, from_flat(FloorOptions, {"target": target, **options}), progress, cores)
-
-
-def floor_of(table: Any, options: FloorOptions, progress: Progress | None = None, cores: int | None = None) -> Floor:
-    return run(floor_request(table, options)[0], progress, cores)
+    chosen = from_flat(FloorOptions, {"target": target, **options})
+    return run(floor_request(table, chosen)[0], progress, cores)
 
 
 def decompose_table(
@@ -74,9 +69,7 @@ def decomposition_request(table: Any, options: TableOptions) -> tuple[Decomposit
 
 
 def _prepare(table: Any, options: FloorOptions | TableOptions) -> Prepared:
-    if isinstance(table, str | os.PathLike):
-        table = Path(table).read_bytes()
-    opened = open_table(table, options.target) if isinstance(table, bytes) else frame_table(table)
+    opened = open_table(table_bytes(table), options.target)
     dataset = read_dataset(opened, options, latest=options.scheme == "latest")
     loss, reason = (options.loss, "") if options.loss else _choose_loss(dataset, options)
     notes = [*dataset.repairs, *filter(None, [reason])]

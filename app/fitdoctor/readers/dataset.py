@@ -3,13 +3,16 @@
 Nothing here is learnt from the rows: blanks stay blank and categories stay text until the rows have been split.
 """
 
-from collections.abc import Iterator
+import csv
+import io
+import os
+from collections.abc import Iterator, Mapping, Sized
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fitdoctor.readers.cells import ColumnBuilder
 from fitdoctor.readers.formats import File, read_tables
 from fitdoctor.readers.names import plain
 from fitdoctor.readers.table import Column, Numbers, Rows, Table
@@ -52,22 +55,21 @@ def open_table(data: bytes, target: str) -> Table:
     return table
 
 
-def frame_table(frame: Any) -> Table:
-    """From a pandas or polars data frame, or a mapping of names to columns."""
-    table = Table(0)
-    for name in frame.columns if hasattr(frame, "columns") else frame:
-        column, builder = frame[name], ColumnBuilder()
-        if np.ndim(column) != 1:
-            raise InputError(f"table: {quoted(name)} is not one column. Give each column a name of its own.")
-        cells = column.to_list() if hasattr(column, "to_list") else list(column)
-        builder.extend(range(len(cells)), [str(cell) if isinstance(cell, np.generic) else cell for cell in cells])
-        if table.columns and len(cells) != table.length:
-            raise InputError(
-                f"table: {quoted(name)} has {count(len(cells), 'cell')}, but others have {table.length:,}."
-            )
-        table.length = len(cells)
-        table.add(builder.build(str(name)))
-    return table
+def table_bytes(table: Any) -> bytes:
+    """A file's bytes or path, or as CSV a pandas or polars data frame or a mapping of names to columns."""
+    if isinstance(table, bytes | str | os.PathLike):
+        return table if isinstance(table, bytes) else Path(table).read_bytes()
+    if not hasattr(table, "columns") and not isinstance(table, Mapping):
+        raise InputError("table: give a data frame, a mapping of names to columns, or a file's path or bytes.")
+    columns = {name: table[name] for name in getattr(table, "columns", table)}
+    if any(len(getattr(column, "shape", "1")) != 1 or not isinstance(column, Sized) for column in columns.values()):
+        raise InputError("table: give each name one column, with one cell per row.")
+    if len(set(map(len, columns.values()))) > 1:
+        raise InputError("table: the columns differ in length. Write None for a blank cell.")
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(columns)
+    writer.writerows(zip(*(getattr(column, "to_list", column.__iter__)() for column in columns.values()), strict=True))
+    return text.getvalue().encode(errors="replace")
 
 
 def read_dataset(table: Table, roles: ColumnRoles, *, latest: bool = False) -> Dataset:
