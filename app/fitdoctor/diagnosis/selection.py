@@ -22,7 +22,7 @@ from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.observations import OBSERVATIONS
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
-from fitdoctor.schemas.runs import Numbers, Run, Series, Setting
+from fitdoctor.schemas.runs import Numbers, Run, Series, Setting, too_many_points
 from fitdoctor.schemas.source import Source, SourceRun
 from fitdoctor.schemas.steps import fresh_starts
 
@@ -354,12 +354,6 @@ class _Request:
             run=self.candidate.name if len(candidates) > 1 else None,
             repairs=repairs,
         )
-
-
-def too_many_points(count: int) -> InputError:
-    return InputError(
-        f"The file has {count:,} validation scores, and the limit is {MAX_HISTORY_POINTS:,}. Keep every tenth row."
-    )
 
 
 def _to_list(points: Points) -> list[Any]:

@@ -40,7 +40,9 @@ _EXPLAINED = ("r2", "explained_variance", "d2_absolute_error", "d2_brier", "d2_l
 
 # Each metric with its other spellings, written without separators.
 _SPELLINGS: dict[Metric, str] = {
-    replace(_rate("accuracy"), counts_answers=True): "acc top1 top1acc top1accuracy acc1 accuracy1 accuracytop1 binaryaccuracy "
+    replace(
+        _rate("accuracy"), counts_answers=True
+    ): "acc top1 top1acc top1accuracy acc1 accuracy1 accuracytop1 binaryaccuracy "
     "categoricalaccuracy sparsecategoricalaccuracy multiclassaccuracy exactmatch em passrate",
     replace(_rate("top_k_accuracy"), counts_answers=True): "top5 top5acc top5accuracy acc5 accuracy5 accuracytop5 "
     "topkcategoricalaccuracy sparsetopkcategoricalaccuracy",

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitdoctor.schemas.codes import Kind, ModelFamily
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
 from fitdoctor.schemas.metric import Metric
 
 Side = Literal["train", "validation", "test"]
@@ -109,3 +111,9 @@ class Run:
     lines: dict[int, str] = field(default_factory=dict)
     """The text that some of the rows were read from."""
     repairs: list[str] = field(default_factory=list)
+
+
+def too_many_points(count: int) -> InputError:
+    return InputError(
+        f"The file has {count:,} validation scores, and the limit is {MAX_HISTORY_POINTS:,}. Keep every tenth row."
+    )

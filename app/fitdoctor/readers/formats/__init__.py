@@ -18,13 +18,16 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from fitdoctor.readers.names import is_log_name
+from fitdoctor.readers.names import MODEL, REPEAT, RUN, is_log_name
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
 from fitdoctor.schemas.reading import FileOptions, Reading
+from fitdoctor.schemas.runs import too_many_points
 
 _HEAD_BYTES = 2**16
 _OPENS_JSON = re.compile(rb"\s*(?:\{\s*[\"'}]|\[\s*[\[{\]])")
+_BLANK_LINE = re.compile(rb"\n(?=\r*\n)")
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "This is an old or encrypted Excel workbook. Save it as .xlsx or CSV, with no password.",
     b"\x80": "This is a pickle, which is never opened because it can run code. Save the log as CSV or JSON.",
@@ -129,6 +132,18 @@ def read_tables(file: File) -> list[Table]:
     """The file's tables as they stand, such as a data set: no sheet is chosen, and no name is interpreted."""
     content = read_file(replace(file, orders=frozenset({Order.BINARY, Order.FOLDER, Order.JSON, Order.DELIMITED})))
     return [] if isinstance(content, Reading) else content
+
+
+def require_few_points(file: File, start: Table, header_lines: int = 0) -> None:
+    """Refuse at once a file with too many lines, where its start shows that each is one evaluation."""
+    lines = file.data.count(b"\n") + (not file.data.endswith(b"\n")) - header_lines
+    if lines <= MAX_HISTORY_POINTS or file.orders is not None:
+        return
+    lines -= len(_BLANK_LINE.findall(file.data))
+    held_out = [column for column in start.scores() if column.meaning.side in ("validation", "test")]
+    is_one_run = not start.named(*MODEL, *RUN, *REPEAT)
+    if lines > MAX_HISTORY_POINTS and is_one_run and any(len(column.numeric()) == start.length for column in held_out):
+        raise too_many_points(lines)
 
 
 def _require_text(head: bytes) -> None:

@@ -1,15 +1,21 @@
 """CSV, TSV and their relatives."""
 
 import csv
+import io
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from fitdoctor.readers.formats import File, Format, Order
+import numpy as np
+
+from fitdoctor.readers.formats import File, Format, Order, require_few_points
 from fitdoctor.readers.grid import HEAD_ROWS, Expected, Header, Row, find_header, holds_number, read_grid
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
 
 _SEPARATORS = ",;\t|"
+_LARGE_BYTES = 2**17
+# Stands for a blank cell, which numpy cannot read and which is not NaN. Short, and far below any score.
+_BLANK = -7e-300
 
 
 def read(file: File) -> list[Table]:
@@ -17,9 +23,38 @@ def read(file: File) -> list[Table]:
     head = list(islice(filter(str.strip, lines), HEAD_ROWS))
     try:
         separator = _find_separator(head, expected)
+        if len(file.data) > _LARGE_BYTES and (table := _read_large(file, head, separator)):
+            return [table]
         return [read_grid(_rows(chain(head, lines), separator), expected, separator)]
     except csv.Error as error:
         raise InputError(f"This is not a readable table ({error}). Look for a quote that is never closed.") from None
+
+
+def _read_large(file: File, head: list[str], separator: str) -> Table | None:
+    """What a program wrote, with a header and then only numbers and blanks, is read ten times as fast by numpy."""
+    try:
+        start = read_grid(_rows(head, separator), file.expects, separator)
+    except InputError:
+        return None
+    require_few_points(file, start, len(head) - start.length)
+    is_plain = start.length == len(head) - 1 and not start.repairs and all(column.texts is None for column in start)
+    if not is_plain or separator == " " or not file.head.startswith(head[0].encode()):
+        return None
+    mark, blank = separator.encode(), repr(_BLANK).encode()
+    body = file.data.replace(b"\r", b"")
+    # Neighbouring blanks share a separator, so one pass fills only every other.
+    for before, after in ((mark, mark), (mark, mark), (b"\n", mark), (mark, b"\n")):
+        body = body.replace(before + after, before + blank + after)
+    try:
+        numbers = np.loadtxt(io.BytesIO(body), delimiter=separator, skiprows=1, comments=None, quotechar='"', ndmin=2)
+    except ValueError:
+        return None
+    if numbers.shape[1] != len(start.columns) or not (is_logged := numbers != _BLANK).any(axis=1).all():
+        return None
+    start.length = len(numbers)
+    for column, values, filled in zip(start, numbers.T, is_logged.T, strict=True):
+        column.rows, column.numbers = np.flatnonzero(filled), values[filled]
+    return start
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:

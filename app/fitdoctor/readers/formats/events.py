@@ -3,30 +3,37 @@
 import io
 import struct
 from collections.abc import Iterator, Mapping
-from typing import IO
+from functools import cache
+from typing import IO, Any
 
 from fitdoctor.readers.cells import Scalar, read_points
 from fitdoctor.readers.formats import File, Format, Order
-from fitdoctor.readers.names import meaning_of, shared_start, without_sides
+from fitdoctor.readers.names import meaning_of, shared_start, without_sides, words
 from fitdoctor.readers.table import Column, Table
 from fitdoctor.schemas.errors import InputError
 
 _LENGTH = struct.Struct("<Q4x")
 _CHECKSUM_BYTES = 4
-_FLOAT, _DOUBLE = struct.Struct("<f"), struct.Struct("<d")
 # Larger events are images, graphs and the like.
 _LARGEST_SCALAR_EVENT = 2**16
 
+_JOINING = ("vs", "versus", "and")
 _DAMAGED = "This event file is damaged. Copy it again, in binary mode."
 
-_EVENT_TIME, _EVENT_STEP, _EVENT_SUMMARY = 1, 2, 5
-_VALUE_TAG, _VALUE_SIMPLE, _VALUE_TENSOR = 1, 2, 8
-_TENSOR_TYPE, _TENSOR_CONTENT = 1, 4
-# By data type: the field that lists a tensor's values, and their form.
-_TENSOR_VALUES = {1: (5, _FLOAT), 2: (6, _DOUBLE)}
-_VARINT, _SIZED = 0, 2
-_FIXED_BYTES = {1: 8, 5: 4}
-_LONGEST_VARINT = 10
+# The fields of TensorFlow's messages that hold a scalar: each one's number, its type, and whether it repeats.
+_MESSAGES: dict[str, dict[str, tuple[int, str, bool]]] = {
+    "Event": {"wall_time": (1, "double", False), "step": (2, "int64", False), "summary": (5, "Summary", False)},
+    "Summary": {"value": (1, "Value", True)},
+    "Value": {"tag": (1, "bytes", False), "simple_value": (2, "float", False), "tensor": (8, "Tensor", False)},
+    "Tensor": {
+        "dtype": (1, "int32", False),
+        "tensor_content": (4, "bytes", False),
+        "float_val": (5, "float", True),
+        "double_val": (6, "double", True),
+    },
+}
+# How a tensor packs one number, by its dtype.
+_PACKED = {1: struct.Struct("<f"), 2: struct.Struct("<d")}
 
 
 def is_event_file(data: bytes) -> bool:
@@ -46,76 +53,46 @@ def small_records(stream: IO[bytes]) -> Iterator[bytes]:
             yield frame + rest
 
 
+@cache
+def _event_type() -> Any:
+    """Declared here, because the package that ships these messages is TensorBoard itself."""
+    from google.protobuf import descriptor_pb2, message_factory
+
+    kinds = descriptor_pb2.FieldDescriptorProto
+    file = descriptor_pb2.FileDescriptorProto(name="event.proto")
+    for message, fields in _MESSAGES.items():
+        declared = file.message_type.add(name=message)
+        for name, (number, kind, repeats) in fields.items():
+            label = kinds.LABEL_REPEATED if repeats else kinds.LABEL_OPTIONAL
+            field = declared.field.add(name=name, number=number, label=label)
+            if kind in _MESSAGES:
+                field.type, field.type_name = kinds.TYPE_MESSAGE, f".{kind}"
+            else:
+                field.type = getattr(kinds, f"TYPE_{kind.upper()}")
+    return message_factory.GetMessages([file])["Event"]
+
+
 def scalars(stream: IO[bytes]) -> Iterator[Scalar]:
-    known: dict[bytes, str] = {}
+    from google.protobuf.message import DecodeError
+
+    parse = _event_type().FromString
     try:
         for record in small_records(stream):
-            event = dict(_fields(record[_LENGTH.size : -_CHECKSUM_BYTES]))
-            summary, step = event.get(_EVENT_SUMMARY), event.get(_EVENT_STEP, 0)
-            if not isinstance(summary, bytes) or not isinstance(step, int):
-                continue
-            time = _unpack(_DOUBLE, event.get(_EVENT_TIME)) or 0.0
-            # A step is a signed number, and some writers put -1 before the first.
-            step -= (step >> 63) << 64
-            # Most summaries are one tag and then a float, so they differ only in their last four bytes.
-            if tag := known.get(summary[:-4]):
-                yield tag, time, step, _FLOAT.unpack(summary[-4:])[0]
-                continue
-            for tag, value, stands_last in _values(summary):
-                if stands_last:
-                    known[summary[:-4]] = tag
-                yield tag, time, step, value
-    except (IndexError, KeyError):
+            event = parse(record[_LENGTH.size : -_CHECKSUM_BYTES])
+            for entry in event.summary.value:
+                value = entry.simple_value if entry.HasField("simple_value") else _lone_number(entry.tensor)
+                if value is not None:
+                    yield entry.tag.decode(errors="replace"), event.wall_time, event.step, value
+    except DecodeError:
         raise InputError(_DAMAGED) from None
 
 
-def _values(summary: bytes) -> Iterator[tuple[str, float, bool]]:
-    """Each scalar's tag and value, and whether it is the summary's only one and ends it."""
-    entries = [list(_fields(entry)) for _, entry in _fields(summary) if isinstance(entry, bytes)]
-    for entry in entries:
-        fields = dict(entry)
-        tag, tensor = fields.get(_VALUE_TAG), fields.get(_VALUE_TENSOR)
-        value = _tensor_value(tensor) if isinstance(tensor, bytes) else _unpack(_FLOAT, fields.get(_VALUE_SIMPLE))
-        if isinstance(tag, bytes) and value is not None:
-            yield tag.decode(errors="replace"), value, len(entries) == 1 and entry[-1][0] == _VALUE_SIMPLE
-
-
-def _tensor_value(tensor: bytes) -> float | None:
-    fields = dict(_fields(tensor))
-    kind = fields.get(_TENSOR_TYPE)
-    if not isinstance(kind, int) or kind not in _TENSOR_VALUES:
-        return None
-    listed, form = _TENSOR_VALUES[kind]
-    return _unpack(form, fields.get(_TENSOR_CONTENT) or fields.get(listed))
-
-
-def _unpack(form: struct.Struct, field: bytes | int | None) -> float | None:
-    return float(form.unpack(field)[0]) if isinstance(field, bytes) and len(field) == form.size else None
-
-
-def _fields(message: bytes) -> Iterator[tuple[int, bytes | int]]:
-    place = 0
-    while place < len(message):
-        key, place = _varint(message, place)
-        if key & 7 == _VARINT:
-            number, place = _varint(message, place)
-            yield key >> 3, number
-        else:
-            size, place = _varint(message, place) if key & 7 == _SIZED else (_FIXED_BYTES[key & 7], place)
-            yield key >> 3, message[place : place + size]
-            place += size
-
-
-def _varint(message: bytes, place: int) -> tuple[int, int]:
-    if (number := message[place]) < 0x80:
-        return number, place + 1
-    number &= 0x7F
-    for count in range(1, _LONGEST_VARINT):
-        byte = message[place + count]
-        number |= (byte & 0x7F) << 7 * count
-        if byte < 0x80:
-            return number, place + count + 1
-    raise IndexError
+def _lone_number(tensor: Any) -> float | None:
+    packed = _PACKED.get(tensor.dtype)
+    if packed is not None and len(tensor.tensor_content) == packed.size:
+        return float(packed.unpack(tensor.tensor_content)[0])
+    listed = tensor.float_val or tensor.double_val
+    return float(listed[0]) if len(listed) == 1 else None
 
 
 def read_board(files: Mapping[str, bytes]) -> Table:
@@ -141,10 +118,18 @@ def read_board(files: Mapping[str, bytes]) -> Table:
 
 
 def _place(column: Column, folder: list[str], tag: str) -> None:
-    side = meaning_of(folder[-1]).side if folder else None
-    column.alias = f"{side}/{tag}" if side and not meaning_of(tag).side else tag
-    # add_scalars repeats the tag in its folders' names, which therefore name no run.
-    own = set(without_sides(tag))
+    """add_scalars gives each series a folder, named after the tag and then the series' own key."""
+    own = words(tag)
+    last = words(folder[-1]) if folder else []
+    key = last[len(own) :] if last[: len(own)] == own else last
+    side = meaning_of(" ".join(key)).side
+    if side and (key != last or not meaning_of(tag).side):
+        # "Training vs. Validation Loss" names both sides, and only the key says which this is.
+        measured = [word for word in without_sides(tag) if word not in _JOINING]
+        column.alias = f"{side}/{' '.join(measured + (without_sides(' '.join(key)) if key != last else []))}"
+        folder = folder[:-1] if key != last else folder
+    else:
+        column.alias = tag
     rest = ["_".join(word for word in without_sides(name) if word not in own) for name in folder]
     column.run = "/".join(filter(None, rest))
 

@@ -12,7 +12,8 @@ from pydantic_core import from_json
 
 from fitdoctor.readers import frameworks
 from fitdoctor.readers.cells import LONGEST_PATH, ColumnBuilder, read_records
-from fitdoctor.readers.formats import File, Format, Order
+from fitdoctor.readers.formats import File, Format, Order, require_few_points
+from fitdoctor.readers.grid import HEAD_ROWS
 from fitdoctor.readers.names import counter_kind, meaning_of
 from fitdoctor.readers.table import Column, Table, require_room
 from fitdoctor.schemas import numerals
@@ -34,6 +35,7 @@ def read(file: File) -> list[Table] | None:
         raise InputError("This JSON starts with a comment or a code fence. Remove what stands around it.")
     if not file.json_fault and not _JSON_LINE.search(file.head):
         return None
+    require_few_points(file, read_json_lines(islice(file.lines(), HEAD_ROWS)))
     table = read_json_lines(file.lines())
     if file.json_fault and table.length < 2:
         raise InputError(f"This is not valid JSON ({file.json_fault}). Send the whole file, as it was written.")
