@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.limits import MAX_SERIES
 from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.runs import Meaning, Run, Series
@@ -38,7 +39,7 @@ def choose_pair(run: Run, metric: str | None) -> tuple[Pair, list[Pair]]:
         return Pair(validation, train, _may_match(train.meaning, validation.meaning)), []
     trains = [train] if train is not None else [series for series in _trains(run) if series is not validation]
     first, *rest = [validation] if validation is not None else _choose_validation(run, trains, metric)
-    others = [pair_for(run, series) for series in rest]
+    others = [pair_for(run, series) for series in rest[:MAX_SERIES]]
     train = train or _choose_train(trains, first)
     if train is None:
         return Pair(first, None), others
@@ -109,7 +110,7 @@ def possible_parts(run: Run, judged: Series) -> list[Pair]:
         is_same_set = meaning.side == judged.meaning.side and meaning.set_name == judged.meaning.set_name
         if is_same_set and _is_plain_loss(meaning) and meaning.qualifier:
             parts.setdefault(meaning.qualifier, series)
-    return [pair_for(run, series) for series in parts.values()]
+    return [pair_for(run, series) for series in parts.values()] if len(parts) <= MAX_SERIES else []
 
 
 def is_loss(meaning: Meaning) -> bool:

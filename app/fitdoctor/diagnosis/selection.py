@@ -17,7 +17,7 @@ from fitdoctor.diagnosis.binding import Scored, bind
 from fitdoctor.diagnosis.pairing import Pair
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.limits import MAX_HISTORY_POINTS, MAX_NAME_LENGTH, MAX_SERIES
+from fitdoctor.schemas.limits import MAX_HISTORY_POINTS, MAX_NAME_LENGTH, MAX_RUNS, MAX_SERIES
 from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.observations import OBSERVATIONS
 from fitdoctor.schemas.quoting import listed, quoted
@@ -141,13 +141,13 @@ class _Request:
         self.candidate, self.options = candidate, options
         self.run, self.pair = run, pair = candidate.run, candidate.pair
         self.repairs = [*run.repairs]
-        self.further = pairing.further_metrics(run, pair.validation)[:MAX_SERIES]
+        self.further = pairing.further_metrics(run, pair.validation)
         self.test = pairing.test_series(run, pair.validation)
-        self.sets = candidate.other_sets[:MAX_SERIES] if run.kind == "history" else []
+        self.sets = candidate.other_sets if run.kind == "history" else []
         self.parts: list[Pair] = []
         self.evaluations: Evaluations | None = None
         if run.kind == "history":
-            self.parts = pairing.possible_parts(run, pair.validation)[:MAX_SERIES]
+            self.parts = pairing.possible_parts(run, pair.validation)
             whole = align(run, pair.validation, pair.train, [s for s in self._beside() if s is not pair.train])
             # The earlier runs of a file stay in front of its last, so that the diagnosis sees the restart.
             self.evaluations = whole[candidate.stretch] if is_alone else whole
@@ -350,7 +350,7 @@ class _Request:
             taken=_taken(shown, row, used),
             metrics=list(dict.fromkeys(filter(None, (series.meaning.label for series in pairing.held_out(run))))),
             metric=validation.meaning.label or None,
-            runs=[_listing(candidate) for candidate in candidates] if len(candidates) > 1 else [],
+            runs=[_listing(candidate) for candidate in candidates[-MAX_RUNS:]] if len(candidates) > 1 else [],
             run=self.candidate.name if len(candidates) > 1 else None,
             repairs=repairs,
         )
