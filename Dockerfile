@@ -20,7 +20,6 @@ COPY --from=build /opt/fitdoctor /opt/fitdoctor
 # Nothing is written outside /data and /tmp, so the root can be read-only.
 ENV PATH=/opt/fitdoctor/bin:$PATH \
     HOME=/tmp \
-    MPLCONFIGDIR=/tmp/matplotlib \
     NUMBA_CACHE_DIR=/tmp/numba \
     FITDOCTOR_HOST=0.0.0.0 \
     FITDOCTOR_DATABASE_URL=sqlite:////data/jobs.sqlite

@@ -3,13 +3,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: serve test lint generate constraints
+.PHONY: serve test quick lint generate constraints
 
 serve: .venv/.installed
 	$(BIN)/fitdoctor serve $(ARGS)
 
+# A file's tests stay in one process, where they share their services.
 test: .venv/.installed-dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+quick: .venv/.installed-dev
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow" $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -22,9 +26,9 @@ generate: .venv/.installed
 	$(BIN)/python -m fitdoctor.api.openapi
 	$(BIN)/python scripts/write_codes.py > docs/codes.md
 
-# Pins for every platform, kept as they are where they still fit. ARGS=--upgrade moves them. Needs uv.
-constraints:
-	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate $(ARGS) \
+# Pins for every platform, kept as they are where they still fit. ARGS=--upgrade moves them.
+constraints: | .venv/.installed-dev
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate $(ARGS) \
 		--output-file constraints.txt pyproject.toml
 
 $(BIN)/python:
