@@ -41,6 +41,17 @@ def test_a_job_that_outlasts_the_wait_is_accepted_under_the_proxys_prefix(guarde
     assert response.headers["location"] == f"/fit{JOBS}/{response.json()['id']}"
 
 
+@pytest.mark.parametrize(
+    ("path", "upload"), [(JOBS, {"json": SMALL}), (FILE, {"files": {"file": TABLE}, "params": OPTIONS})]
+)
+def test_a_submission_that_is_sent_again_under_its_key_is_the_same_job(guarded, path, upload):
+    key = {"idempotency-key": f"build-7{path}"}
+    first, second = (guarded.post(path, headers=key, **upload) for _ in range(2))
+    assert (first.json(), first.headers["location"]) == (second.json(), second.headers["location"])
+    assert guarded.post(path, **upload).json()["id"] != first.json()["id"]
+    assert "Idempotency-Key" in detail_of(guarded.post(JOBS, headers=key, json={**SMALL, "seed": 9}), 422)
+
+
 @pytest.mark.parametrize("format", ["text", "svg"])
 def test_a_result_as_a_report(api, done, format):
     for asked in ({"params": {"format": format}}, {"headers": {"accept": MEDIA_TYPES[format]}}):

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import signal
 import time
 from contextlib import closing
 
@@ -7,6 +8,8 @@ import pytest
 from starlette.exceptions import HTTPException
 
 from fitdoctor.api.pool import Pool
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_pool_outlives_work_that_crashes_overruns_or_fails(capfd):
@@ -24,3 +27,17 @@ def test_the_pool_outlives_work_that_crashes_overruns_or_fails(capfd):
     logged = capfd.readouterr().err
     assert "ValueError" in logged
     assert "private" not in logged
+
+
+def test_idle_processes_that_are_killed_cost_no_request():
+    async def exercise(pool):
+        killed = set()
+        for _ in range(2):
+            alive = set(await asyncio.gather(*(pool.run(os.getpid) for _ in range(4))))
+            assert alive.isdisjoint(killed)
+            for pid in alive:
+                os.kill(pid, signal.SIGKILL)
+            killed |= alive
+
+    with closing(Pool(2, time_limit=60, log_level="info")) as pool:
+        asyncio.run(exercise(pool))

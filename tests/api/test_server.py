@@ -6,11 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from fitdoctor.api.examples import LOG
 from tests.api.checks import METRICS, RUN, log_lines, padded, unfinished_post
 from tests.api.test_status import samples
 from tests.serving import DEADLINE, Service, wait_until
+
+pytestmark = pytest.mark.slow
 
 LONG_JOB = {
     "source": {"kind": "function", "expression": "x", "noise_sd": 1, "n_train": 20},
@@ -79,6 +82,16 @@ def test_the_worker_is_replaced_when_it_dies_and_ends_with_the_service(tmp_path)
         family = family_of(service)
         assert service.stop() == 0
         wait_until(lambda: all(map(has_ended, family)))
+
+
+def test_a_log_is_still_diagnosed_after_every_helper_was_killed(tmp_path):
+    with Service(tmp_path, "--no-worker") as service:
+        before = service.post("/v1/diagnose/file", content=LOG).json()
+        helpers = [child for child in family_of(service) if "spawn_main" in " ".join(child.cmdline())]
+        assert helpers
+        for helper in helpers:
+            helper.kill()
+        assert service.post("/v1/diagnose/file", content=LOG).json() == before
 
 
 def test_several_processes_count_as_one_and_none_outlives_a_killed_parent(tmp_path):

@@ -27,7 +27,7 @@ def sqlite_url(tmp_path):
     return f"sqlite:///{tmp_path}/jobs.sqlite"
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def settings(request):
     return JobSettings(database_url=request.getfixturevalue(f"{request.param}_url"))
 

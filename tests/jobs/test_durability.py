@@ -3,6 +3,8 @@
 import signal
 from contextlib import ExitStack
 
+import pytest
+
 from tests.jobs.support import (
     Worker,
     endless_job,
@@ -14,6 +16,8 @@ from tests.jobs.support import (
     undisturbed_points,
 )
 from tests.serving import Service, wait_until
+
+pytestmark = pytest.mark.slow
 
 PIECES = 10
 SOON_MISSED = {"FITDOCTOR_WORKER_TIMEOUT": "3"}
@@ -59,19 +63,21 @@ def test_a_job_on_postgresql_outlives_a_replica_and_a_worker(tmp_path, postgres_
         wait_until(lambda: not rows(postgres_url, "SELECT 1 FROM dbos.workflow_status"))
 
 
-def test_a_stopped_worker_hands_its_piece_over(tmp_path, sqlite_url):
+def test_a_stopped_worker_hands_its_piece_over_and_that_is_no_recovery(tmp_path, sqlite_url):
     def holders():
-        return rows(sqlite_url, "SELECT executor_id FROM workflow_status WHERE status = 'PENDING'")
+        return rows(sqlite_url, "SELECT executor_id, recovery_attempts FROM workflow_status WHERE status = 'PENDING'")
 
-    never_missed = {"FITDOCTOR_WORKER_TIMEOUT": "3600"}
-    with Worker(tmp_path / "first.log", sqlite_url, **never_missed) as first, Service(tmp_path, "--no-worker") as api:
+    seen = set()
+    with Service(tmp_path, "--no-worker") as api:
         address = submit(api, endless_job())
-        wait_until(lambda: api.get(address).json()["status"] == "running")
-        before = holders()
-        assert first.end(signal.SIGTERM) == 0
-        wait_until(lambda: group_is_gone(first.process))
-        assert '"level":"error"' not in first.log.read_text()
-
-        with Worker(tmp_path / "second.log", sqlite_url) as second:
-            wait_until(lambda: "Taking over 1 " in second.log.read_text() and holders() not in ([], before))
-            assert api.get(address).json()["status"] == "running"
+        for name in ("first", "second"):
+            with Worker(tmp_path / f"{name}.log", sqlite_url, FITDOCTOR_WORKER_TIMEOUT="3600") as worker:
+                wait_until(lambda: api.get(address).json()["status"] == "running")
+                seen.update(wait_until(holders))
+                assert worker.end(signal.SIGTERM) == 0
+                wait_until(lambda worker=worker: group_is_gone(worker.process))
+                assert '"level":"error"' not in worker.log.read_text()
+            assert holders() == []
+        assert api.get(address).json()["status"] == "running"
+    # DBOS counts a piece's first start as its first attempt.
+    assert [attempts for _, attempts in seen] == [1, 1]

@@ -4,10 +4,14 @@ import contextlib
 import socket
 import threading
 
+import psycopg
+import pytest
 import sqlalchemy as sa
 
 from tests.jobs.support import JOBS, SMALL, finished, job_of, submit, undisturbed_points
 from tests.serving import Service, free_port, wait_until
+
+pytestmark = pytest.mark.slow
 
 METRICS = {"metric": "error_rate", "train": 0.24, "validation": 0.26}
 
@@ -48,6 +52,11 @@ def relay(port, target):
             end.close()
 
 
+def succeeds(url, statements):
+    with contextlib.suppress(psycopg.errors.DeadlockDetected), psycopg.connect(url) as connection:
+        return connection.execute(statements)
+
+
 def assert_only_jobs_are_down(api):
     assert api.post("/v1/diagnose/metrics", json=METRICS).status_code == 200
     assert api.get("/ready").json()["database"] is False
@@ -72,6 +81,14 @@ def test_postgresql_comes_and_goes(tmp_path, postgres_url):
     log = api.log.read_text()
     assert "The database of jobs is unavailable" in log
     assert not url.password or url.password not in log
+
+
+def test_a_postgresql_that_comes_back_empty_is_set_up_again(tmp_path, postgres_url):
+    with Service(tmp_path, FITDOCTOR_DATABASE_URL=postgres_url) as api:
+        emptied = "DROP SCHEMA dbos, public CASCADE; CREATE SCHEMA public"
+        wait_until(lambda: succeeds(postgres_url, emptied))
+        address = wait_until(lambda: api.post(JOBS, json=SMALL).headers.get("location"))
+        assert finished(api, address)["status"] == "succeeded"
 
 
 def test_an_sqlite_file_that_cannot_be_made(tmp_path):

@@ -4,8 +4,10 @@ from datetime import datetime
 
 import pytest
 
-from tests.jobs.support import JOBS, SMALL, endless_job, finished, job_of, rows, submit
+from tests.jobs.support import JOBS, SMALL, Worker, endless_job, finished, job_of, rows, submit
 from tests.serving import Service, wait_until
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -40,10 +42,20 @@ def test_a_full_queue_refuses_and_a_cancel_frees_both_place_and_process(api):
 
 
 def test_a_job_times_out_and_then_expires(tmp_path, sqlite_url):
-    limits = {"FITDOCTOR_JOB_TIME_LIMIT": "0.5", "FITDOCTOR_JOB_RETENTION": "3", "FITDOCTOR_WORKER_TIMEOUT": "2"}
-    with Service(tmp_path, **limits) as api:
+    worker = Worker(tmp_path / "worker.log", sqlite_url, FITDOCTOR_JOB_TIME_LIMIT="0.5", FITDOCTOR_JOB_RETENTION="3")
+    with worker, Service(tmp_path, "--no-worker", FITDOCTOR_JOB_RETENTION="3") as api:
         job = api.post(JOBS, json=endless_job(), params={"wait": 60}).json()
         assert job["status"] == "timed_out"
         assert "0.5 seconds" in job["error"]
         wait_until(lambda: not rows(sqlite_url, "SELECT 1 FROM fitdoctor_jobs UNION SELECT 1 FROM workflow_status"))
         assert api.get(f"{JOBS}/{job['id']}").status_code == 404
+
+
+def test_a_job_with_no_hope_is_refused_and_one_with_no_worker_gives_up(tmp_path):
+    with Service(tmp_path, "--no-worker", FITDOCTOR_JOB_TIME_LIMIT="1") as api:
+        refusal = api.post(JOBS, json=job_of(64))
+        assert refusal.status_code == 422
+        assert "FITDOCTOR_JOB_TIME_LIMIT" in refusal.json()["detail"]
+        job = api.post(JOBS, json=SMALL, params={"wait": 60}).json()
+        assert job["status"] == "timed_out"
+        assert "fitdoctor worker" in job["error"]

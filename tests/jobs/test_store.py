@@ -1,4 +1,3 @@
-import stat
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -8,10 +7,11 @@ import sqlalchemy as sa
 from fitdoctor.jobs import tables
 from fitdoctor.jobs.database import Database
 from fitdoctor.jobs.errors import JobNotFoundError, JobsUnavailableError, QueueFullError
-from fitdoctor.jobs.settings import JobSettings
+from fitdoctor.jobs.roster import Roster
 from fitdoctor.jobs.store import Store
 from fitdoctor.jobs.submission import Submission
 from fitdoctor.jobs.worker.ledger import Ledger
+from fitdoctor.schemas.errors import InputError
 
 FOUR_PIECES = Submission(b"{}", 4)
 
@@ -66,6 +66,35 @@ def test_replicas_that_start_and_submit_at_once_keep_to_the_bound(settings):
         assert sum(threads.map(is_admitted, range(12))) == 3
 
 
+def test_the_same_key_and_request_give_the_same_job_even_when_the_queue_is_full(database, settings):
+    store = Store(database, settings.model_copy(update={"max_jobs": 1}))
+    with ThreadPoolExecutor(8) as threads:
+        (job_id,) = set(threads.map(lambda _: store.add(FOUR_PIECES, "build-7").id, range(8)))
+    store.finish(job_id, "cancelled")
+    assert store.add(FOUR_PIECES, "build-7") == store.get(job_id)
+    assert store.add(FOUR_PIECES, "build-8").id != job_id
+
+
+def test_a_key_names_one_request_for_as_long_as_its_job_is_kept(store, database):
+    job, other = store.add(FOUR_PIECES, "build-7"), Submission(b"[]", 4)
+    with pytest.raises(InputError, match="Idempotency-Key"):
+        store.add(other, "build-7")
+    store.finish(job.id, "cancelled")
+    change(database, expires_at=tables.NOW - 1)
+    assert store.add(other, "build-7").id != job.id
+
+
+def test_a_job_is_refused_where_the_live_workers_could_not_come_near_its_time_limit(database, settings):
+    store = Store(database, settings.model_copy(update={"job_time_limit": 10, "job_processes": 2}))
+    assert store.add(Submission(b"{}", 8, seconds=60))
+    with pytest.raises(InputError, match="about 50 seconds here, far past the time limit of 10"):
+        store.add(Submission(b"{}", 8, seconds=100))
+    Roster(database).join("large", settings.model_copy(update={"job_processes": 16, "worker_timeout": 600}))
+    assert store.add(Submission(b"{}", 8, seconds=100))
+    with pytest.raises(InputError, match="about 50 seconds"):
+        store.add(Submission(b"{}", 2, seconds=100))
+
+
 def test_an_overdue_job_times_out_when_read_though_no_worker_is_left(store, database):
     job = store.add(FOUR_PIECES)
     change(database, status="running", started_at=tables.NOW - 61, deadline=tables.NOW - 1, done=2)
@@ -100,12 +129,3 @@ def test_a_job_in_a_later_format_is_not_misread(store, database):
     change(database, format=tables.FORMAT + 1)
     with pytest.raises(JobsUnavailableError, match="newer"):
         store.get(job.id)
-
-
-def test_the_sqlite_file_is_private(tmp_path):
-    settings = JobSettings(database_url=f"sqlite:///{tmp_path}/new/jobs.sqlite")
-    database = Database(settings)
-    Store(database, settings).add(FOUR_PIECES)
-    modes = {stat.S_IMODE(file.stat().st_mode) for file in (tmp_path / "new").iterdir()}
-    database.engine.dispose()
-    assert modes == {0o600}

@@ -21,6 +21,7 @@ def holds(now, stored):
     return now == stored
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", range(1, FORMAT + 1))
 def test_results_are_read_and_queued_jobs_are_run(tmp_path, format):
     with closing(sqlite3.connect(tmp_path / "jobs.sqlite")) as database:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Header, Path, Query, Request, Response
 
 from fitdoctor.api.bodies import work_on_body
 from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, json_body, problems, reports, upload_body
@@ -24,6 +24,15 @@ JobId = Annotated[str, Path(alias="id", description="As the job's submission gav
 Wait = Annotated[
     float,
     Query(ge=0, allow_inf_nan=False, description=f"Seconds to wait for the job to end; cut to {MAX_WAIT_SECONDS}."),
+]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        min_length=1,
+        max_length=255,
+        description="Any text that names this submission. Sent again with the same request, it gives the same job.",
+    ),
 ]
 
 _JOB = {
@@ -73,8 +82,8 @@ async def _answer(request: Request, job: Job, format: Format = "json") -> Respon
     return response
 
 
-async def _submit(request: Request, submission: Submission, wait: float, format: Format) -> Response:
-    job = await _queue(request).submit(submission, wait)
+async def _submit(request: Request, submission: Submission, wait: float, key: str | None, format: Format) -> Response:
+    job = await _queue(request).submit(submission, wait, key)
     response = await _answer(request, job, format)
     response.status_code = 200 if job.finished else 202
     response.headers["location"] = f"{request.scope.get('root_path', '')}{router.prefix}/jobs/{job.id}"
@@ -87,13 +96,13 @@ async def _submit(request: Request, submission: Submission, wait: float, format:
     responses=_SUBMITTED,
     openapi_extra={"parameters": [FORMAT_PARAMETER], "requestBody": json_body(DecompositionRequest, _JOB)},
 )
-async def submit_job(request: Request, wait: Wait = 0) -> Response:
+async def submit_job(request: Request, wait: Wait = 0, key: IdempotencyKey = None) -> Response:
     """Start a Monte Carlo decomposition, of a function or a data set."""
     if "target" in request.query_params or request.headers.get("content-type", "").startswith("multipart/"):
         raise InputError(f"This route takes JSON. Upload a table to {router.prefix}/file.")
     refuse_other_parameters(request, ["wait", "format"])
     format = chosen_format(request)
-    return await _submit(request, await work_on_body(request, submit_json, quick=True), wait, format)
+    return await _submit(request, await work_on_body(request, submit_json, quick=True), wait, key, format)
 
 
 @router.post(
@@ -102,12 +111,12 @@ async def submit_job(request: Request, wait: Wait = 0) -> Response:
     responses=_SUBMITTED,
     openapi_extra={"parameters": [FORMAT_PARAMETER, *_table_parameters()], "requestBody": upload_body(_TABLE)},
 )
-async def submit_file(request: Request, wait: Wait = 0) -> Response:
+async def submit_file(request: Request, wait: Wait = 0, key: IdempotencyKey = None) -> Response:
     """Start a decomposition of a CSV file. Its options go in the query, or beside the file in a form."""
     format = chosen_format(request)
     query = [pair for pair in request.query_params.multi_items() if pair[0] not in ("wait", "format")]
     submission = await work_on_body(request, submit_table, request.headers.get("content-type", ""), query)
-    return await _submit(request, submission, wait, format)
+    return await _submit(request, submission, wait, key, format)
 
 
 @router.get(
@@ -122,8 +131,8 @@ async def read_job(request: Request, job_id: JobId, wait: Wait = 0) -> Response:
     job = await _queue(request).get(job_id, wait)
     # Accept is only a preference: a browser that follows Location is shown the job as it stands.
     if job.result is None and format != "json" and "format" in request.query_params:
-        mend = job.error or ("Submit it again." if job.finished else "Add wait=SECONDS, or ask again later.")
-        raise JobNotReadyError(f"The job has no result to report: its status is {job.status}. {mend}")
+        fix = job.error or ("Submit it again." if job.finished else "Add wait=SECONDS, or ask again later.")
+        raise JobNotReadyError(f"The job has no result to report: its status is {job.status}. {fix}")
     return await _answer(request, job, format)
 
 

@@ -1,18 +1,19 @@
 """Processes for work that would stall the event loop. Threads would not do: JSON, pydantic and charts hold the GIL."""
 
 import asyncio
-import multiprocessing
-import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib import import_module
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
-from pebble import ProcessExpired, ProcessPool
 from starlette.exceptions import HTTPException
 from threadpoolctl import threadpool_limits
 
 from fitdoctor.api.logs import configure_logging, request_id
 from fitdoctor.api.problems import Problem, problem_of
-from fitdoctor.jobs.orphans import when_orphaned
+from fitdoctor.jobs.processes import ChildDiedError, Children
 from fitdoctor.settings import LogLevel
 
 Result = TypeVar("Result")
@@ -22,25 +23,22 @@ _NICENESS = 5
 
 
 class Pool:
-    """Starts its processes on first use, and replaces any that dies or overruns."""
+    """Replaces any process that dies or overruns. One starts at once, and the others when they are needed."""
 
     def __init__(self, processes: int, time_limit: float, log_level: LogLevel) -> None:
         self._time_limit = time_limit
-        self._processes = ProcessPool(
-            processes,
-            initializer=_prepare,
-            initargs=(log_level,),
-            context=multiprocessing.get_context("spawn"),
-        )
+        self._helpers = Children(processes, "fitdoctor-helper", partial(_serve, log_level), _NICENESS)
+        self._threads = ThreadPoolExecutor(processes, thread_name_prefix="pool")
+        self._helpers.all[0].start()
 
     async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        task = self._processes.schedule(_call, (request_id.get(), function, arguments), timeout=self._time_limit)
+        call = self._threads.submit(self._ask, (request_id.get(), function, arguments))
         try:
-            outcome: Result | Problem = await asyncio.wrap_future(task)
+            outcome: Result | Problem = await asyncio.wrap_future(call)
         except TimeoutError:
             detail = f"This request takes more than the limit of {self._time_limit:g} seconds. Send less at once."
             raise HTTPException(422, detail) from None
-        except ProcessExpired:
+        except ChildDiedError:
             detail = "The process for this request was killed, perhaps for lack of memory. Try again, or send less."
             raise HTTPException(503, detail, {"Retry-After": "1"}) from None
         if isinstance(outcome, Problem):
@@ -48,16 +46,22 @@ class Pool:
         return outcome
 
     def close(self) -> None:
-        self._processes.stop()  # type: ignore[no-untyped-call]
-        self._processes.join()
+        self._helpers.close()
+        self._threads.shutdown(cancel_futures=True)
+
+    def _ask(self, call: object) -> Any:
+        with self._helpers.borrow() as helper:
+            return helper.ask(call, self._time_limit)
 
 
-def _prepare(log_level: LogLevel) -> None:
-    when_orphaned(lambda: os._exit(1))
+def _serve(log_level: LogLevel, connection: Connection) -> None:
     configure_logging(log_level)
+    # Loaded ahead of the first log, which would otherwise wait for it.
+    import_module("fitdoctor.api.answers")
     threadpool_limits(1)
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)
+    connection.send(True)
+    while True:
+        connection.send(_call(*connection.recv()))
 
 
 def _call(request: str | None, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result | Problem:

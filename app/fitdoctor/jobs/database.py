@@ -1,7 +1,6 @@
 """The connection to SQLite or PostgreSQL, and what happens when there is none."""
 
 import logging
-import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,13 +10,12 @@ import sqlalchemy as sa
 
 from fitdoctor.jobs.errors import JobsUnavailableError
 from fitdoctor.jobs.settings import JobSettings
-from fitdoctor.jobs.tables import metadata
+from fitdoctor.jobs.sqlite import SqliteFile
+from fitdoctor.jobs.tables import migrate
 
 logger = logging.getLogger("fitdoctor.jobs")
 
 _ADVISORY_LOCK = int.from_bytes(b"fitdoc")
-# Storing the largest request holds SQLite's one write lock for a few seconds.
-_SQLITE_BUSY_SECONDS = 30
 # A server that has vanished is noticed in seconds, and not after TCP's quarter of an hour. The URL may override them.
 _LIBPQ_DEFAULTS = {
     "application_name": "fitdoctor",
@@ -36,8 +34,8 @@ class Database:
     def __init__(self, settings: JobSettings, *, redoable: bool = False) -> None:
         """Writes that are redoable after a power cut, as a worker's are, do not wait for SQLite's disk."""
         url = sa.make_url(settings.database_url.get_secret_value())
-        self._file = Path(url.database or "").expanduser() if url.drivername == "sqlite" else None
-        self.engine = _sqlite_engine(self._file, redoable) if self._file else _postgresql_engine(url)
+        self._file = SqliteFile(Path(url.database or ""), redoable) if url.drivername == "sqlite" else None
+        self.engine = self._file.engine(**_POOL) if self._file else _postgresql_engine(url)
         self._prepared = False
         self._failing = False
 
@@ -46,7 +44,7 @@ class Database:
         with self.guarded():
             if not self._prepared:
                 self._prepare()
-            with self.engine.begin() as connection:
+            with self._committed() as connection:
                 yield connection
         if self._failing:
             self._failing = False
@@ -60,17 +58,29 @@ class Database:
         except (sa.exc.DBAPIError, sa.exc.TimeoutError, OSError) as error:
             if not self._failing:
                 logger.warning("The database of jobs is unavailable: %s", getattr(error, "orig", error))
+            if self._file:
+                # The other connections may be to a file that is gone.
+                self.engine.dispose()
             self._prepared, self._failing = False, True
             raise JobsUnavailableError from None
 
+    @contextmanager
+    def _committed(self) -> Iterator[sa.Connection]:
+        with self.engine.connect() as connection:
+            try:
+                with connection.begin():
+                    yield connection
+            finally:
+                # After the commit, so that nothing counts as kept that went into a deleted file.
+                if self._file and not connection.invalidated:
+                    self._file.confirm(connection)
+
     def _prepare(self) -> None:
-        if self._file and not self._file.exists():
-            # Users' data sets pass through this file.
-            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._file.touch(mode=0o600)
-        with self.engine.begin() as connection:
+        if self._file:
+            self._file.create()
+        with self._committed() as connection:
             take_turn(connection)
-            metadata.create_all(connection)
+            migrate(connection)
         self._prepared = True
 
 
@@ -80,24 +90,6 @@ def take_turn(connection: sa.Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
-
-
-def _sqlite_engine(file: Path, redoable: bool) -> sa.Engine:
-    engine = sa.create_engine(
-        sa.URL.create("sqlite", database=str(file)),
-        connect_args={"timeout": _SQLITE_BUSY_SECONDS, "isolation_level": "IMMEDIATE"},
-        **_POOL,
-    )
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        # With a write-ahead log, reading a job never waits for a worker's write.
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute(f"PRAGMA synchronous = {'NORMAL' if redoable else 'FULL'}")
-        # DBOS deletes a workflow's steps by cascade.
-        connection.execute("PRAGMA foreign_keys = ON")
-
-    return engine
 
 
 def _postgresql_engine(url: sa.URL) -> sa.Engine:

@@ -4,6 +4,7 @@ import asyncio
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Self, TypeVar
 
 from fitdoctor.jobs.database import Database
@@ -12,6 +13,7 @@ from fitdoctor.jobs.roster import JobsHealth, Roster
 from fitdoctor.jobs.settings import JobSettings
 from fitdoctor.jobs.store import Store
 from fitdoctor.jobs.submission import Submission
+from fitdoctor.jobs.sweeper import Sweeper
 from fitdoctor.jobs.waiters import Waiters
 from fitdoctor.schemas.job import Job
 
@@ -26,6 +28,7 @@ _THREADS = 4
 _PATIENCE_SECONDS = 30
 # Below the few seconds after which a probe gives up.
 _HEALTH_PATIENCE_SECONDS = 2
+_SWEEP_SECONDS = 2
 
 
 class JobQueue:
@@ -34,26 +37,30 @@ class JobQueue:
     def __init__(self, settings: JobSettings) -> None:
         self._database = Database(settings)
         self._store = Store(self._database, settings)
+        self._sweeper = Sweeper(self._store, settings)
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="jobs")
         self._waiters = Waiters(lambda: self._call(self._store.open_ids))
 
     async def __aenter__(self) -> Self:
-        self._watching = asyncio.create_task(self._waiters.watch())
+        self._tasks = [asyncio.create_task(self._waiters.watch()), asyncio.create_task(self._keep_sweeping())]
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._watching.cancel()
-        await asyncio.wait([self._watching])
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.wait(self._tasks)
         await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
         self._database.engine.dispose()
 
-    async def submit(self, submission: Submission, wait: float = 0) -> Job:
-        job = await self._call(lambda: self._store.add(submission))
+    async def submit(self, submission: Submission, wait: float = 0, key: str | None = None) -> Job:
+        job = await self._call(lambda: self._store.add(submission, key))
         try:
             return await self._after_waiting(job, wait)
         except JobsUnavailableError:
             # The job is stored, and an error here would lose its id.
             return job
+        except JobNotFoundError:
+            raise JobsUnavailableError("The database lost this job while it ran") from None
 
     async def get(self, job_id: str, wait: float = 0) -> Job:
         job_id = _canonical(job_id)
@@ -74,6 +81,12 @@ class JobQueue:
     def release_waiters(self) -> None:
         """Answer the requests that are waiting, so that they do not hold up a shutdown."""
         self._waiters.release()
+
+    async def _keep_sweeping(self) -> None:
+        while True:
+            with suppress(JobsUnavailableError):
+                await self._call(self._sweeper.run)
+            await asyncio.sleep(_SWEEP_SECONDS)
 
     async def _after_waiting(self, job: Job, wait: float) -> Job:
         if job.finished or wait <= 0:

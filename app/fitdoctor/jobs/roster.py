@@ -28,16 +28,17 @@ class Roster:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def beat(self, worker_id: str, settings: JobSettings) -> None:
-        row = {"id": worker_id, "release": RELEASE, "processes": settings.job_processes}
-        alive_until = NOW + settings.worker_timeout
+    def renew(self, worker_id: str, settings: JobSettings) -> bool:
+        """A heartbeat. False means that the worker is not on the roster."""
+        renewal = workers.update().where(workers.c.id == worker_id).values(alive_until=NOW + settings.worker_timeout)
         with self._database.transaction() as connection:
-            renewed = connection.execute(
-                workers.update().where(workers.c.id == worker_id).values(alive_until=alive_until)
-            )
-            if not renewed.rowcount:
-                connection.execute(workers.delete().where(~IS_ALIVE))
-                connection.execute(workers.insert().values(**row, alive_until=alive_until))
+            return bool(connection.execute(renewal).rowcount)
+
+    def join(self, worker_id: str, settings: JobSettings) -> None:
+        row = {"id": worker_id, "release": RELEASE, "processes": settings.job_processes}
+        with self._database.transaction() as connection:
+            connection.execute(workers.delete().where(~IS_ALIVE))
+            connection.execute(workers.insert().values(**row, alive_until=NOW + settings.worker_timeout))
 
     def leave(self, worker_id: str) -> None:
         with self._database.transaction() as connection:

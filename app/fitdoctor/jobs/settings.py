@@ -40,6 +40,8 @@ class JobSettings(BaseSettings):
     """Seconds that a finished job and its result are kept."""
     worker_timeout: float = Field(default=10, ge=1, le=3_600)
     """Seconds of silence after which a worker counts as dead, and others take over its work."""
+    worker_wait: float = Field(default=300, gt=0, le=_YEAR)
+    """Seconds that a job waits while no worker is alive to run it. A shorter job_time_limit wins."""
 
     @field_validator("database_url")
     @classmethod

@@ -10,7 +10,8 @@ from sqlalchemy.sql.functions import FunctionElement
 from fitdoctor.schemas.job import UNFINISHED
 
 # Raise it when a stored request or result changes shape, and keep reading every earlier one.
-FORMAT = 1
+# Format 2 added floor jobs, idempotency keys, and fields of requests and results that all have defaults.
+FORMAT = 2
 # Pieces are folded only with pieces of the same release, as another may cut or seed the trials differently.
 RELEASE = version("fitdoctor")
 
@@ -34,6 +35,10 @@ jobs = sa.Table(
     sa.Column("upload", sa.Text),
     sa.Column("error", sa.Text),
     sa.Column("result", sa.Text),
+    sa.Column("kind", sa.Text, nullable=False, server_default="decomposition"),
+    # Both are digests, and are kept only for a job that came with an Idempotency-Key.
+    sa.Column("key_digest", sa.Text, index=True),
+    sa.Column("request_digest", sa.Text),
 )
 
 # Requests and pieces are kept only until their job ends.
@@ -60,6 +65,18 @@ workers = sa.Table(
     sa.Column("processes", sa.Integer, nullable=False),
     sa.Column("alive_until", sa.Double, nullable=False),
 )
+
+
+def migrate(connection: sa.Connection) -> None:
+    """Add the tables and columns that are missing. Nothing is changed or dropped, so an earlier release works on."""
+    metadata.create_all(connection)
+    present = {column["name"] for column in sa.inspect(connection).get_columns(jobs.name)}
+    if missing := [column for column in jobs.columns if column.name not in present]:
+        for column in missing:
+            definition = sa.schema.CreateColumn(column).compile(connection)
+            connection.exec_driver_sql(f"ALTER TABLE {jobs.name} ADD COLUMN {definition}")
+        for index in jobs.indexes:
+            index.create(connection, checkfirst=True)
 
 
 class _Now(FunctionElement[float]):

@@ -1,4 +1,4 @@
-"""A decomposition that runs in the background."""
+"""Work that runs in the background: a decomposition, or an estimate of the best possible score."""
 
 from datetime import datetime
 from typing import Literal
@@ -8,6 +8,7 @@ from pydantic import Field
 from fitdoctor.schemas.base import Frozen
 from fitdoctor.schemas.decomposition import Decomposition
 
+JobKind = Literal["decomposition", "floor"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled", "timed_out"]
 UNFINISHED: tuple[JobStatus, ...] = ("queued", "running")
 
@@ -23,10 +24,12 @@ class UploadedTable(Frozen):
 
 
 class Job(Frozen):
-    """A decomposition job, as it stands now."""
+    """A job, as it stands now."""
 
     id: str
     """Random. Whoever knows it can read or cancel the job."""
+    kind: JobKind = "decomposition"
+    """Which result the job gives. A floor is an estimate of the best possible score."""
     status: JobStatus
     progress: float = Field(ge=0, le=1)
     """The share of the work that is done."""

@@ -1,12 +1,18 @@
 import multiprocessing
 
+import numpy as np
+import psutil
 import pytest
 
+from fitdoctor.jobs.processes import PoolClosed
 from fitdoctor.jobs.submission import Submission
 from fitdoctor.jobs.worker.child import Fault
-from fitdoctor.jobs.worker.pool import Pool, PoolClosed
+from fitdoctor.jobs.worker.pool import Pool
 from fitdoctor.schemas.experiment import DecompositionRequest
 from tests.jobs.support import SMALL, endless_job
+from tests.serving import wait_until
+
+pytestmark = pytest.mark.slow
 
 
 class Requests:
@@ -51,6 +57,22 @@ def test_a_process_is_sent_a_request_once_and_outlives_faults(pool, requests):
     assert "fitdoctor itself failed" in fault.message
     assert "private" not in fault.message + fault.trace
     assert pool.run("small", 0) == piece
+
+
+def test_an_idle_process_lets_go_of_the_last_jobs_data(pool, requests):
+    table = np.random.default_rng(0).normal(size=(40_000, 26))
+    source = {"kind": "dataset", "x": table[:, 1:].tolist(), "y": table[:, 0].tolist()}
+    requests.bodies["large"] = {"source": source, "model": {"family": "ridge", "values": [1]}, "trials": 2}
+    requests.bodies["its start"] = {**requests.bodies["large"], "source": {k: v[:99] for k, v in source.items()}}
+    pool.run("its start", 0)
+    process = psutil.Process(computing().pid)
+    before = process.memory_info().rss
+    piece = pool.run("large", 0)
+    held = process.memory_info().rss - before
+    assert held > table.nbytes
+    wait_until(lambda: process.memory_info().rss - before < held / 2)
+    assert pool.run("large", 0) == piece
+    assert requests.asked == ["its start", "large", "large"]
 
 
 def test_the_process_of_an_unwanted_job_is_killed(pool, requests):

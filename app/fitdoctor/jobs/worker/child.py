@@ -1,25 +1,21 @@
-"""What runs in a computing process. It knows one request at a time, and nothing of the database."""
+"""What runs in a computing process. It holds one job at a time, and knows nothing of the database."""
 
-import os
-import signal
+import gc
 import traceback
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
-from fitdoctor.jobs.orphans import when_orphaned
-
-# Enough for the service to win the cores whenever it has a request to answer.
-_NICENESS = 10
-# The pool already has one process per core. Libraries read these as they load.
-_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# The next piece of a running job comes well within this. After it, the job's data is let go.
+_HOLD_SECONDS = 1.0
 
 
 class Order(NamedTuple):
+    job_id: str
     task: int | list[bytes]
     """The position of a piece to run, or all the pieces to fold."""
-    request: bytes | None
-    """None for the same request as before."""
+    request: bytes | None = None
+    """Sent only once the process has answered None, which says that it does not hold this job."""
 
 
 @dataclass(frozen=True)
@@ -31,43 +27,51 @@ class Fault:
 
 
 def serve(connection: Connection) -> None:
-    # Ctrl-C reaches the whole process group, and it is for the worker to end its children.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    when_orphaned(lambda: os._exit(1))
-    os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)
-    try:
-        _obey(connection)
-    except (EOFError, ConnectionError):
-        return
-
-
-def _obey(connection: Connection) -> None:
-    # Imported only now that the number of threads is set.
-    from fitdoctor.decomposition import plan
-    from fitdoctor.decomposition.simulation import Simulation, warm_up
-    from fitdoctor.jobs.submission import read_request
-    from fitdoctor.schemas.errors import InputError
+    # The libraries are imported only here, in the child, where their number of threads is set.
+    from fitdoctor.decomposition.simulation import warm_up
 
     warm_up()
-    connection.send(b"ready")
+    # Collections then pass over the libraries' own objects, and take no time.
+    gc.freeze()
+    connection.send(True)
+    while True:
+        _work_until_idle(connection)
+        gc.collect()
+
+
+def _work_until_idle(connection: Connection) -> None:
+    """All that is known of a job is local to this function, and goes when it returns."""
+    from fitdoctor.decomposition import plan
+    from fitdoctor.decomposition.simulation import Simulation
+    from fitdoctor.jobs.submission import read_request
+
+    held: dict[str, Simulation] = {}
     while True:
         order: Order = connection.recv()
+        answer: bytes | Fault | None
         try:
             if order.request is not None:
-                simulation = Simulation(plan(read_request(order.request)))
-            if isinstance(order.task, int):
-                answer: bytes | Fault = simulation.run_piece(order.task)
+                held.clear()
+                held[order.job_id] = Simulation(plan(read_request(order.request)))
+            if order.job_id not in held:
+                answer = None
+            elif isinstance(order.task, int):
+                answer = held[order.job_id].run_piece(order.task)
             else:
-                answer = simulation.fold(order.task).model_dump_json().encode()
-        except InputError as error:
-            answer = Fault(str(error))
-        except MemoryError:
-            answer = Fault("The worker ran out of memory. Send fewer rows, features or values.")
+                answer = held[order.job_id].fold(order.task).model_dump_json().encode()
         except Exception as error:
-            message = (
-                f"fitdoctor itself failed ({type(error).__name__}). The worker's log says where; please report it."
-            )
-            answer = Fault(message, "".join(traceback.format_tb(error.__traceback__)))
+            answer = _fault(error)
         connection.send(answer)
+        if not connection.poll(_HOLD_SECONDS):
+            return
+
+
+def _fault(error: Exception) -> Fault:
+    from fitdoctor.schemas.errors import InputError
+
+    if isinstance(error, InputError):
+        return Fault(str(error))
+    if isinstance(error, MemoryError):
+        return Fault("The worker ran out of memory. Send fewer rows, features or values.")
+    message = f"fitdoctor itself failed ({type(error).__name__}). The worker's log says where; please report it."
+    return Fault(message, "".join(traceback.format_tb(error.__traceback__)))

@@ -66,20 +66,20 @@ class Worker:
             self._pool.close()
             DBOS.destroy()
             with suppress(JobsUnavailableError):
+                if self._roster.renew(self._id, self._settings):
+                    self._pieces.hand_back(self._id)
                 self._roster.leave(self._id)
 
     def _despite_outages(self, action: Callable[[], None]) -> None:
         while True:
             with suppress(JobsUnavailableError), self._database.guarded():
                 return action()
+            self._next_beat = 0.0
             time.sleep(_RETRY_SECONDS)
 
     def _launch(self) -> None:
         # A launch that an outage cut short cannot be resumed.
         DBOS.destroy()
-        # Nothing of DBOS is touched until the database answers.
-        self._roster.alive()
-        DBOS.migrate(self._database.engine.url.render_as_string(hide_password=False))
         self._pool.wait_until_ready()
         # Before the first piece is taken, or others would find it held by a worker that is not on the roster.
         self._beat()
@@ -98,7 +98,11 @@ class Worker:
         DBOS.launch()
 
     def _beat(self) -> None:
-        self._roster.beat(self._id, self._settings)
+        if not self._roster.renew(self._id, self._settings):
+            # Besides at the start, this is how a worker finds a database that was deleted or restored under it.
+            DBOS.migrate(self._database.engine.url.render_as_string(hide_password=False))
+            self._processes = []
+            self._roster.join(self._id, self._settings)
         processes = [member.processes for member in self._roster.alive()] or [self._settings.job_processes]
         if sorted(processes) != self._processes:
             # A smaller worker then holds a few pieces more than it can run at once, and a larger one is never idle.

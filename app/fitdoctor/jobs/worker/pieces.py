@@ -20,7 +20,7 @@ from fitdoctor.jobs.worker.pool import Pool
 APPLICATION = "fitdoctor"
 QUEUE = "fitdoctor-pieces"
 _WORKFLOW = "piece"
-# A piece that has outlived this many workers is taken to be what kills them.
+# A piece under which this many workers have died is taken to be what kills them.
 _MAX_RECOVERIES = 5
 
 
@@ -30,6 +30,7 @@ def job_of(workflow_id: str) -> str:
 
 class Pieces:
     def __init__(self, database: Database, settings: JobSettings, pool: Pool) -> None:
+        self._database = database
         self._ledger, self._store = Ledger(database), Store(database, settings)
         self._time_limit = settings.job_time_limit
         self._pool = pool
@@ -84,6 +85,12 @@ class Pieces:
                 self._client.enqueue_in_transaction(connection, options, job.id, position)
 
         self._ledger.extend(job, up_to, add)
+
+    def hand_back(self, worker_id: str) -> None:
+        """Queue a stopping worker's pieces again. Unlike a takeover, this does not count as one of their recoveries."""
+        with self._database.guarded():
+            held = self._client.list_workflows(status="PENDING", executor_id=worker_id, load_input=False)
+            self._client.resume_workflows([workflow.workflow_id for workflow in held], queue_name=QUEUE)
 
     @contextmanager
     def _counted(self) -> Iterator[None]:
