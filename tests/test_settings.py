@@ -51,6 +51,7 @@ def test_a_key_from_a_file_loses_its_newline():
     [
         ("PORT", "http"),
         ("CORS_ORIGINS", "a.example"),
+        ("ALLOWED_HOSTS", "a.example/fitdoctor"),
         ("API_KEY", "sécret"),
         ("DATABASE_URL", "mysql://me:sécret@db/a"),
     ],

@@ -13,6 +13,8 @@ from fitdoctor.schemas.limits import MAX_BODY_BYTES
 LogLevel = Literal["debug", "info", "warning", "error"]
 
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/*?#@\s]+")
+# A name may be pasted with its scheme and port, which make no difference.
+_HOST = re.compile(r"(https?://)?(?P<name>\*|(\*\.)?[\w-]+(\.[\w-]+)*)\.?(:\d+)?/?", re.ASCII)
 
 
 class Settings(JobSettings):
@@ -25,6 +27,8 @@ class Settings(JobSettings):
     """The path prefix that a proxy strips, such as /fitdoctor."""
     api_key: SecretStr | None = None
     """When set, /v1 needs it as a bearer token."""
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    """The names that the service answers to, besides localhost and IP addresses."""
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
     """The other sites whose pages may call the service."""
     max_body_bytes: int = Field(default=MAX_BODY_BYTES, ge=1)
@@ -54,16 +58,30 @@ class Settings(JobSettings):
             raise ValueError("write it in printable ASCII, as `openssl rand -hex 32` does")
         return SecretStr(text)
 
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _as_bare_names(cls, hosts: Any) -> list[str]:
+        names = []
+        for host in _names(hosts):
+            if not (parts := _HOST.fullmatch(host)):
+                raise ValueError(f"{host} is not a host name; write it as fit.example.com, *.example.com or *")
+            names.append(parts["name"])
+        return names
+
     @field_validator("cors_origins", mode="before")
     @classmethod
     def _as_browsers_send_them(cls, origins: Any) -> list[str]:
-        # Takes a JSON list as well as names between commas or spaces.
-        listed = re.split(r"""[\s,"']+""", origins.strip().strip("[]")) if isinstance(origins, str) else origins
-        cleaned = [_without_default_port(origin.lower().rstrip("/")) for origin in listed if origin]
+        cleaned = [_without_default_port(origin.rstrip("/")) for origin in _names(origins)]
         for origin in cleaned:
             if origin != "*" and not _ORIGIN.fullmatch(origin):
                 raise ValueError(f"{origin} is not an origin; write scheme and host, as in https://dash.example.com")
         return cleaned
+
+
+def _names(given: Any) -> list[str]:
+    """Takes a JSON list as well as names between commas or spaces."""
+    listed = re.split(r"""[\s,"']+""", given.strip().strip("[]")) if isinstance(given, str) else given
+    return [name.lower() for name in listed if name]
 
 
 def _without_default_port(origin: str) -> str:

@@ -6,13 +6,13 @@ from fitdoctor.settings import Settings
 from tests.api.checks import METRICS, RUN, detail_of
 
 LOCAL = "localhost:8000"
-REBOUND = {"origin": "http://other.example:8000", "host": "other.example:8000"}
+REBOUND = {"origin": "http://other.example:8000", "host": "other.example:8000", "sec_fetch_site": "same-origin"}
 
 
 def allows(headers, **settings):
-    raw = {name.replace("_", "-").encode(): value.encode() for name, value in headers.items()}
+    raw = [(name.replace("_", "-").encode(), value.encode()) for name, value in headers.items()]
     try:
-        Access(Settings(**settings)).check_origin(raw)
+        Access(Settings(**settings)).check_site({"headers": raw})
     except HTTPException:
         return False
     return True
@@ -30,7 +30,7 @@ def allows(headers, **settings):
     ],
 )
 def test_scripts_and_the_services_own_page_pass_directly_or_through_a_proxy(headers):
-    assert allows(headers)
+    assert allows(headers, allowed_hosts="fit.example")
 
 
 @pytest.mark.parametrize(
@@ -41,18 +41,41 @@ def test_scripts_and_the_services_own_page_pass_directly_or_through_a_proxy(head
         {"origin": "http://localhost:3000", "host": LOCAL, "sec_fetch_site": "same-site"},
         {"origin": "http://fit.example", "host": "fit.example", "sec_fetch_site": "cross-site"},
         {"origin": "null", "host": LOCAL},
-        REBOUND,
-        {**REBOUND, "x_forwarded_host": "other.example:8000"},
     ],
 )
 def test_other_sites_are_refused_unless_listed(headers):
-    assert not allows(headers)
-    assert allows(headers, cors_origins="*")
+    assert not allows(headers, allowed_hosts="fit.example")
+    assert allows(headers, allowed_hosts="fit.example", cors_origins="*")
 
 
-@pytest.mark.parametrize("settings", [{"host": "0.0.0.0"}, {"api_key": "key"}, {"cors_origins": REBOUND["origin"]}])
-def test_any_name_serves_in_a_container_or_with_a_key(settings):
+@pytest.mark.parametrize("host", [LOCAL, "LocalHost.", "fit.localhost", "127.0.0.1:8000", "[::1]:8000", "10.1.2.3", ""])
+def test_names_that_no_other_site_can_own_always_serve(host):
+    assert allows({"host": host})
+    assert allows({"host": host}, host="0.0.0.0", allowed_hosts="fit.example")
+
+
+@pytest.mark.parametrize(
+    "host", ["other.example", "localhost.other.example", "127.0.0.1.other.example", "notlocalhost"]
+)
+def test_any_other_name_is_refused_on_loopback_whatever_else_is_sent(host):
+    assert not allows({"host": host})
+    assert not allows({**REBOUND, "host": host, "x_forwarded_host": LOCAL}, cors_origins="*")
+
+
+@pytest.mark.parametrize("settings", [{"host": "0.0.0.0"}, {"api_key": "key"}])
+def test_any_name_serves_in_a_container_or_with_a_key_until_names_are_listed(settings):
     assert allows(REBOUND, **settings)
+    assert not allows(REBOUND, allowed_hosts="fit.example", **settings)
+
+
+@pytest.mark.parametrize("listed", ["other.example", "*", "*.example", "a.example, https://Other.example:8443/"])
+def test_a_proxys_name_can_be_listed(listed):
+    assert allows(REBOUND, allowed_hosts=listed)
+
+
+@pytest.mark.parametrize("path", ["/", "/metrics", "/v1/catalog"])
+def test_the_refusal_says_how_to_list_a_name(api, path):
+    assert "FITDOCTOR_ALLOWED_HOSTS" in detail_of(api.get(path, headers={"host": "other.example"}), 421)
 
 
 def test_the_refusal_says_how_to_list_a_site(api):

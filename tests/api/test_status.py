@@ -4,12 +4,15 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from fitdoctor.api.app import create_app
 from fitdoctor.settings import Settings
 from tests.api.checks import METRICS, RUN
 from tests.serving import Service
+
+pytestmark = pytest.mark.slow
 
 
 def samples(service, name):
@@ -24,15 +27,14 @@ def test_a_ready_service_has_its_worker(api):
 
 
 def test_a_worker_that_is_slow_to_start_holds_up_readiness_only_for_a_while(tmp_path):
-    app = create_app(Settings(database_url=f"sqlite:///{tmp_path}/jobs.sqlite"), awaits_worker=True)
+    api = create_app(Settings(database_url=f"sqlite:///{tmp_path}/jobs.sqlite"), awaits_worker=True)
 
     async def answers():
-        api = app._app
-        async with api.router.lifespan_context(api), httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
+        async with api.router.lifespan_context(api), httpx.AsyncClient(transport=httpx.ASGITransport(api)) as client:
             early, api.state.awaits_worker_until = api.state.awaits_worker_until, math.inf
-            first = await client.get("http://service/ready")
+            first = await client.get("http://localhost/ready")
             api.state.awaits_worker_until = early - 60
-            return first.status_code, (await client.get("http://service/ready")).json()["status"]
+            return first.status_code, (await client.get("http://localhost/ready")).json()["status"]
 
     with ThreadPoolExecutor(1) as thread:
         assert thread.submit(asyncio.run, answers()).result() == (503, "degraded")

@@ -1,12 +1,13 @@
 """The application, put together from its settings."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
 import threading
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, closing
 from functools import cache
 from importlib.metadata import version
@@ -14,17 +15,17 @@ from types import FrameType
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
-from starlette.types import ASGIApp
+from starlette.middleware import Middleware
 
 from fitdoctor.api import decompose, diagnose, page, status
 from fitdoctor.api.bodies import Bodies
 from fitdoctor.api.document import complete_document
-from fitdoctor.api.edge import Edge
 from fitdoctor.api.errors import answer_errors_as_problems
 from fitdoctor.api.logs import configure_logging
 from fitdoctor.api.metrics import Metrics
+from fitdoctor.api.middleware import middleware
 from fitdoctor.api.pool import Pool
-from fitdoctor.jobs.orphans import when_orphaned
+from fitdoctor.jobs.processes import when_orphaned
 from fitdoctor.jobs.queue import JobQueue
 from fitdoctor.settings import Settings
 
@@ -34,13 +35,14 @@ _WORKER_START_SECONDS = 10
 _log = logging.getLogger(__name__)
 
 
-def create_api() -> FastAPI:
+def create_api(layers: Sequence[Middleware] = ()) -> FastAPI:
     """The routes and their document, with nothing running behind them."""
     api = FastAPIOffline(
         title="fitdoctor",
         summary="Tells why a model fails and what to do next.",
         version=version("fitdoctor"),
         lifespan=_lifespan,
+        middleware=layers,
         redoc_url=None,
         # Swagger UI would otherwise have its makers' site validate the document.
         swagger_ui_parameters={"validatorUrl": None},
@@ -57,20 +59,23 @@ def create_api() -> FastAPI:
     return api
 
 
-def create_app(settings: Settings, *, awaits_worker: bool = False) -> ASGIApp:
+def create_app(settings: Settings, *, awaits_worker: bool = False) -> FastAPI:
     """With awaits_worker, the service gives a job worker a moment to report before it is ready."""
-    api = create_api()
-    api.state.settings = settings
+    metrics = Metrics()
+    api = create_api(middleware(settings, metrics))
+    api.state.settings, api.state.metrics = settings, metrics
     api.state.awaits_worker_until = time.monotonic() + awaits_worker * _WORKER_START_SECONDS
-    api.state.metrics = Metrics()
-    return Edge(api, settings, api.state.metrics)
+    return api
 
 
-def create_served_app(settings: Settings, awaits_worker: bool) -> ASGIApp:
+def create_served_app(settings: Settings, awaits_worker: bool) -> FastAPI:
     """For a process that does nothing but serve."""
     configure_logging(settings.log_level)
     when_orphaned(lambda: os.kill(os.getpid(), signal.SIGTERM))
-    return create_app(settings, awaits_worker=awaits_worker)
+    app = create_app(settings, awaits_worker=awaits_worker)
+    # A full collection would otherwise walk every library's objects, and stall all requests meanwhile.
+    gc.freeze()
+    return app
 
 
 @asynccontextmanager

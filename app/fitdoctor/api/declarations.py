@@ -26,7 +26,9 @@ _MEANINGS = {
     408: "The body stopped arriving.",
     409: "The job has no result to report.",
     413: "The body is too large.",
-    422: "The request is wrong. The detail names the field or cause, and the mend.",
+    415: "The body has a Content-Encoding other than gzip.",
+    421: "The service does not answer to this host name.",
+    422: "The request is wrong. The detail names the field or cause, and the fix.",
     429: "Too much is waiting. Try again after Retry-After seconds.",
     503: "The service cannot do this now. Try again after Retry-After seconds.",
 }
@@ -61,8 +63,10 @@ def reports(model: type[BaseModel], description: str) -> Responses:
 def problems(*statuses: int) -> Responses:
     """These problems, and those of every route under /v1."""
     content = {PROBLEM_JSON: {"schema": {"$ref": COMPONENTS + "Problem"}}}
-    return {status: {"description": _MEANINGS[status], "content": content} for status in sorted({401, 403, *statuses})}
+    return {
+        status: {"description": _MEANINGS[status], "content": content} for status in sorted({401, 403, 421, *statuses})
+    }
 
 
 # What reading a body and working on it can end in.
-BODY_PROBLEMS = problems(408, 413, 422, 429, 503)
+BODY_PROBLEMS = problems(408, 413, 415, 422, 429, 503)

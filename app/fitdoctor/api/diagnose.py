@@ -11,6 +11,7 @@ from fitdoctor.api.bodies import work_on_body
 from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, json_body, reports, upload_body
 from fitdoctor.api.formats import DRAWN, chosen_format, document_response, refuse_other_parameters
 from fitdoctor.api.parameters import query_parameters
+from fitdoctor.api.routing import PlainRoute
 from fitdoctor.reports import Format
 from fitdoctor.schemas.codes import Kind
 from fitdoctor.schemas.diagnosis import Diagnosis
@@ -20,7 +21,7 @@ from fitdoctor.schemas.reading import FileOptions
 
 GATE_HEADER = "Fitdoctor-Gate"
 
-router = APIRouter(prefix="/v1/diagnose", tags=["diagnose"], responses=BODY_PROBLEMS)
+router = APIRouter(prefix="/v1/diagnose", tags=["diagnose"], responses=BODY_PROBLEMS, route_class=PlainRoute)
 
 _DIAGNOSIS = reports(Diagnosis, "The diagnosis, whatever its verdict.")
 _DIAGNOSIS[200]["headers"] = {

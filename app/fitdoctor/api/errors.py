@@ -1,4 +1,4 @@
-"""FastAPI's own errors, reworded to name the cause and the mend, and every other error of its routes."""
+"""FastAPI's own errors, reworded to name the cause and the fix."""
 
 from difflib import get_close_matches
 
@@ -6,7 +6,6 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fitdoctor.api.problems import problem_response
 from fitdoctor.schemas.errors import InputError
@@ -17,18 +16,6 @@ _PATH_COMPARED = 100
 def answer_errors_as_problems(app: FastAPI) -> None:
     app.exception_handler(HTTPException)(_refused)
     app.exception_handler(RequestValidationError)(_wrong_parameter)
-    # A handler for Exception would be called too, but then the error goes on to the server, which hangs up.
-    app.add_middleware(_catching)
-
-
-def _catching(app: ASGIApp) -> ASGIApp:
-    async def catch(scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            await app(scope, receive, send)
-        except Exception as error:
-            await problem_response(error)(scope, receive, send)
-
-    return catch
 
 
 async def _wrong_parameter(request: Request, error: RequestValidationError) -> Response:

@@ -3,6 +3,7 @@
 import logging
 import sys
 import traceback
+from collections.abc import Iterable
 from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -12,11 +13,12 @@ from pydantic_core import to_json
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
-def write_line(fields: dict[str, object]) -> None:
+def write_lines(lines: Iterable[dict[str, object]]) -> None:
     """Costs a fraction of a logging call, which matters for the line of each request."""
+    now = datetime.now(UTC)
     # A full disk or a closed pipe must not fail the request.
     with suppress(OSError):
-        sys.stderr.write(to_json({"time": datetime.now(UTC), **fields}).decode() + "\n")
+        sys.stderr.write(b"".join([to_json({"time": now, **fields}) + b"\n" for fields in lines]).decode())
 
 
 def trace(error: BaseException) -> list[str]:
@@ -38,7 +40,7 @@ class _JsonLines(logging.Handler):
             fields["request_id"] = current
         if record.exc_info and record.exc_info[1]:
             fields["trace"] = trace(record.exc_info[1])
-        write_line(fields)
+        write_lines([fields])
 
 
 def configure_logging(level: str) -> None:

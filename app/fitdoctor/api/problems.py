@@ -33,7 +33,7 @@ class Problem(Frozen):
     title: str
     status: int
     detail: str
-    """The field or cause, and the mend."""
+    """The field or cause, and the fix."""
 
 
 def problem_of(error: Exception) -> Problem:
