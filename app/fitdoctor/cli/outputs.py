@@ -15,6 +15,7 @@ from fitdoctor.schemas.errors import InputError
 _STDOUT = Path("-")
 _ENDINGS: dict[str, Format] = {
     ".json": "json",
+    ".txt": "text",
     ".md": "markdown",
     ".xml": "junit",
     ".html": "html",
@@ -22,7 +23,7 @@ _ENDINGS: dict[str, Format] = {
     ".svg": "svg",
 }
 # The reports' own signs, for a terminal that has only ASCII or a legacy code page.
-_PLAIN_SIGNS = str.maketrans({"─": "-", "²": "2", "±": "+/-", "…": "..."})
+_PLAIN_SIGNS = str.maketrans({"·": "-", "²": "2", "±": "+/-", "…": "..."})
 
 
 @dataclass(frozen=True)
@@ -47,21 +48,21 @@ class Outputs:
         return cls(printed, files)
 
     def write(self, result: Result, name: str) -> None:
-        printed = _for_terminal(result) if self.printed == "text" else render(result, self.printed, name).encode()
+        printed = _for_terminal(result, name) if self.printed == "text" else render(result, self.printed, name).encode()
         # Printed first: if a file cannot be written, the answer is not lost.
         _print(printed)
         for path, format in self.files.items():
             path.write_bytes(render(result, format, name).encode())
 
 
-def _for_terminal(result: Result) -> bytes:
+def _for_terminal(result: Result, name: str) -> bytes:
     from fitdoctor.reports import text
 
     terminal = sys.stdout.isatty()
     width = min(shutil.get_terminal_size().columns, text.WIDTH) if terminal else text.WIDTH
     capable = terminal and os.environ.get("TERM") != "dumb"
     colour = bool((capable or os.environ.get("FORCE_COLOR")) and not os.environ.get("NO_COLOR"))
-    report = text.report(result, width, colour)
+    report = text.report(result, width, colour, name)
     if not sys.stdout.encoding.lower().startswith("utf"):
         report = report.translate(_PLAIN_SIGNS)
     return report.encode(sys.stdout.encoding, errors="backslashreplace")

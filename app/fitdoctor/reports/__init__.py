@@ -1,9 +1,9 @@
 """A result, written for a person or a pipeline. Reports compute no statistics."""
 
-from importlib import import_module
 from typing import Literal
 
 from fitdoctor.schemas.base import Result
+from fitdoctor.schemas.errors import InputError
 
 __all__ = ["MEDIA_TYPES", "Format", "render"]
 
@@ -18,24 +18,32 @@ MEDIA_TYPES: dict[Format, str] = {
     "svg": "image/svg+xml",
 }
 
-# Imported on first use: a chart's libraries take longer to load than a whole diagnosis takes.
-_WRITERS: dict[Format, tuple[str, str]] = {
-    "text": ("text", "report"),
-    "markdown": ("markdown", "report"),
-    "html": ("html", "report"),
-    "svg": ("charts", "draw"),
-}
-
 
 def render(result: Result, format: Format, name: str = "") -> str:
-    """The whole document, with no colour codes. JUnit files its tests under the run's name."""
-    if format == "json":
-        # The same values, in a spelling that is safe to print to a terminal or a CI log.
-        return result.model_dump_json(indent=2, ensure_ascii=True).replace("##", r"#\u0023") + "\n"
-    if format == "junit":
-        from fitdoctor.reports import junit
+    """The whole document, with no colour codes. `name` says which log it is about. JUnit files its tests under it."""
+    # Each writer is imported when it is asked for: some take longer to load than a whole diagnosis takes.
+    match format:
+        case "json":
+            # The same values, in a spelling that is safe to print to a terminal or a CI log.
+            return result.model_dump_json(indent=2, ensure_ascii=True).replace("##", r"#\u0023") + "\n"
+        case "text":
+            from fitdoctor.reports import text
 
-        return junit.report(result, name)
-    module, function = _WRITERS[format]
-    document: str = getattr(import_module(f"{__name__}.{module}"), function)(result)
-    return document
+            return text.report(result, name=name, dated=True)
+        case "markdown":
+            from fitdoctor.reports import markdown
+
+            return markdown.report(result, name)
+        case "junit":
+            from fitdoctor.reports import junit
+
+            return junit.report(result, name)
+        case "html":
+            from fitdoctor.reports import html
+
+            return html.report(result, name)
+        case "svg":
+            from fitdoctor.reports import charts
+
+            return charts.draw(result, name=name)
+    raise InputError(f"format: write one of {', '.join(MEDIA_TYPES)}.")

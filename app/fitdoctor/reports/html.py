@@ -30,19 +30,20 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
+_TEMPLATES.filters["gate_line"] = gate_line
+
+
+def report(result: Result, name: str = "") -> str:
+    charts = {"wide": draw(result, WIDE, headline=False), "narrow": draw(result, NARROW, headline=False)}
+    page = _TEMPLATES.get_template("report.html")
+    said = outline(result, name, dated=True)
+    return page.render(said=said, charts=charts, stylesheet=STYLESHEET, stylesheet_source=STYLESHEET_SOURCE)
 
 
 def fragment(result: Result) -> str:
-    return report(result)
-
-
-def report(result: Result) -> str:
-    said = outline(result)
-    return _TEMPLATES.get_template("report.html").render(
-        said=said,
-        gate=gate_line(said.gate) if said.gate else "",
-        wide_chart=draw(result, WIDE, headline=False),
-        narrow_chart=draw(result, NARROW, headline=False),
-        stylesheet=STYLESHEET,
-        stylesheet_source=STYLESHEET_SOURCE,
-    )
+    """The report as a piece of another page, such as a notebook, whose own styles it leaves alone."""
+    article = _TEMPLATES.get_template("article.html")
+    body = article.render(said=outline(result), charts={"only": draw(result, WIDE, headline=False)})
+    # Nested in one rule, which has the weight of an id so that it wins over the page's rules for tables and headings.
+    style = f":is(.fitdoctor, #fitdoctor) {{ max-width: 49rem; {STYLESHEET.replace(':root', '&')} }}"
+    return f'<div class="fitdoctor"><style>{style}</style>{body}</div>'

@@ -20,8 +20,8 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "&#96;"}
 _OPENING = re.compile(r"^(?=[-+=/:])|^\d+(?=[.)](?: |$))")
 
 
-def report(result: Result) -> str:
-    return "\n\n".join(_blocks(outline(result))) + "\n"
+def report(result: Result, name: str = "") -> str:
+    return "\n\n".join(_blocks(outline(result, name, dated=True))) + "\n"
 
 
 def _inline(text: str) -> str:
@@ -42,16 +42,20 @@ def _blocks(page: Outline) -> Iterator[str]:
     yield f"### {_MARKS[page.tone]} {_inline(page.headline)}"
     yield f"**{_inline(gate_line(page.gate))}** · {_inline(page.subject)}" if page.gate else _paragraph(page.subject)
     yield _paragraph(page.summary)
-    if page.facts:
-        yield _table([Column("Figure", False), Column("Value"), Column("Note", False)], page.facts)
     for table in page.tables:
-        yield from _titled(table)
+        yield from _titled(table) if table.leads else ()
     yield from _list("What to do", [f"{rank}. {_action(step)}" for rank, step in enumerate(page.actions, 1)])
     yield from _list("What to avoid", [f"- {_action(step)}" for step in page.avoid])
     yield from _list(
         "Warnings", [f"- `{each.code}` ({each.severity}): {_inline(each.message)}" for each in page.warnings]
     )
-    yield from _list("Notes", [f"- {_paragraph(note)}" for note in page.notes])
+    if page.facts:
+        yield "#### Figures"
+        yield _table([Column("Figure", False), Column("Value"), Column("Note", False)], page.facts)
+    for table in page.tables:
+        yield from () if table.leads else _titled(table)
+    checked = [page.gate.checked] if page.gate and page.gate.checked else []
+    yield from _list("Notes", [f"- {_paragraph(note)}" for note in (*checked, *page.notes)])
 
 
 def _action(action: Action) -> str:

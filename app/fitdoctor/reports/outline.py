@@ -1,6 +1,7 @@
 """What a report says, before any format is chosen. Every string is plain text, which each format escapes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
@@ -27,6 +28,8 @@ class Table:
     columns: list[Column]
     rows: list[list[str]]
     note: str = ""
+    leads: bool = False
+    """Whether it is part of the answer, and so comes before the advice, or a detail that may come after it."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ def topic_module(package: str, result: Result) -> ModuleType:
     return import_module(f"{package}.{topic(result)}")
 
 
-def outline(result: Result) -> Outline:
+def outline(result: Result, name: str = "", *, dated: bool = False) -> Outline:
+    """A report that is kept should say which log it is about, and from which day it is."""
     said: Outline = topic_module("fitdoctor.reports", result).outline(result)
-    return said
+    today = datetime.now(UTC).date().isoformat() if dated else ""
+    return replace(said, subject=" · ".join(filter(None, (name, said.subject, today))))

@@ -1,24 +1,83 @@
-"""The tables of a diagnosis: its runs, its points and its forecast."""
+"""The tables of a diagnosis: its series, what would help, and its points or parameters."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 
 from fitdoctor.reports.outline import Column, Table
-from fitdoctor.reports.wording import VERDICTS, axis_name
+from fitdoctor.reports.wording import TRENDS, VERDICTS, at, axis_name, chance
 from fitdoctor.schemas.breakdown import RunDiagnosis
-from fitdoctor.schemas.diagnosis import CurvePoint, Diagnosis, Forecast
+from fitdoctor.schemas.diagnosis import (
+    CurvePoint,
+    Diagnosis,
+    Forecast,
+    OtherSeries,
+    ParameterEffect,
+    Prospect,
+    StepForecast,
+)
 from fitdoctor.schemas.numerals import MISSING, number, position, score
 
 # A screenful. A grid search of thousands of candidates would also overflow a pull request's comment.
 MAX_ROWS = 25
+_MOST_SERIES = 8
+# A forecast is never sure of more digits than these.
+_FORECAST_DIGITS = 3
+_ROLES = {"metric": "", "part": " (part)", "set": " (set)"}
 
 
 def tables(diagnosis: Diagnosis) -> Iterator[Table]:
+    if diagnosis.series:
+        yield _series(diagnosis, diagnosis.series)
     if diagnosis.runs:
         yield from _runs(diagnosis, diagnosis.runs)
     if diagnosis.points:
         yield _points(diagnosis, diagnosis.points)
-    if diagnosis.forecast:
+    if diagnosis.search and len(diagnosis.search.parameters) > 1:
+        yield _parameters(diagnosis.search.parameters)
+    if diagnosis.forecast and (diagnosis.kind != "history" or len(diagnosis.forecast) > 1):
         yield _forecast(diagnosis, diagnosis.forecast)
+    if diagnosis.prospects:
+        yield _prospects(diagnosis, diagnosis.prospects)
+
+
+def _known(title: str, columns: list[Column], rows: list[list[str]], note: str = "", leads: bool = False) -> Table:
+    """A table without the columns that hold nothing."""
+    kept = [index for index in range(len(columns)) if any(row[index] not in (MISSING, "") for row in rows)]
+    return Table(
+        title, [columns[index] for index in kept], [[row[index] for index in kept] for row in rows], note, leads
+    )
+
+
+def _series(diagnosis: Diagnosis, others: list[OtherSeries]) -> Table:
+    # Those that have gone wrong must not be the ones that are left off.
+    shown = [each for rank, each in enumerate(others) if rank < _MOST_SERIES or each.trend in ("turned_up", "diverged")]
+    named: list[tuple[str, Diagnosis | OtherSeries]] = [(diagnosis.metric, diagnosis)]
+    named += [(each.name + _ROLES[each.role], each) for each in shown[:MAX_ROWS]]
+    rows = [
+        [
+            name,
+            score(each.train, each.unit),
+            score(each.validation, each.unit),
+            score(each.best.validation, each.unit) if each.best else MISSING,
+            at(diagnosis, each.best.x) if each.best else "",
+            TRENDS[each.trend] if each.trend else "",
+        ]
+        for name, each in named
+    ]
+    columns = [Column("Series", numeric=False), *map(Column, ("Training", "Validation", "Best"))]
+    columns += [Column("", numeric=False), Column("Trend", numeric=False)]
+    note = f"The JSON has all {len(others) + 1} series." if len(rows) <= len(others) else ""
+    return _known(f"Scores {at(diagnosis, diagnosis.judged_at)}".strip(), columns, rows, note)
+
+
+def _parameters(effects: list[ParameterEffect]) -> Table:
+    rows = [
+        [each.name, f"{each.importance:.0%}", position(each.best), "at the edge of what was tried" * each.at_edge]
+        for each in effects[:MAX_ROWS]
+    ]
+    columns = [Column("Parameter", False), Column("Importance"), Column("Best value"), Column("", numeric=False)]
+    note = "Importance is the share of the variation in the validation score that a parameter explains."
+    return _known("Which parameters matter", columns, rows, note, leads=True)
 
 
 def _runs(diagnosis: Diagnosis, runs: list[RunDiagnosis]) -> Iterator[Table]:
@@ -57,7 +116,7 @@ def _points(diagnosis: Diagnosis, points: list[CurvePoint]) -> Table:
         for point, mark in ((points[index], marks[index]) for index in shown)
     ]
     note = f"{len(rows)} of {len(points):,} points; the JSON has all of them." if len(rows) < len(points) else ""
-    return Table("Sweep" if diagnosis.kind == "sweep" else "Learning curve", columns, rows, note)
+    return _known("Sweep" if diagnosis.kind == "sweep" else "Learning curve", columns, rows, note)
 
 
 def _shown(diagnosis: Diagnosis, points: list[CurvePoint], marks: list[str], labelled: bool) -> list[int]:
@@ -74,17 +133,45 @@ def _shown(diagnosis: Diagnosis, points: list[CurvePoint], marks: list[str], lab
     return sorted(marked.union(chosen))
 
 
-def _forecast(diagnosis: Diagnosis, forecast: list[Forecast]) -> Table:
-    unit = diagnosis.unit
-    rows = [
-        [
-            position(ahead.size) + ("" if ahead.tested else "*"),
-            score(ahead.validation, unit),
-            f"{score(ahead.low, unit)} to {score(ahead.high, unit)}",
-            f"{ahead.p_helps:.0%}",
-        ]
+def _forecast(diagnosis: Diagnosis, forecast: Sequence[Forecast | StepForecast]) -> Table:
+    places = [
+        position(ahead.size if isinstance(ahead, Forecast) else ahead.step) + ("" if ahead.tested else "*")
         for ahead in forecast
     ]
-    note = "" if all(ahead.tested for ahead in forecast) else "* Forecasts at this size were not tested on real curves."
-    columns = [*map(Column, ("Size", "Validation", "90% interval", "Chance that it helps"))]
-    return Table("With more data", columns, rows, note)
+    rows = [[place, *cells] for place, cells in zip(places, _expected(diagnosis, forecast), strict=True)]
+    note = "" if all(ahead.tested for ahead in forecast) else "* Forecasts this far ahead were not tested on real runs."
+    by_size = isinstance(forecast[0], Forecast)
+    labels = ("Size", "Validation") if by_size else (axis_name(diagnosis).capitalize(), "Best validation")
+    columns = [*map(Column, (*labels, "90% interval", "Chance that it helps"))]
+    return Table("With more data" if by_size else "With more training", columns, rows, note, leads=True)
+
+
+def _prospects(diagnosis: Diagnosis, prospects: list[Prospect]) -> Table:
+    changes = [each.change[:1].upper() + each.change[1:] for each in prospects]
+    rows = [[change, *cells] for change, cells in zip(changes, _expected(diagnosis, prospects), strict=True)]
+    columns = [Column("Change", numeric=False), *map(Column, ("Expected", "90% interval", "Chance that it helps"))]
+    title = "What each change should give"
+    if diagnosis.best:
+        title += f", from a best {diagnosis.metric} of {score(diagnosis.best.validation, diagnosis.unit)}"
+    notes = ["To help is to lower the error by 2% or more."]
+    if evidence := diagnosis.evidence:
+        notes.append(evidence.basis)
+        notes += [] if evidence.familiar else ["This run is unlike those, so the figures are less sure."]
+    return Table(title, columns, rows, " ".join(notes), leads=True)
+
+
+def _expected(diagnosis: Diagnosis, forecasts: Sequence[Forecast | StepForecast | Prospect]) -> Iterator[list[str]]:
+    """The score, its interval and the chance that it helps, with equal decimals so that the rows can be compared."""
+    largest = max(abs(each.validation) for each in forecasts)
+    narrowest = min((each.high - each.low for each in forecasts if each.high > each.low), default=largest)
+    # One digit of the narrowest interval must show, as when every accuracy is 0.99 and a little.
+    step = min(largest / 10 ** (_FORECAST_DIGITS - 1), max(narrowest, largest / 10**_FORECAST_DIGITS))
+    decimals = max(0, -math.floor(math.log10(step))) if 1e-8 < step < 1e9 else None
+
+    def written(value: float) -> str:
+        if decimals is None:
+            return score(value, diagnosis.unit)
+        return f"{value:,.{decimals}f}" + ("%" if diagnosis.unit == "percent" else "")
+
+    for each in forecasts:
+        yield [written(each.validation), f"{written(each.low)} to {written(each.high)}", chance(each.p_helps)]

@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -29,7 +28,7 @@ _SEVERITIES: dict[Severity, str] = {"info": "bold", "warning": "bold yellow", "c
 _WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*)(?=::)", re.MULTILINE)
 
 
-def report(result: Result, width: int = WIDTH, colour: bool = False) -> str:
+def report(result: Result, width: int = WIDTH, colour: bool = False, name: str = "", dated: bool = False) -> str:
     page = io.StringIO()
     console = Console(
         file=page,
@@ -40,7 +39,7 @@ def report(result: Result, width: int = WIDTH, colour: bool = False) -> str:
         # The same result gives the same text, whatever TERM, COLUMNS or NO_COLOR say.
         _environ={},
     )
-    for block in _blocks(outline(result), console.width - _INDENT):
+    for block in _blocks(outline(result, name, dated=dated), console.width - _INDENT):
         console.print(block)
     text = "".join(f"{line.rstrip()}\n" for line in page.getvalue().splitlines())
     return _WORKFLOW_COMMAND.sub(r"\1\\", text)
@@ -56,17 +55,22 @@ def _blocks(page: Outline, room: int) -> Iterator[RenderableType]:
     yield from _section("", [_facts(page.facts, room)] if page.facts else [])
     for table in page.tables:
         yield from _section(table.title, [*_table(table, room), *([_text(table.note, "dim")] if table.note else [])])
-    steps = [(f"{rank}.", _text(step.title, "bold"), step.reason) for rank, step in enumerate(page.actions, 1)]
+    steps = [(f"{rank}.", _text(f"{step.title}.", "bold"), step.reason) for rank, step in enumerate(page.actions, 1)]
     yield from _section("What to do", _items(steps))
-    yield from _section("What to avoid", _items([("-", _text(step.title, "bold"), step.reason) for step in page.avoid]))
+    wasted = [("-", _text(f"{step.title}.", "bold"), step.reason) for step in page.avoid]
+    yield from _section("What to avoid", _items(wasted))
     cautions = [
-        ("!", _text(warning.code, _SEVERITIES[warning.severity]) + _text(f" ({warning.severity})"), warning.message)
+        ("!", _text(warning.code, _SEVERITIES[warning.severity]) + _text(f" ({warning.severity}):"), warning.message)
         for warning in page.warnings
     ]
     yield from _section("Warnings", _items(cautions))
-    yield from _section("Notes", [_text(note, "dim") for note in page.notes])
-    if page.gate:
-        yield from ("", _text(gate_line(page.gate), _TONES["good" if page.gate.passed else "bad"]))
+    if page.notes or page.gate:
+        yield ""
+    yield from (_text(note, "dim") for note in page.notes)
+    if gate := page.gate:
+        # The outcome is the last line, which is what a long CI log shows first.
+        yield from [_text(gate.checked, "dim")] if gate.checked else []
+        yield _text(gate_line(gate), _TONES["good" if gate.passed else "bad"])
 
 
 def _section(title: str, parts: list[RenderableType]) -> Iterator[RenderableType]:
@@ -84,7 +88,7 @@ def _grid(rows: Iterable[Iterable[Text]], gap: int = _GAP, fixed: int = 1) -> Gr
 
 
 def _items(items: list[tuple[str, Text, str]]) -> list[RenderableType]:
-    return [_grid([(Text(mark), title + "\n" + _text(body))], gap=1) for mark, title, body in items]
+    return [_grid([(Text(mark), title + " " + _text(body))], gap=1) for mark, title, body in items]
 
 
 def _facts(facts: list[Fact], room: int) -> Grid:
@@ -98,7 +102,7 @@ def _facts(facts: list[Fact], room: int) -> Grid:
 
 
 def _table(table: Table, room: int) -> Iterator[RenderableType]:
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim")
+    grid = Grid(box=None, pad_edge=False, padding=(0, _GAP, 0, 0), header_style="dim")
     needed = -_GAP
     for column, *cells in zip(table.columns, *table.rows, strict=True):
         widest = max(cell_len(printable(cell)) for cell in (column.label, *cells))

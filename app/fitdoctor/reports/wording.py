@@ -4,7 +4,8 @@ import re
 from typing import Literal
 
 from fitdoctor.schemas.codes import Trend, Verdict
-from fitdoctor.schemas.diagnosis import Diagnosis, Gate
+from fitdoctor.schemas.diagnosis import Diagnosis, Gate, Position
+from fitdoctor.schemas.numerals import position
 
 Tone = Literal["good", "bad", "unsure"]
 
@@ -40,6 +41,18 @@ def printable(text: str) -> str:
 def axis_name(diagnosis: Diagnosis) -> str:
     """What x counts in a curve or a sweep."""
     return diagnosis.parameter or "size"
+
+
+def at(diagnosis: Diagnosis, x: Position) -> str:
+    """Such as "at epoch 29". A label that names its own parameters, as in "C=1, gamma=2", needs no name before it."""
+    if x is None and diagnosis.kind != "sweep":
+        return ""
+    return f"at {x}" if isinstance(x, str) and "=" in x else f"at {axis_name(diagnosis)} {position(x)}"
+
+
+def chance(probability: float) -> str:
+    """Never 0% or 100%, which no forecast can claim."""
+    return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 def gate_line(gate: Gate) -> str:

@@ -35,6 +35,12 @@ class Result(Frozen):
 
         return fragment(self)
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """So does IPython's terminal."""
+        from fitdoctor.reports.text import report
+
+        printer.text(report(self))
+
 
 def field_descriptions(model: type[BaseModel]) -> dict[str, str]:
     """What each field means: its description, or the docstring under it.

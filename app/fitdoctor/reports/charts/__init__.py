@@ -11,9 +11,9 @@ __all__ = ["NARROW", "WIDE", "draw"]
 _HEADLINE_SIZE = 18
 
 
-def draw(result: Result, width: int = WIDE, *, headline: bool = True) -> str:
+def draw(result: Result, width: int = WIDE, *, headline: bool = True, name: str = "") -> str:
     """The chart, laid out for a width in pixels. Leave the headline off where the text around it has one."""
-    said, sheet = outline(result), Sheet(width)
+    said, sheet = outline(result, name, dated=headline), Sheet(width)
     if headline:
         sheet.write(said.headline, size=_HEADLINE_SIZE, bold=True)
         sheet.write(f"{gate_line(said.gate)} · {said.subject}" if said.gate else said.subject, colour=MUTED)
