@@ -1,23 +1,30 @@
-"""A client of a fitdoctor service. It takes and returns the same types as the local functions."""
+"""A client of a fitdoctor service. Its methods take and return what the local functions of the same names do."""
 
 import contextlib
-import json
 import os
 import time
-from collections.abc import Callable, Iterator
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self, TypeVar, overload
 
 import httpx
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
 
-from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
+from fitdoctor.options import encode, from_flat
+from fitdoctor.schemas.base import Frozen
+from fitdoctor.schemas.decomposition import Budget, Decomposition, DecompositionPoint, DecompositionRequest
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.errors import InputError, Model
+from fitdoctor.schemas.experiment import BudgetRequest, PredictionsRequest
 from fitdoctor.schemas.job import Job
+from fitdoctor.schemas.limits import MAX_BATCH_ITEMS
 from fitdoctor.schemas.observations import Observation
 from fitdoctor.schemas.reading import FileOptions
 
 __all__ = ["Client", "ServiceError"]
+
+Key = TypeVar("Key")
+Progress = Callable[[float], None]
 
 _JOBS = "/v1/decompose/jobs"
 _JSON = {"Content-Type": "application/json"}
@@ -39,6 +46,27 @@ class _OutageError(ServiceError):
     """A failure that may pass by itself."""
 
 
+class _Problem(Frozen):
+    status: int
+    detail: str
+
+
+class _BatchResult(Frozen):
+    diagnosis: Diagnosis | None = None
+    problem: _Problem | None = None
+
+    def outcome(self) -> Diagnosis | InputError:
+        if self.diagnosis:
+            return self.diagnosis
+        if self.problem and self.problem.status == httpx.codes.UNPROCESSABLE_ENTITY:
+            return InputError(self.problem.detail)
+        raise ServiceError(self.problem.detail if self.problem else "An item of the batch has no answer.")
+
+
+class _BatchResults(Frozen):
+    results: list[_BatchResult]
+
+
 class Client:
     """`with Client("http://localhost:8000") as client:`. The key defaults to FITDOCTOR_API_KEY."""
 
@@ -57,21 +85,44 @@ class Client:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._http.close()
 
     def diagnose(self, observation: Observation) -> Diagnosis:
-        body = observation.model_dump_json(exclude_unset=True)
-        return self._ask(Diagnosis, "POST", f"/v1/diagnose/{observation.kind}", content=body, headers=_JSON)
+        return self._send(Diagnosis, f"/v1/diagnose/{observation.kind}", observation)
 
-    def diagnose_log(self, data: bytes, options: FileOptions) -> Diagnosis:
-        query = list(_flat(options.model_dump(exclude_unset=True, exclude_none=True)))
-        return self._ask(Diagnosis, "POST", "/v1/diagnose/file", content=data, params=query)
+    @overload
+    def diagnose_batch(self, observations: Mapping[Key, Observation]) -> dict[Key, Diagnosis | InputError]: ...
+    @overload
+    def diagnose_batch(self, observations: Iterable[Observation]) -> list[Diagnosis | InputError]: ...
+    def diagnose_batch(self, observations: Mapping[Any, Observation] | Iterable[Observation]) -> Any:
+        """Many diagnoses in few requests, by key or in order. An item that is refused has its error in its place."""
+        if isinstance(observations, Mapping):
+            return dict(zip(observations, self.diagnose_batch(observations.values()), strict=True))
+        items = [{"kind": each.kind, **each.model_dump(exclude_unset=True)} for each in observations]
+        results = []
+        for start in range(0, len(items), MAX_BATCH_ITEMS):
+            body = to_json({"items": items[start : start + MAX_BATCH_ITEMS]})
+            results += self._ask(_BatchResults, "POST", "/v1/diagnose/batch", content=body, headers=_JSON).results
+        return [result.outcome() for result in results]
 
-    def decompose(
-        self, request: DecompositionRequest, progress: Callable[[float], None] | None = None
-    ) -> Decomposition:
-        """Start a job and wait for it. Whatever ends the wait early, such as Ctrl-C, cancels the job."""
-        job = self._ask(Job, "POST", _JOBS, content=request.model_dump_json(exclude_unset=True), headers=_JSON)
+    def diagnose_log(self, data: Any, options: FileOptions | None = None, **flat: Any) -> Diagnosis:
+        options = from_flat(FileOptions, flat, options)
+        return self._ask(Diagnosis, "POST", "/v1/diagnose/file", content=data, params=encode(options))
+
+    def budget(self, request: BudgetRequest) -> Budget:
+        return self._send(Budget, "/v1/decompose/budget", request)
+
+    def decompose_predictions(self, request: PredictionsRequest) -> DecompositionPoint:
+        return self._send(DecompositionPoint, "/v1/decompose/predictions", request)
+
+    def decompose(self, request: DecompositionRequest, progress: Progress | None = None) -> Decomposition:
+        return self._wait_for(Decomposition, self._send(Job, _JOBS, request), progress)
+
+    def _wait_for(self, result: type[Model], job: Job, progress: Progress | None) -> Model:
+        """Whatever ends the wait early, such as Ctrl-C, cancels the job."""
         try:
             while not job.finished:
                 job = self._poll(job)
@@ -81,7 +132,7 @@ class Client:
             with contextlib.suppress(httpx.HTTPError):
                 self._http.delete(f"{_JOBS}/{job.id}", timeout=_CANCEL_SECONDS)
             raise
-        if job.result is None:
+        if not isinstance(job.result, result):
             raise ServiceError(job.error or f"The job ended as {job.status}, with no result.")
         return job.result
 
@@ -94,6 +145,9 @@ class Client:
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(_POLL_SECONDS)
+
+    def _send(self, answer: type[Model], path: str, request: BaseModel) -> Model:
+        return self._ask(answer, "POST", path, content=request.model_dump_json(exclude_unset=True), headers=_JSON)
 
     def _ask(self, answer: type[Model], method: str, path: str, **content: Any) -> Model:
         try:
@@ -139,14 +193,3 @@ def _detail(response: httpx.Response) -> str:
     with contextlib.suppress(ValueError, LookupError, TypeError):
         return str(response.json()["detail"])
     return ""
-
-
-def _flat(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """The options as the file route's query takes them."""
-    for name, value in fields.items():
-        if name in ("context", "retention"):
-            yield from _flat(value, "retention_" if name == "retention" else "")
-            continue
-        for item in value if name in ("fail_on", "allow", "forecast_sizes") else [value]:
-            # In quotes, a sweep's label "5" stays apart from the number 5.
-            yield prefix + name, item if isinstance(item, str) and name != "current" else json.dumps(item)

@@ -90,7 +90,7 @@ def test_a_log_past_the_limit_is_refused(run, monkeypatch):
 
 
 def test_a_crash_or_a_mistyped_option_is_not_a_failed_gate(run, monkeypatch):
-    monkeypatch.setattr("fitdoctor.logs.diagnose_log", lambda *_: 1 / 0)
+    monkeypatch.setattr("fitdoctor.diagnose_log", lambda *_: 1 / 0)
     assert run("diagnose", "healthy.csv").exit_code == run("diagnose", "--tagret", "1").exit_code == 2
 
 

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from fitdoctor.cli.backend import Backend, open_backend
+import fitdoctor
+from fitdoctor.cli.backend import open_backend
 from fitdoctor.cli.config import kept_options
 from fitdoctor.cli.exits import exit_by
 from fitdoctor.cli.flags import (
@@ -69,13 +70,11 @@ def _metrics(train: str | None, validation: str | None, options: FileOptions) ->
     return validate(Metrics, {"train": None} | scores | shared)
 
 
-def _diagnose_files(backend: Backend, paths: list[Path], options: FileOptions, echo: bool | None) -> Diagnosis:
+def _diagnose_files(
+    backend: "fitdoctor.Client", paths: list[Path], options: FileOptions, echo: bool | None
+) -> Diagnosis:
     runs = []
     for path in paths:
         with blaming(path):
             runs.append((name_of(path), backend.diagnose_log(read_bytes(path, options, echo), options)))
-    if len(runs) == 1:
-        return runs[0][1]
-    from fitdoctor.logs import compare_runs
-
-    return compare_runs(runs, options)
+    return runs[0][1] if len(runs) == 1 else fitdoctor.compare_runs(runs, options)
