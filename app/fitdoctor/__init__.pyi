@@ -4,6 +4,8 @@ from .decomposition import budget as budget
 from .decomposition import decompose as decompose
 from .decomposition import decompose_predictions as decompose_predictions
 from .decomposition.estimator import decompose_estimator as decompose_estimator
+from .decomposition.tables import decompose_table as decompose_table
+from .decomposition.tables import estimate_floor as estimate_floor
 from .diagnosis import diagnose as diagnose
 from .logs import compare_runs as compare_runs
 from .logs import diagnose_log as diagnose_log
@@ -11,11 +13,13 @@ from .reports import render as render
 from .schemas.decomposition import Budget as Budget
 from .schemas.decomposition import Decomposition as Decomposition
 from .schemas.decomposition import DecompositionPoint as DecompositionPoint
+from .schemas.decomposition import EstimatorDecomposition as EstimatorDecomposition
 from .schemas.diagnosis import Diagnosis as Diagnosis
 from .schemas.errors import InputError as InputError
 from .schemas.experiment import BudgetRequest as BudgetRequest
 from .schemas.experiment import DecompositionRequest as DecompositionRequest
 from .schemas.experiment import PredictionsRequest as PredictionsRequest
+from .schemas.floor import Floor as Floor
 from .schemas.observations import Context as Context
 from .schemas.observations import History as History
 from .schemas.observations import Iterations as Iterations
@@ -24,3 +28,4 @@ from .schemas.observations import Metrics as Metrics
 from .schemas.observations import Run as Run
 from .schemas.observations import Sweep as Sweep
 from .schemas.reading import FileOptions as FileOptions
+from .schemas.tabular import FloorOptions as FloorOptions

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self, TypeVar, overload
 
 import httpx
@@ -11,15 +11,18 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from fitdoctor.options import encode, from_flat
+from fitdoctor.readers import log_bytes
 from fitdoctor.schemas.base import Frozen
 from fitdoctor.schemas.decomposition import Budget, Decomposition, DecompositionPoint, DecompositionRequest
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.errors import InputError, Model
-from fitdoctor.schemas.experiment import BudgetRequest, PredictionsRequest
+from fitdoctor.schemas.experiment import BudgetRequest, Family, PredictionsRequest
+from fitdoctor.schemas.floor import Floor
 from fitdoctor.schemas.job import Job
 from fitdoctor.schemas.limits import MAX_BATCH_ITEMS
 from fitdoctor.schemas.observations import Observation
 from fitdoctor.schemas.reading import FileOptions
+from fitdoctor.schemas.tabular import FloorOptions, TableOptions
 
 __all__ = ["Client", "ServiceError"]
 
@@ -108,9 +111,11 @@ class Client:
             results += self._ask(_BatchResults, "POST", "/v1/diagnose/batch", content=body, headers=_JSON).results
         return [result.outcome() for result in results]
 
-    def diagnose_log(self, data: Any, options: FileOptions | None = None, **flat: Any) -> Diagnosis:
+    def diagnose_log(self, data: object, options: FileOptions | None = None, **flat: Any) -> Diagnosis:
         options = from_flat(FileOptions, flat, options)
-        return self._ask(Diagnosis, "POST", "/v1/diagnose/file", content=data, params=encode(options))
+        return self._ask(
+            Diagnosis, "POST", "/v1/diagnose/file", content=log_bytes(data, options), params=encode(options)
+        )
 
     def budget(self, request: BudgetRequest) -> Budget:
         return self._send(Budget, "/v1/decompose/budget", request)
@@ -120,6 +125,26 @@ class Client:
 
     def decompose(self, request: DecompositionRequest, progress: Progress | None = None) -> Decomposition:
         return self._wait_for(Decomposition, self._send(Job, _JOBS, request), progress)
+
+    def decompose_table(
+        self,
+        table: Any,
+        target: str,
+        family: Family,
+        values: Sequence[float],
+        *,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> Decomposition:
+        chosen = from_flat(TableOptions, {"target": target, "family": family, "values": values, **options})
+        return self._wait_for(Decomposition, self._upload("/v1/decompose/file", table, chosen), progress)
+
+    def estimate_floor(self, table: Any, target: str, *, progress: Progress | None = None, **options: Any) -> Floor:
+        chosen = from_flat(FloorOptions, {"target": target, **options})
+        return self._wait_for(Floor, self._upload("/v1/decompose/floor", table, chosen), progress)
+
+    def _upload(self, path: str, table: Any, options: BaseModel) -> Job:
+        return self._ask(Job, "POST", path, content=table, params=encode(options))
 
     def _wait_for(self, result: type[Model], job: Job, progress: Progress | None) -> Model:
         """Whatever ends the wait early, such as Ctrl-C, cancels the job."""

@@ -1,10 +1,15 @@
 import httpx
 import pytest
 
-from fitdoctor.api.uploads import split_upload
+from fitdoctor.api.uploads import find_upload
 from fitdoctor.schemas.errors import InputError
 
 EVERY_BYTE = bytes(range(256)) * 10_000
+
+
+def split_upload(body, content_type):
+    file, fields = find_upload(body, content_type, ["best_possible"])
+    return file.data, fields
 
 
 def form(**parts):
@@ -15,6 +20,11 @@ def form(**parts):
 def test_a_form_gives_back_its_file_and_fields():
     sent = form(files={"file": ("log", EVERY_BYTE)}, data={"allow": ["both", "é"]})
     assert split_upload(*sent) == (EVERY_BYTE, [("allow", "both"), ("allow", "é")])
+
+
+def test_an_option_can_come_as_a_file():
+    sent = form(files={"best_possible": ("floor.json", b"{}"), "log": ("log.csv", b"a,b")})
+    assert split_upload(*sent) == (b"a,b", [("best_possible", "{}")])
 
 
 def test_a_part_named_file_needs_no_file_name():

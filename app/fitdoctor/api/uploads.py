@@ -9,7 +9,7 @@ from python_multipart.multipart import Field, File, FormParser, parse_options_he
 from fitdoctor.options import Pairs
 from fitdoctor.schemas.errors import InputError
 
-__all__ = ["Pairs", "Part", "find_upload", "form_parts", "split_upload"]
+__all__ = ["Pairs", "Part", "find_upload", "form_parts"]
 
 # Room for the logs of hundreds of seeds, and for every option with its lists spelled out.
 _MAX_PARTS = 1_000
@@ -46,12 +46,6 @@ def find_upload(body: bytes, content_type: str, options: Collection[str] = ()) -
     if len(files) != 1:
         raise InputError(f"The form holds {len(files)} files. {_FORM_HINT}")
     return files[0], [part.pair for part in parts if part is not files[0]]
-
-
-def split_upload(body: bytes, content_type: str) -> tuple[bytes, Pairs]:
-    """The file's bytes, and the text fields that came beside it."""
-    file, fields = find_upload(body, content_type)
-    return file.data, fields
 
 
 def _as_part(part: Field | File) -> Part:

@@ -8,7 +8,6 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 from pydantic import BaseModel
-from pydantic_core import from_json
 
 from fitdoctor.options import FlatField, as_field_value, flat_fields, from_flat, read_pairs
 from fitdoctor.reports import Format
@@ -47,12 +46,6 @@ IsolatedOption = Annotated[bool, typer.Option("--isolated", help="Read no pyproj
 _NOT_KEPT = ("file", "files", "before", "after", "train", "validation", "output", "url", "config", "isolated", "echo")
 # Help lists no more choices than fit in three lines.
 _CHOICES_SHOWN = 10
-
-
-def given_options(context: typer.Context) -> dict[str, Any]:
-    """The options on the command line that a settings file could hold too."""
-    params = context.params.items()
-    return {name: value for name, value in params if name not in _NOT_KEPT and value not in (None, [], ())}
 
 
 def keepable_options(context: typer.Context) -> list[str]:
@@ -120,20 +113,3 @@ def _read_floor(path: Path) -> Any:
             case {"result": {"best_possible": _} as floor} | ({"best_possible": _, "low": _} as floor):
                 return floor
     raise InputError(f"best_possible: {path} is not an estimate. Write one with `fitdoctor floor --output {path}`.")
-
-
-def as_value(text: Any) -> Any:
-    """A number or JSON where the text is one, as in .05 or [0.8, 0.9]; else the text, as in 24%."""
-    if isinstance(text, str):
-        for read in (from_json, float):
-            with contextlib.suppress(ValueError):
-                return text if (value := read(text)) is None else value
-    return text
-
-
-def as_list(given: Any) -> list[Any]:
-    """The items of an option that is repeated, separated by commas, or both."""
-    items: list[Any] = []
-    for item in given if isinstance(given, list | tuple) else [given]:
-        items += map(as_value, item.replace(",", " ").split()) if isinstance(item, str) else [item]
-    return items
