@@ -12,6 +12,7 @@ from pydantic_core import to_json
 
 from fitdoctor.options import encode, from_flat
 from fitdoctor.readers import log_bytes
+from fitdoctor.readers.dataset import table_bytes
 from fitdoctor.schemas.base import Frozen
 from fitdoctor.schemas.decomposition import Budget, Decomposition, DecompositionPoint, DecompositionRequest
 from fitdoctor.schemas.diagnosis import Diagnosis
@@ -144,7 +145,7 @@ class Client:
         return self._wait_for(Floor, self._upload("/v1/decompose/floor", table, chosen), progress)
 
     def _upload(self, path: str, table: Any, options: BaseModel) -> Job:
-        return self._ask(Job, "POST", path, content=table, params=encode(options))
+        return self._ask(Job, "POST", path, content=table_bytes(table), params=encode(options))
 
     def _wait_for(self, result: type[Model], job: Job, progress: Progress | None) -> Model:
         """Whatever ends the wait early, such as Ctrl-C, cancels the job."""

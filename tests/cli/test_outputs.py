@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,7 +14,9 @@ def test_one_run_prints_text_and_writes_every_other_format(run):
     names = ("a.json", "a.md", "a.XML", "a.html", "a.svg", "a.txt")
     done = run("diagnose", "overfit.csv", *(f"--output=reports/{name}" for name in names))
     data, markdown, junit, html, svg, text = (Path("reports", name).read_text("utf-8") for name in names)
-    assert (done.exit_code, done.stdout) == (1, text)
+    (today,) = re.findall(r" · \d{4}-\d\d-\d\d", text)
+    assert (done.exit_code, done.stdout) == (1, text.replace(today, ""))
+    assert all("overfit.csv · " in kept and today in kept for kept in (text, markdown, html, svg))
     assert json.loads(data)["verdict"] == "overfitting"
     assert markdown.startswith("### ")
     assert ElementTree.fromstring(junit).find(".//testcase").get("classname") == "fitdoctor: overfit.csv"
@@ -49,16 +52,18 @@ def test_colour_is_only_for_those_who_want_it(run, monkeypatch):
     assert "\x1b" not in run("diagnose", "overfit.csv").stdout
 
 
+@pytest.mark.slow
 def test_an_ascii_pipe_gets_ascii_text_and_documents_stay_utf8(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     Path("März.csv").write_text(LOGS["worse.csv"])
     command = [*COMMAND, "diagnose", "März.csv", "healthy.csv"]
     text = subprocess.check_output(command).decode("ascii")
-    assert "-----" in text
+    assert "healthy.csv - loss" in text
     assert r"M\xe4rz.csv" in text
     assert "März.csv" in subprocess.check_output([*command, "--format", "markdown"]).decode()
 
 
+@pytest.mark.slow
 def test_a_reader_that_leaves_early_changes_neither_the_status_nor_the_files():
     reader, writer = os.pipe()
     os.close(reader)

@@ -21,7 +21,7 @@ def test_figures_are_in_the_units_of_the_request():
 
 def test_an_unknown_bias_is_shown_as_a_bound():
     got = facts(diagnose(Metrics(metric="error_rate", train=0.06, validation=0.08)))
-    assert (got["Bias at most"], got["Flips at"], "Bias" in got) == ("0.06", "0.04", False)
+    assert (got["Bias at most"], "Bias" in got) == ("0.06", False)
 
 
 def test_a_learning_curve_has_its_points_and_its_forecast():

@@ -115,7 +115,8 @@ def _what_was_read(source: Source) -> Iterator[str]:
     roles = {"training": source.train_column, "validation": source.validation_column, "along": source.x_column}
     columns = ", ".join(f"{role} {quoted(column)}" for role, column in roles.items() if column)
     yield f"Read as {source.format}: {columns}." if columns else f"Read as {source.format}."
-    if source.line and source.taken:
+    # A printed line can be misread. A row of a CSV, which has no spaces, says no more than its columns do.
+    if source.line and " " in source.line.strip() and source.taken:
         taken = ", ".join(
             f"{name} = {'NaN' if value is None else f'{value:g}'}" for name, value in source.taken.items()
         )
