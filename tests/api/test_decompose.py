@@ -3,8 +3,10 @@ import uuid
 import pytest
 
 from fitdoctor.decomposition import decompose
+from fitdoctor.decomposition.tables import floor_of
 from fitdoctor.reports import MEDIA_TYPES
 from fitdoctor.schemas.experiment import DecompositionRequest
+from fitdoctor.schemas.tabular import FloorOptions
 from tests.api.checks import detail_of
 from tests.jobs.support import JOBS, SINE, SMALL, finished, submit
 
@@ -12,6 +14,8 @@ FILE = "/v1/decompose/file"
 X = [[row, row * 7 % 5] for row in range(24)]
 Y = [2 * a + b * b for a, b in X]
 TABLE = "a,y,b\n" + "".join(f"{a},{y},{b}\n" for (a, b), y in zip(X, Y, strict=True))
+FLOOR = "/v1/decompose/floor"
+FLOOR_TABLE = "a,y\n" + "".join(f"{a},{a + a * a % 7}\n" for a in range(80))
 OPTIONS = {"target": "y", "family": "ridge", "values": "0.1, 10", "trials": "50", "holdout": "k_fold", "folds": "3"}
 
 
@@ -119,6 +123,34 @@ def test_text_targets_are_classified(api):
 )
 def test_wrong_options_of_a_table(api, change, named):
     assert named in detail_of(api.post(FILE, content=TABLE, params={**OPTIONS, **change}), 422)
+
+
+@pytest.fixture(scope="module")
+def floor_job(api):
+    return finished(api, api.post(FLOOR, content=FLOOR_TABLE, params={"target": "y"}).headers["location"])
+
+
+def test_a_floor_is_a_job_with_the_numbers_of_a_local_run(floor_job):
+    assert (floor_job["kind"], floor_job["progress"], floor_job["upload"]["rows"]) == ("floor", 1, 80)
+    assert floor_job["result"] == floor_of(FLOOR_TABLE.encode(), FloorOptions(target="y")).model_dump(mode="json")
+
+
+@pytest.mark.parametrize("format", [format for format in MEDIA_TYPES if format != "json"])
+def test_a_floor_in_every_format(api, floor_job, format):
+    response = api.get(f"{JOBS}/{floor_job['id']}", params={"format": format})
+    assert response.headers["content-type"].startswith(MEDIA_TYPES[format])
+    assert "best possible" in response.text.lower()
+
+
+def test_a_floor_can_be_cancelled(guarded):
+    job = guarded.post(FLOOR, files={"file": FLOOR_TABLE}, data={"target": "y"}).json()
+    cancelled = guarded.delete(f"{JOBS}/{job['id']}").json()
+    assert (cancelled["kind"], cancelled["status"], cancelled["result"]) == ("floor", "cancelled", None)
+
+
+@pytest.mark.parametrize(("options", "named"), [({}, "target"), ({"target": "y", "family": "ridge"}, "family")])
+def test_wrong_options_of_a_floor(api, options, named):
+    assert named in detail_of(api.post(FLOOR, content=FLOOR_TABLE, params=options), 422)
 
 
 def test_a_table_sent_to_the_json_route_is_pointed_on(api):

@@ -1,22 +1,26 @@
 """The routes under /v1/decompose."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Path, Query, Request, Response
+from pydantic import BaseModel
 
 from fitdoctor.api.bodies import work_on_body
 from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, json_body, problems, reports, upload_body
-from fitdoctor.api.experiments import answer_budget, answer_predictions, submit_json, submit_table
+from fitdoctor.api.experiments import answer_budget, answer_predictions, submit_floor, submit_json, submit_table
 from fitdoctor.api.formats import chosen_format, refuse_other_parameters, report_response
+from fitdoctor.api.parameters import query_parameters
 from fitdoctor.jobs.errors import JobNotReadyError
 from fitdoctor.jobs.queue import MAX_WAIT_SECONDS, JobQueue
 from fitdoctor.jobs.submission import Submission
+from fitdoctor.options import Pairs
 from fitdoctor.reports import Format
 from fitdoctor.schemas.decomposition import Budget, DecompositionPoint
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.experiment import BudgetRequest, DecompositionRequest, PredictionsRequest
 from fitdoctor.schemas.job import Job
-from fitdoctor.schemas.tabular import TableOptions
+from fitdoctor.schemas.tabular import FloorOptions, TableOptions
 
 router = APIRouter(prefix="/v1/decompose", tags=["decompose"])
 
@@ -40,8 +44,8 @@ _JOB = {
     "model": {"family": "polynomial", "values": [1, 3, 5, 7]},
     "trials": 2000,
 }
-_TABLE = "hours,score\n" + "".join(f"{hours},{30 + 14 * hours - hours**2 + hours % 3}\n" for hours in range(12))
-_TABLE_OPTIONS = {"target": "score", "family": "polynomial", "values": [1, 2, 4]}
+_TABLE = "hours,score\n" + "".join(f"{hours},{30 + 3 * hours - hours**2 // 25 + hours % 3}\n" for hours in range(40))
+_TABLE_OPTIONS = {"target": "score", "family": "polynomial", "values": "1,2,4"}
 _PREDICTIONS = {"y": [1.0, 2.0], "predictions": [[1.1, 2.3], [0.8, 2.4], [1.2, 2.1]]}
 _BUDGET = {
     "noise_variance": 0.01,
@@ -59,13 +63,13 @@ _SUBMITTED: dict[int | str, dict[str, Any]] = {
 }
 
 
-def _table_parameters() -> list[dict[str, Any]]:
-    parameters = []
-    for name, field in TableOptions.model_json_schema()["properties"].items():
-        parameter = {"name": name, "in": "query", "description": field.pop("description"), "explode": False}
-        example = {"example": _TABLE_OPTIONS[name]} if name in _TABLE_OPTIONS else {}
-        parameters.append({**parameter, "schema": field.get("anyOf", [field])[0], **example})
-    return parameters
+def _table_upload(options: type[BaseModel]) -> dict[str, Any]:
+    """The openapi_extra of a route that takes a table with these options."""
+    parameters = [FORMAT_PARAMETER, *query_parameters(options)]
+    for parameter in parameters:
+        if example := _TABLE_OPTIONS.get(str(parameter["name"])):
+            parameter["example"] = example
+    return {"parameters": parameters, "requestBody": upload_body(_TABLE)}
 
 
 def _queue(request: Request) -> JobQueue:
@@ -90,6 +94,15 @@ async def _submit(request: Request, submission: Submission, wait: float, key: st
     return response
 
 
+async def _submit_upload(
+    request: Request, read: Callable[[bytes, str, Pairs], Submission], wait: float, key: str | None
+) -> Response:
+    format = chosen_format(request)
+    query = [pair for pair in request.query_params.multi_items() if pair[0] not in ("wait", "format")]
+    submission = await work_on_body(request, read, request.headers.get("content-type", ""), query)
+    return await _submit(request, submission, wait, key, format)
+
+
 @router.post(
     "/jobs",
     status_code=202,
@@ -105,18 +118,16 @@ async def submit_job(request: Request, wait: Wait = 0, key: IdempotencyKey = Non
     return await _submit(request, await work_on_body(request, submit_json, quick=True), wait, key, format)
 
 
-@router.post(
-    "/file",
-    status_code=202,
-    responses=_SUBMITTED,
-    openapi_extra={"parameters": [FORMAT_PARAMETER, *_table_parameters()], "requestBody": upload_body(_TABLE)},
-)
+@router.post("/file", status_code=202, responses=_SUBMITTED, openapi_extra=_table_upload(TableOptions))
 async def submit_file(request: Request, wait: Wait = 0, key: IdempotencyKey = None) -> Response:
-    """Start a decomposition of a CSV file. Its options go in the query, or beside the file in a form."""
-    format = chosen_format(request)
-    query = [pair for pair in request.query_params.multi_items() if pair[0] not in ("wait", "format")]
-    submission = await work_on_body(request, submit_table, request.headers.get("content-type", ""), query)
-    return await _submit(request, submission, wait, key, format)
+    """Start a decomposition of a table. Its options go in the query, or beside the file in a form."""
+    return await _submit_upload(request, submit_table, wait, key)
+
+
+@router.post("/floor", status_code=202, responses=_SUBMITTED, openapi_extra=_table_upload(FloorOptions))
+async def estimate_floor(request: Request, wait: Wait = 0, key: IdempotencyKey = None) -> Response:
+    """Start an estimate of the best possible score on a table. It takes its options as /file does."""
+    return await _submit_upload(request, submit_floor, wait, key)
 
 
 @router.get(

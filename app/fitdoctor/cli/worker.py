@@ -21,7 +21,7 @@ def worker(
     ] = None,
     parent_pid: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
-    """Run decomposition jobs from FITDOCTOR_DATABASE_URL, beside any other workers there."""
+    """Run the jobs in FITDOCTOR_DATABASE_URL, beside any other workers there."""
     for number in _STOP_SIGNALS:
         signal.signal(number, _stop)
     if parent_pid is not None:

@@ -1,1 +1,1 @@
-"""Durable running of decompositions: the only code that knows the database."""
+"""Durable running of decompositions and floors: the only code that knows the database."""

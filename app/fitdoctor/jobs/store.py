@@ -25,13 +25,15 @@ from fitdoctor.jobs.tables import (
 )
 from fitdoctor.schemas.decomposition import Decomposition
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.job import Job, JobStatus, UploadedTable
+from fitdoctor.schemas.floor import Floor
+from fitdoctor.schemas.job import Job, JobKind, JobStatus, UploadedTable
 
 # The pieces have yet to be folded, so only success is shown as complete.
 _MOST_PROGRESS_UNFINISHED = 0.99
 # A job is refused where its estimate is this many times its time limit. A faster machine would not make that up.
 _HOPELESS_OVERRUN = 3
 _TO_FIT_THE_LIMIT = "Ask for fewer trials or values, send fewer rows, or raise FITDOCTOR_JOB_TIME_LIMIT."
+_RESULTS: dict[JobKind, type[Decomposition | Floor]] = {"decomposition": Decomposition, "floor": Floor}
 _TIMES = ("created_at", "started_at", "finished_at", "expires_at")
 
 _COUNT_OPEN = sa.select(sa.func.count()).where(IS_OPEN)
@@ -152,7 +154,7 @@ def _to_job(row: sa.RowMapping) -> Job:
         status=row["status"],
         progress=_progress(row),
         upload=row["upload"] and UploadedTable.model_validate_json(row["upload"]),
-        result=row["result"] and Decomposition.model_validate_json(row["result"]),
+        result=row["result"] and _RESULTS[row["kind"]].model_validate_json(row["result"]),
         error=row["error"],
         **{name: row[name] and datetime.fromtimestamp(row[name], UTC) for name in _TIMES},
     )

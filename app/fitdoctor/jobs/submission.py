@@ -1,11 +1,10 @@
-"""A request on its way into storage, and out again."""
+"""A request on its way into storage."""
 
 from dataclasses import dataclass
 from typing import Self
 
-from fitdoctor.decomposition import plan
-from fitdoctor.schemas.errors import parse_json, validate
-from fitdoctor.schemas.experiment import DecompositionRequest
+from fitdoctor.decomposition.work import Request, size_up
+from fitdoctor.schemas.floor import FloorRequest
 from fitdoctor.schemas.job import JobKind, UploadedTable
 
 
@@ -20,11 +19,8 @@ class Submission:
     upload: UploadedTable | None = None
 
     @classmethod
-    def of(cls, request: DecompositionRequest, upload: UploadedTable | None = None) -> Self:
+    def of(cls, request: Request, upload: UploadedTable | None = None) -> Self:
         """Raises InputError where the work cannot be done, or is too large."""
-        size = plan(request)
-        return cls(request.model_dump_json().encode(), size.pieces, size.seconds, upload=upload)
-
-
-def read_request(data: bytes) -> DecompositionRequest:
-    return validate(DecompositionRequest, parse_json(data))
+        size = size_up(request)
+        kind: JobKind = "floor" if isinstance(request, FloorRequest) else "decomposition"
+        return cls(request.model_dump_json().encode(), size.pieces, size.seconds, kind, upload)

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from fitdoctor.schemas.base import Frozen
 from fitdoctor.schemas.decomposition import Decomposition
+from fitdoctor.schemas.floor import Floor
 
 JobKind = Literal["decomposition", "floor"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled", "timed_out"]
@@ -40,7 +41,7 @@ class Job(Frozen):
     """When a finished job and its result are deleted."""
     upload: UploadedTable | None = None
     """Present where the data set came as a file."""
-    result: Decomposition | None = None
+    result: Decomposition | Floor | None = None
     """Present once the job has succeeded."""
     error: str | None = None
     """Why the job failed or timed out, and what to change."""

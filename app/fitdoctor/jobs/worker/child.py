@@ -28,7 +28,7 @@ class Fault:
 
 def serve(connection: Connection) -> None:
     # The libraries are imported only here, in the child, where their number of threads is set.
-    from fitdoctor.decomposition.simulation import warm_up
+    from fitdoctor.decomposition.work import warm_up
 
     warm_up()
     # Collections then pass over the libraries' own objects, and take no time.
@@ -41,18 +41,16 @@ def serve(connection: Connection) -> None:
 
 def _work_until_idle(connection: Connection) -> None:
     """All that is known of a job is local to this function, and goes when it returns."""
-    from fitdoctor.decomposition import plan
-    from fitdoctor.decomposition.simulation import Simulation
-    from fitdoctor.jobs.submission import read_request
+    from fitdoctor.decomposition.work import DecompositionWork, FloorWork, open_work, read_request
 
-    held: dict[str, Simulation] = {}
+    held: dict[str, DecompositionWork | FloorWork] = {}
     while True:
         order: Order = connection.recv()
         answer: bytes | Fault | None
         try:
             if order.request is not None:
                 held.clear()
-                held[order.job_id] = Simulation(plan(read_request(order.request)))
+                held[order.job_id] = open_work(read_request(order.request))
             if order.job_id not in held:
                 answer = None
             elif isinstance(order.task, int):

@@ -2,12 +2,11 @@
 
 from dbos import DBOS, WorkflowStatus
 
-from fitdoctor.decomposition import plan
+from fitdoctor.decomposition.work import read_request, size_up
 from fitdoctor.jobs.database import Database, logger
 from fitdoctor.jobs.roster import Roster
 from fitdoctor.jobs.settings import JobSettings
 from fitdoctor.jobs.store import Store
-from fitdoctor.jobs.submission import read_request
 from fitdoctor.jobs.tables import RELEASE
 from fitdoctor.jobs.worker.ledger import Ledger
 from fitdoctor.jobs.worker.pieces import job_of
@@ -51,6 +50,6 @@ class Upkeep:
         if (request := self._ledger.request(job_id)) is None:
             return
         try:
-            self._ledger.adopt(job_id, plan(read_request(request)).pieces)
+            self._ledger.adopt(job_id, size_up(read_request(request)).pieces)
         except InputError as error:
             self._store.finish(job_id, "failed", error=str(error))
