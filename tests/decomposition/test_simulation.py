@@ -83,7 +83,8 @@ def test_the_same_numbers_however_the_trials_are_cut(asked):
     for pieces in (1, 5, 64):
         planned = dataclasses.replace(plan(asked), pieces=pieces)
         assert Simulation(planned).fold([Simulation(planned).run_piece(at) for at in range(pieces)]) == whole
-    one_by_one = Simulation(dataclasses.replace(plan(asked), batch=1)).run(lambda _: None)
+    simulation = Simulation(dataclasses.replace(plan(asked), batch=1, pieces=1))
+    one_by_one = simulation.fold([simulation.run_piece(0)])
     assert one_by_one.best.variance == approx(whole.best.variance, rel=1e-9)
 
 

@@ -1,27 +1,28 @@
 """Running a plan piece by piece, wherever each piece is run, and folding the pieces into a result."""
 
 import io
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from functools import reduce
 from operator import add
+from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from fitdoctor.decomposition.arrays import Tally, join
+from fitdoctor.decomposition.families import KNOBS, ROWS_FOR_ADAM
 from fitdoctor.decomposition.groups import cut
+from fitdoctor.decomposition.learners.compiling import only_cached
 from fitdoctor.decomposition.moments import Moments
 from fitdoctor.decomposition.planning import Plan, plan
 from fitdoctor.decomposition.result import conclude
 from fitdoctor.decomposition.samplers import BootstrapSampler, FunctionSampler
 from fitdoctor.decomposition.sources import Function
 from fitdoctor.decomposition.votes import Votes
+from fitdoctor.decomposition.work import one_thread
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
 
 # The mean fit and its spread are drawn from about this many trials, past which the picture no longer changes.
 _DRAWN_TRIALS = 1_000
-_LIBRARIES = ThreadpoolController()
 
 
 class Simulation:
@@ -31,17 +32,9 @@ class Simulation:
             FunctionSampler(planned, source) if isinstance(source, Function) else BootstrapSampler(planned, source)
         )
 
-    def run(self, progress: Callable[[float], None]) -> Decomposition:
-        tallies = []
-        with _computing():
-            for group in self._plan.groups:
-                tallies.append(self._tally(group))
-                progress(group.stop / self._plan.request.trials)
-            return conclude(self._plan, self._sampler, join(tallies))
-
     def run_piece(self, position: int) -> bytes:
         groups = cut(len(self._plan.groups), self._plan.pieces)[position]
-        with _computing():
+        with one_thread():
             tally = join([self._tally(self._plan.groups[index]) for index in groups])
         np.savez(stored := io.BytesIO(), allow_pickle=False, **tally)
         return stored.getvalue()
@@ -49,7 +42,7 @@ class Simulation:
     def fold(self, pieces: list[bytes]) -> Decomposition:
         """From every piece, in order."""
         tally = join([dict(np.load(io.BytesIO(piece), allow_pickle=False)) for piece in pieces])
-        with _computing():
+        with one_thread():
             return conclude(self._plan, self._sampler, tally)
 
     def _tally(self, group: range) -> Tally:
@@ -65,17 +58,33 @@ class Simulation:
         return tally | {"drawn": np.array([[drawn.mean, drawn.squares]])} if drawn_x.size else tally
 
 
-@contextmanager
-def _computing() -> Iterator[None]:
-    # One thread adds in one order, and the pool has a process per core. Overflow is reported once, at the end.
-    with _LIBRARIES.limit(limits=1), np.errstate(all="ignore"):
-        yield
-
-
 def warm_up() -> None:
-    """Compile or load every kernel, so that no job waits for that."""
-    function = {"kind": "function", "expression": "x", "noise_sd": 1, "n_train": 8}
-    for source in (function, {"kind": "dataset", "x": list(range(8)), "y": [0, 1] * 4}):
-        for family in ("polynomial", "ridge", "nearest_neighbors", "decision_tree"):
-            fields = {"source": source, "model": {"family": family, "values": [1]}, "trials": 2}
-            Simulation(plan(DecompositionRequest.model_validate(fields))).run(lambda _: None).model_dump_json()
+    """Loads the kernels that are on disk, so that no job waits for that. The others compile in their first job."""
+    for request in _samples():
+        with only_cached():
+            _rehearse(request)
+
+
+def compile_kernels() -> None:
+    """Puts every family's kernels on disk, as for an image or the cache of a CI run."""
+    for request in _samples():
+        _rehearse(request)
+
+
+def _rehearse(request: DecompositionRequest) -> None:
+    simulation = Simulation(planned := plan(request))
+    simulation.fold([simulation.run_piece(position) for position in range(planned.pieces)]).model_dump_json()
+
+
+def _samples() -> Iterator[DecompositionRequest]:
+    """Between them, these small jobs call every kernel."""
+
+    def request(family: str, source: dict[str, Any], loss: str = "squared") -> DecompositionRequest:
+        model = {"family": family, "values": [1]}
+        return DecompositionRequest.model_validate({"source": source, "model": model, "loss": loss, "trials": 2})
+
+    table = {"kind": "dataset", "x": list(range(8)), "y": [0, 1] * 4}
+    yield from (request(family, table, "zero_one") for family in KNOBS)
+    function = {"kind": "function", "expression": "0", "noise_sd": 0, "x_test": [0]}
+    yield request("nearest_neighbors", {**function, "n_train": 8})
+    yield request("mlp", {**function, "n_train": ROWS_FOR_ADAM})

@@ -4,11 +4,13 @@ numba compiles a kernel when it is first called, and keeps it on disk. It notice
 file: after editing an inlined function, touch the files that use it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -30,3 +32,22 @@ def compiled(kernel: Kernel) -> Kernel:
 def inlined(function: Kernel) -> Kernel:
     """For a function that only kernels call. It cannot make arrays, and so is spared counting references to them."""
     return cast(Kernel, register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function))
+
+
+class _NotCachedError(Exception):
+    pass
+
+
+class _Refusal(event.Listener):
+    def on_start(self, _: event.Event) -> None:
+        raise _NotCachedError
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+@contextmanager
+def only_cached() -> Iterator[None]:
+    """Leaves the block where a kernel would have to be compiled. No other thread may be calling kernels."""
+    with suppress(_NotCachedError), event.install_listener("numba:compile", _Refusal()):
+        yield
