@@ -1,4 +1,4 @@
-"""Fit the forecast, and print its record on data sets that were left out.
+"""Fit the forecast of the data size, and print its record on data sets that were left out.
 
     pip install torch
     python -m scripts.fit_data_forecast DATA_FOLDER SIMULATED_CURVES
@@ -15,11 +15,12 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from fitdoctor.forecast import network
-from fitdoctor.forecast.features import Array
-from fitdoctor.forecast.network import HORIZONS, Ensemble, read_path
-from scripts.scoring import USUAL, calibrate, record
-from scripts.tasks import FOLDS, REAL, make_tasks, read_curves
-from scripts.training import train_ensemble
+from fitdoctor.forecast.data_forecast import HORIZONS, WEIGHTS_FILE, read_path
+from fitdoctor.forecast.network import Array, Ensemble
+from scripts.data_scoring import USUAL, calibrate, record
+from scripts.data_tasks import FOLDS, REAL, make_tasks, read_curves
+from scripts.data_training import train
+from scripts.training import save
 
 # More gain little, and the file would pass a megabyte.
 MEMBERS = 6
@@ -27,9 +28,9 @@ MEMBERS = 6
 
 def left_out(tasks: dict[str, Array], ensembles: list[Ensemble]) -> Array:
     """Each task's outputs from the ensemble that never saw its data set."""
-    outputs = np.empty((4, len(tasks["fold"]), len(HORIZONS)))
+    outputs = np.empty((len(tasks["fold"]), 4 * len(HORIZONS)))
     for fold, ensemble in enumerate(ensembles):
-        outputs[:, tasks["fold"] == fold] = ensemble(tasks["features"][tasks["fold"] == fold])
+        outputs[tasks["fold"] == fold] = ensemble(tasks["features"][tasks["fold"] == fold])
     return outputs
 
 
@@ -56,7 +57,7 @@ def compare(tasks: dict[str, Array], ensembles: list[Ensemble]) -> None:
     print(f"power law: {record(tasks, tasks['power_law'])}")
     print(f"gradient boosting, real curves only: {record(tasks, boosted_medians(tasks))}")
     is_real = np.isin(tasks["source"], REAL)
-    real = [train_ensemble(tasks, is_real & (tasks["fold"] != fold), 1) for fold in range(FOLDS)]
+    real = [train(tasks, is_real & (tasks["fold"] != fold), 1) for fold in range(FOLDS)]
     report("one network, real curves only", tasks, left_out(tasks, real))
     single = [replace(ensemble, layers=[layer[:1] for layer in ensemble.layers]) for ensemble in ensembles]
     report("one network", tasks, left_out(tasks, single))
@@ -67,11 +68,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("simulated", type=Path)
     parser.add_argument("--compare", action="store_true")
-    parser.add_argument("--output", type=Path, default=Path(network.__file__).with_name(network.WEIGHTS_FILE))
+    parser.add_argument("--output", type=Path, default=Path(network.__file__).with_name(WEIGHTS_FILE))
     arguments = parser.parse_args()
     tasks = make_tasks(list(read_curves(arguments.folder, arguments.simulated)))
 
-    ensembles = [train_ensemble(tasks, tasks["fold"] != fold, MEMBERS) for fold in range(FOLDS)]
+    ensembles = [train(tasks, tasks["fold"] != fold, MEMBERS) for fold in range(FOLDS)]
     outputs, is_real = left_out(tasks, ensembles), np.isin(tasks["source"], REAL)
     report("ensemble", tasks, outputs)
     # For the record, each fold is calibrated on the others.
@@ -81,10 +82,8 @@ def main() -> None:
     for doublings in (1, 2, 3, 4, 6):
         report(f"calibrated, at {2**doublings} times", tasks, outputs, honest, doublings == HORIZONS)
 
-    final = train_ensemble(tasks, np.ones_like(is_real), MEMBERS)
-    layers = {f"layer{depth}": layer.astype(np.float16) for depth, layer in enumerate(final.layers)}
-    widening = calibrate(tasks, outputs, is_real)
-    np.savez(arguments.output, centre=final.centre, spread=final.spread, widening=widening, **layers)
+    final = train(tasks, np.ones_like(is_real), MEMBERS)
+    save(arguments.output, final, widening=calibrate(tasks, outputs, is_real))
     if arguments.compare:
         compare(tasks, ensembles)
 

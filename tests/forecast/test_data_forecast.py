@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fitdoctor.forecast.data_forecast import outlook
-from fitdoctor.forecast.network import WEIGHTS_FILE
+from fitdoctor.forecast.data_forecast import WEIGHTS_FILE, outlook
 
 SIZES = 100 * 2.0 ** np.arange(6)
 ERRORS = st.floats(0, 1) | st.sampled_from([0.0, 1.0])

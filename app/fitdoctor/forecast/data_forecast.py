@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitdoctor.forecast.features import Array, describe
-from fitdoctor.forecast.network import HORIZONS, Path, read_path, shipped
+from fitdoctor.forecast.data_features import ZERO_OFFSET, describe
+from fitdoctor.forecast.network import Array, logistic, shipped
 
+WEIGHTS_FILE = "data_forecast.npz"
+# The doublings of the data at which the networks answer. Between them, answers are interpolated.
+HORIZONS = np.array([0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6])
 # Intervals were checked, on data sets that were left out, up to this many times the data.
 TESTED_GROWTH = 16
 # No target is said to be in reach further out than this.
@@ -22,6 +25,15 @@ _BEYOND = np.array([1, 2, 3, 4, 6, 9, 14, 25, 50, 100])
 _FADING = 0.75
 # And to add this share to how far the interval reaches.
 _WIDENING = 0.15
+
+
+class Path(NamedTuple):
+    """The last axis runs along horizons. Errors are in multiples of the curve's unit."""
+
+    error: Array
+    low: Array
+    high: Array
+    p_helps: Array
 
 
 class Ahead(NamedTuple):
@@ -69,8 +81,8 @@ def helpful_error(error: Array, is_rate: bool) -> Array:
 def outlook(sizes: Array, train: Array, validation: Array, is_rate: bool) -> Outlook:
     """Sizes rise. Errors are (sizes, folds), never negative, and NaN where a fold is missing."""
     curve = describe(sizes, train, validation, is_rate)
-    ensemble, widening = shipped()
-    ahead = _extend(read_path(ensemble(curve.features[None])[:, 0], widening[curve.kind]))
+    ensemble, calibration = shipped(WEIGHTS_FILE)
+    ahead = _extend(read_path(ensemble(curve.features[None])[0], calibration["widening"][curve.kind]))
     measured = curve.validation[:-1]
     around = (measured + end[0] - ahead.error[0] for end in ahead[:3])
     errors = (np.concatenate(parts) * curve.unit for parts in zip(around, ahead, strict=False))
@@ -80,6 +92,31 @@ def outlook(sizes: Array, train: Array, validation: Array, is_rate: bool) -> Out
     helpful = float(helpful_error(curve.validation[-1] * curve.unit, is_rate))
     doublings = np.concatenate([curve.doublings[:-1], HORIZONS, HORIZONS[-1] + _BEYOND])
     return Outlook(float(sizes[-1]), doublings, Path(error, low, high, p_helps), helpful)
+
+
+def read_path(outputs: Array, widening: Array | float) -> Path:
+    """Makes the answers at all horizons agree: the error moves one way, and the interval never narrows."""
+    middle, below, above, odds = np.moveaxis(outputs.clip(-20, 20).reshape(*outputs.shape[:-1], 4, -1), -2, 0)
+    middle = _one_way(middle)
+    error, low, high = (
+        np.maximum(np.exp(middle + widening * step) - ZERO_OFFSET, 0)
+        for step in (0, -np.logaddexp(0, below), np.logaddexp(0, above))
+    )
+    high = low + np.maximum.accumulate(high - low, axis=-1)
+    return Path(error, low, np.maximum(high, error), np.maximum.accumulate(logistic(odds), axis=-1))
+
+
+def _one_way(series: Array) -> Array:
+    """The nearer of a falling and a rising version of it."""
+    falling, rising = _falling(series), -_falling(-series)
+    misses = [np.abs(each - series).sum(axis=-1, keepdims=True) for each in (falling, rising)]
+    return np.where(misses[0] <= misses[1], falling, rising)
+
+
+def _falling(series: Array) -> Array:
+    from_the_end = np.maximum.accumulate(series[..., ::-1], axis=-1)[..., ::-1]
+    falling: Array = (np.minimum.accumulate(series, axis=-1) + from_the_end) / 2
+    return falling
 
 
 def _extend(path: Path) -> Path:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fitdoctor.forecast.data_forecast import helpful_error
-from fitdoctor.forecast.features import Array, describe
-from fitdoctor.forecast.network import HORIZONS
+from fitdoctor.forecast.data_features import describe
+from fitdoctor.forecast.data_forecast import HORIZONS, helpful_error
+from fitdoctor.forecast.network import Array
 from scripts.data import read_rows
 
 REAL = ("means", "folds", "regression")

@@ -1,13 +1,14 @@
-"""How forecasts are scored, and how their intervals are calibrated."""
+"""How forecasts of the data size are scored, and how their intervals are calibrated."""
+
+from functools import partial
 
 import numpy as np
-from scipy.optimize import brentq
 
-from fitdoctor.forecast.features import Array
-from fitdoctor.forecast.network import HORIZONS, Path, read_path
-from scripts.tasks import REAL
+from fitdoctor.forecast.data_forecast import HORIZONS, Path, read_path
+from fitdoctor.forecast.network import Array
+from scripts.data_tasks import REAL
+from scripts.training import conformal_widening
 
-COVERAGE = 0.9
 USUAL = np.isin(HORIZONS, (1, 2, 3))
 
 
@@ -23,13 +24,13 @@ def covered(tasks: dict[str, Array], path: Path) -> Array:
 def calibrate(tasks: dict[str, Array], outputs: Array, chosen: Array) -> Array:
     """Conformal: per kind of curve, the widening at which the intervals of these held-out tasks cover enough."""
 
-    def shortfall(widening: float, kind: int) -> float:
+    def coverage(kind: int, widening: float) -> float:
         rows = chosen & tasks["is_typical"] & (tasks["kind"] == kind)
         part = {name: tasks[name][rows] for name in ("later", "is_typical")}
-        hits = covered(part, read_path(outputs[:, rows], widening))
-        return float(hits[scored(part, part["is_typical"])].mean() - COVERAGE)
+        hits = covered(part, read_path(outputs[rows], widening))
+        return float(hits[scored(part, part["is_typical"])].mean())
 
-    return np.array([brentq(shortfall, 0.3, 3, args=(kind,), xtol=0.002) for kind in range(3)])
+    return np.array([conformal_widening(partial(coverage, kind)) for kind in range(3)])
 
 
 def record(tasks: dict[str, Array], error: Array, path: Path | None = None, horizons: Array = USUAL) -> str:

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fitdoctor.forecast.network import Array
 from fitdoctor.schemas.limits import MAX_MAGNITUDE
-
-Array = NDArray[np.float64]
 
 # Added to a relative error before its logarithm is taken, so that zero has one.
 ZERO_OFFSET = 0.02
