@@ -8,7 +8,7 @@ import pytest
 from fitdoctor import InputError, diagnose_log, render
 from fitdoctor.decomposition.tables import floor_request
 from fitdoctor.schemas.tabular import FloorOptions
-from tests.readers.test_frameworks import EXAMPLES, LOGS
+from tests.readers.support import EXAMPLES, LOGS
 from tests.readers.test_tables import SAVED
 
 FILES = [path for path in sorted([*LOGS.rglob("*"), *EXAMPLES.iterdir()]) if path.is_file()]

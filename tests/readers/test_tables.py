@@ -9,10 +9,10 @@ import zipfile
 import openpyxl
 import pytest
 
-from fitdoctor import FileOptions, InputError, diagnose_log
-from fitdoctor.logs import read_request as read_log
+from fitdoctor import InputError, diagnose_log
 from fitdoctor.readers import export_path
 from fitdoctor.readers.table import MAX_UNPACKED_BYTES
+from tests.readers.support import read
 
 ROWS = [(1, 0.9, 1.1), (2, 0.5, 0.75), (3, 0.25, 0.8)]
 BODY = "".join("{},{},{}\n".format(*row) for row in ROWS)
@@ -25,10 +25,6 @@ def workbook(*rows):
         book.active.append(row)
     book.save(saved := io.BytesIO())
     return saved.getvalue()
-
-
-def read(data, **options):
-    return read_log(data.encode() if isinstance(data, str) else data, FileOptions(**options))
 
 
 SAVED = {
@@ -97,7 +93,7 @@ def test_named_columns_win():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ("", "empty"),
+        (b"", "empty"),
         ("epoch,loss\n1,2\n2,1\n", "no column is named as a validation series"),
         ("epoch,loss,val_a,val_b\n1,2,3,4\n2,1,2,3\n", '"val_a", "val_b". Name one'),
         ("epoch,train,val\n" + BODY, "metric"),

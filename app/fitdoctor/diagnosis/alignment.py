@@ -254,8 +254,9 @@ def _are_apart(series: Series, validation: Series) -> bool:
 
 
 def _by_order(series: Series, validation: Series) -> Rows:
-    # With as many points, the two take turns, and either may be logged first: Lightning ends an epoch with training.
-    takes_turns = len(series) == len(validation) and not np.isin(series.rows, validation.rows).any()
+    # Under counters of their own, two series of one length are the same epochs, whichever is logged first.
+    is_counted = not np.isnan(validation.steps).any()
+    takes_turns = is_counted and len(series) == len(validation) and not np.isin(series.rows, validation.rows).any()
     if takes_turns or _are_apart(series, validation):
         return ((np.arange(len(series)) + 1) * len(validation) - 1) // len(series)
     targets = np.searchsorted(validation.rows, series.rows)

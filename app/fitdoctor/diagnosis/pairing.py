@@ -45,7 +45,9 @@ def choose_pair(run: Run, metric: str | None) -> tuple[Pair, list[Pair]]:
         return Pair(first, None), others
     # A name that says nothing, such as "y2", is the user's word that the two match.
     is_vouched = bool(run.named) and not (train.meaning.is_score and first.meaning.is_score)
-    return Pair(first, train, is_vouched or _same_quantity(train, first)), others
+    # Beside one plain training series, val_news_loss and val_code_loss name sets, not other quantities.
+    are_sets = bool(rest) and train.meaning.metric == first.meaning.metric and not train.meaning.qualifier
+    return Pair(first, train, is_vouched or are_sets or _same_quantity(train, first)), others
 
 
 def pair_for(run: Run, validation: Series) -> Pair:

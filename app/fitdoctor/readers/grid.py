@@ -36,6 +36,9 @@ class Header(NamedTuple):
 
 
 def find_header(head: Sequence[Row], expected: Expected) -> Header | None:
+    is_one_column = len(head) > 1 and all(len(row) == 1 for row in head) and all(map(holds_number, head[1:]))
+    if is_one_column and not holds_number(head[0]) and expected(head[0][0]):
+        return Header(above_numbers=True, only_names=True, expected=1, filled=1, earliness=0)
     return max(_candidates(head, expected), default=None)
 
 

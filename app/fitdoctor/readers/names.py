@@ -44,6 +44,8 @@ _GLUED = re.compile(r"(training|train|trn|validation|valid|val|eval|test|dev)(lo
 _SET = re.compile(r"d?(train|valid|validation|val|eval|test)(?:set|data)?")
 _PHRASES = re.compile(r"(?:cross|(?<=held)|(?<=hold))[\W_]?(?=valid|out)", re.IGNORECASE)
 _BEFORE_DIGITS = re.compile(r"(?<=[a-z])_(?=\d)")
+# This "mean" is no part of the metric's name: mean_test_average_precision is not mAP.
+_MEAN_OF_FOLDS = re.compile(r"^mean\W?_?(?=train|test|val|cv)", re.IGNORECASE)
 _FOLD = re.compile(r"(?<![a-z])(?:split|fold|seed)[\W_]?\d+", re.IGNORECASE)
 # Longer names hold a run's title, and what they measure stands at the end.
 _LONGEST_NAME, _MOST_WORDS, _LONGEST_METRIC = 200, 12, 6
@@ -83,7 +85,7 @@ def meaning_of(name: str) -> Meaning:
 def _meaning_of(name: str) -> Meaning:
     bare, folds = _FOLD.subn(" ", name)
     side = _side_of(bare)
-    every = [_SYNONYMS.get(word, word) for word in without_sides(bare)][-_MOST_WORDS:]
+    every = [_SYNONYMS.get(word, word) for word in without_sides(_MEAN_OF_FOLDS.sub("", bare))][-_MOST_WORDS:]
     metric, own, others = _find_metric(every)
     rest = [word for word in others if word not in _FILLER | _PER_BATCH]
     if metric and rest[-1:] == ["score"]:
@@ -148,6 +150,7 @@ _PARAMETER = re.compile(
     r"|k|kvalue|c|gamma|order|regulari[sz]ation|minsamplessplit|capacity|hidden"
 )
 
+LEARNING_RATE = ("lr", "learningrate")
 _LEARNING_RATE = re.compile(r"(?:^|_)(?:lr|learning_?rate)(?:_|$)")
 _ABOUT_THE_RATE = vocabulary("momentum decay min max base initial warmup scheduler schedule factor gamma")
 _VERSIONS = vocabulary("version variant prompt name config configuration")

@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -32,8 +33,8 @@ def find_runs(tables: list[Table], options: FileOptions) -> list[Run]:
     """The runs in order. Where the options name columns, only those that have them."""
     runs, faults = [], []
     for whole in tables:
-        _drop_summary_rows(whole)
-        for table in [part for side_by_side in _split_by_columns(whole) for part in _split_by_rows(side_by_side)]:
+        side_by_side = _split_by_columns(_without_summary_rows(whole))
+        for table in chain.from_iterable(map(_split_by_rows, side_by_side)):
             try:
                 runs.append(_read_run(table, options))
             except _NoSuchColumnError:
@@ -50,10 +51,10 @@ class _NoSuchColumnError(Exception):
     """Another run of the file may have it."""
 
 
-def _drop_summary_rows(table: Table) -> None:
+def _without_summary_rows(table: Table) -> Table:
     """Rows such as Total or Mean, which people add below a table, are no points."""
     if table.parameters is not None:
-        return
+        return table
     for place, column in enumerate(table):
         if column.texts is None or not (place == 0 or _counts_rows(column)):
             continue
@@ -64,8 +65,9 @@ def _drop_summary_rows(table: Table) -> None:
         if column.is_text.all() and len(rows) < len(column):
             rows = rows[rows > labels.rows[~is_summary][-1]] if not is_parameter(column.name) else rows[:0]
         if 0 < len(rows) < table.length:
-            table.keep_rows(~np.isin(np.arange(table.length), rows))
             table.repairs.append(f"Skipped {numerals.count(len(rows), 'row')} of summary.")
+            return table.within(np.setdiff1d(np.arange(table.length), rows))
+    return table
 
 
 def _counts_rows(column: Column) -> bool:

@@ -1,0 +1,280 @@
+"""A file fills the whole request: every series, seed and run."""
+
+import itertools
+import json
+import math
+import random
+
+import pytest
+
+from fitdoctor import FileOptions, InputError
+from fitdoctor.logs import read_requests
+from fitdoctor.readers import export_path
+from tests.readers.support import read, request, table
+
+EPOCHS, TRAIN, HELD = [1, 2, 3, 4], [2.0, 1.0, 0.5, 0.4], [2.1, 1.2, 0.9, 1.0]
+RUN = {"epoch": EPOCHS, "loss": TRAIN, "val_loss": HELD}
+
+
+def shifted(scores, by):
+    return [score + by for score in scores]
+
+
+def test_every_series_finds_its_field():
+    rates, f1, accuracy = [0.1, 0.1, 0.01, 0.01], [0.1, 0.2, 0.3, 0.4], [0.5, 0.6, 0.7, 0.8]
+    text = table(**RUN, val_f1=f1, acc=shifted(accuracy, 0.125), val_acc=accuracy, lr=rates, test_loss=shifted(HELD, 1))
+    reading = read(text)
+    history = reading.observation
+    assert [(s.metric, s.validation, s.train) for s in history.secondaries] == [
+        ("accuracy", accuracy, shifted(accuracy, 0.125)),
+        ("f1", f1, None),
+    ]
+    assert (history.learning_rate, history.test) == (rates, shifted(HELD, 1))
+    assert (reading.source.secondary_column, reading.source.metrics) == ("val_acc", ["loss", "f1", "accuracy"])
+    assert reading.source.other_columns == ["acc", "val_f1", "test_loss", "lr"]
+
+
+def test_the_loss_comes_last_beside_another_metric():
+    history = request(table(**RUN, val_f1=[0.1] * 4, val_acc=[0.5] * 4), metric="f1")
+    assert [series.metric for series in history.secondaries] == ["accuracy", "loss"]
+
+
+@pytest.mark.parametrize("name", ["lr", "learning_rate", "LearningRate", "lr-Adam", "train/learning_rate"])
+def test_a_constant_learning_rate_is_one_number(name):
+    assert request(table(**RUN, **{"lr-Adam-momentum": [0.9] * 4, name: [0.003] * 4})).learning_rate == 0.003
+
+
+@pytest.mark.parametrize(
+    ("name", "values"), [("val_map", [-1, 0.2, 0.3, 0.4]), ("val_acc", [50, 60, 70, 140]), ("val_mse", [1, 1, 1, -1])]
+)
+def test_a_column_that_its_metric_cannot_take_is_left_out(name, values):
+    reading = read(table(**RUN, **{name: values}))
+    assert reading.observation.secondary is None
+    assert name in reading.source.repairs[0]
+
+
+def test_the_recall_of_each_class_is_not_the_recall():
+    assert request(table(**RUN, val_recall_cat=[0] * 4, val_recall_dog=[1] * 4)).secondary is None
+
+
+def test_a_training_rate_in_another_unit_is_left_out():
+    (accuracy,) = request(table(**RUN, acc=[0.5, 0.6, 0.7, 0.8], val_acc=[50, 60, 70, 75])).secondaries
+    assert (accuracy.validation[-1], accuracy.train) == (75, None)
+
+
+def test_a_closing_test_score_is_no_series():
+    history = request(table(**RUN, test_loss=[None, None, None, 1.05]))
+    assert (history.test, history.context.test) == (None, 1.05)
+
+
+def test_losses_are_parts_only_if_they_add_up():
+    steps, first, second = range(6), [3, 2, 1.5, 1.2, 1.1, 1], [0.2, 0.5, 0.3, 0.9, 0.4, 1.6]
+    total = [a + 0.5 * b for a, b in zip(first, second, strict=True)]
+    parts = {"epoch": steps, "loss": total, "val_recon_loss": first, "val_kl_loss": second}
+    summed = request(table(**parts, val_loss=total))
+    assert [(part.name, part.validation) for part in summed.parts] == [("recon_loss", first), ("kl_loss", second)]
+    unrelated = request(table(**parts, val_loss=[2, 2.5, 1, 3, 0.5, 2]))
+    assert (unrelated.parts, unrelated.other_sets) == (None, None)
+
+
+def test_several_validation_sets_are_each_judged_unless_one_is_named():
+    text = table(epoch=EPOCHS, loss=TRAIN, val_news_loss=HELD, val_code_loss=shifted(HELD, 1))
+    history = request(text)
+    assert (history.validation, history.train, history.train_metric) == (HELD, TRAIN, None)
+    assert [(other.name, other.validation) for other in history.other_sets] == [("val_code_loss", shifted(HELD, 1))]
+    assert request(text, validation_column="val_code_loss").other_sets is None
+
+
+def test_each_set_keeps_its_own_metrics():
+    sets = {"a": (HELD, 0.5), "b": (shifted(HELD, 1), 0.25)}
+    rows = [
+        {"step": step, f"eval_{name}_loss": loss[step], f"eval_{name}_accuracy": rate, f"eval_{name}_runtime": 1}
+        for step in range(4)
+        for name, (loss, rate) in sets.items()
+    ]
+    history = request(json.dumps({"log_history": rows}), validation_column="eval_b_loss")
+    assert history.secondaries[0].validation == [0.25] * 4
+
+
+SEEDS = {7: HELD, 42: shifted(HELD, 1), 100: shifted(HELD, 2)[:3]}
+SEEDED = [(seed, *row) for seed, held in SEEDS.items() for row in zip(EPOCHS, TRAIN, held, strict=False)]
+
+
+def lines(header, rows):
+    return header + "\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def by_seed(history):
+    return sorted([score for score in seed if score is not None] for seed in zip(*history.validation, strict=True))
+
+
+@pytest.mark.parametrize("order", range(6))
+def test_seeds_in_any_order_give_one_request(order):
+    rows = [SEEDED[::-1], sorted(SEEDED, key=lambda row: row[1])][order:] or [random.Random(order).sample(SEEDED, 11)]
+    history = request(lines("seed,epoch,loss,val_loss", rows[0]))
+    assert history == request(lines("seed,epoch,loss,val_loss", SEEDED))
+    assert (history.steps, history.step_name, by_seed(history)) == (EPOCHS, "epoch", list(SEEDS.values()))
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        lines("fold,epoch,loss,val_loss", SEEDED),
+        lines("run,epoch,loss,val_loss", [(f"resnet-seed{seed}", *row) for seed, *row in SEEDED]),
+        lines("run,seed,epoch,loss,val_loss", [(f"name{row[0]}", *row) for row in SEEDED]),
+        lines("seed,epoch,split,loss", [(s, e, *side) for s, e, t, v in SEEDED for side in (("train", t), ("val", v))]),
+        table(epoch=EPOCHS, **{f"val_loss_seed{seed}": [*held, None][:4] for seed, held in SEEDS.items()}),
+        json.dumps({f"fold_{seed}": {"loss": TRAIN[: len(held)], "val_loss": held} for seed, held in SEEDS.items()}),
+        table(
+            Step=EPOCHS,
+            **{f"seed{s} - val/loss{band}": [*h, None][:4] for s, h in SEEDS.items() for band in ("", "__MIN")},
+        ),
+    ],
+    ids=["folds", "named runs", "a run per seed", "long", "wide", "nested", "wandb"],
+)
+def test_seeds_however_they_are_laid_out(log):
+    reading = read(log)
+    assert (by_seed(reading.observation), reading.source.runs) == (list(SEEDS.values()), [])
+
+
+def test_one_row_per_fold_is_one_score_even_with_an_epoch():
+    scores = request("fold,epoch,train_acc,val_acc\n0,11,0.9,0.8\n1,12,0.91,0.82\n2,15,0.92,0.81\n")
+    assert (scores.kind, scores.validation) == ("metrics", [0.8, 0.82, 0.81])
+
+
+def test_folds_with_several_metrics_and_no_training_score():
+    scores = request("fit_time,score_time,test_accuracy,test_recall\n1,1,0.94,0\n2,2,0.95,0\n")
+    assert (scores.train, scores.secondary[0].metric, scores.secondary[0].validation) == (None, "recall", [0, 0])
+
+
+FIRST, SECOND = list(zip(EPOCHS, TRAIN, HELD, strict=True)), list(zip(EPOCHS, TRAIN, shifted(HELD, 1), strict=True))
+NAMED = [("small", *row) for row in FIRST] + [("large", *row) for row in SECOND]
+SEVERAL = {
+    "appended": (lines("epoch,loss,val_loss", FIRST + SECOND), ["1", "2"]),
+    "named": (lines("run,epoch,loss,val_loss", NAMED), ["small", "large"]),
+    "mixed": (lines("model,epoch,loss,val_loss", sorted(NAMED, key=lambda row: row[1])), ["small", "large"]),
+    "by parameter": (
+        lines("lr,epoch,loss,val_loss", [({"small": 0.1, "large": 0.2}[name], *row) for name, *row in NAMED]),
+        ["lr=0.1", "lr=0.2"],
+    ),
+    "nested": (
+        json.dumps(
+            {"small": {"loss": TRAIN, "val_loss": HELD}, "large": {"loss": TRAIN, "val_loss": shifted(HELD, 1)}}
+        ),
+        ["small", "large"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("log", "names"), SEVERAL.values(), ids=SEVERAL)
+def test_several_runs_are_listed_and_the_last_is_judged(log, names):
+    last = read(log)
+    assert [(run.name, run.points, run.last) for run in last.source.runs] == [(names[0], 4, 1), (names[1], 4, 2)]
+    assert (last.source.run, last.observation.validation[-4:]) == (names[1], shifted(HELD, 1))
+    for asked in (names[0], names[0].upper(), "1"):
+        assert request(log, run=asked).validation == HELD
+    assert request(log, run="2").validation == shifted(HELD, 1)
+    assert [each.observation.validation for each in read_requests(log.encode(), FileOptions()).values()] == [
+        HELD,
+        shifted(HELD, 1),
+    ]
+    with pytest.raises(InputError, match=f'run: .*"{names[0]}", "{names[1]}"'):
+        read(log, run="3")
+
+
+def test_a_column_is_still_named_with_its_run():
+    assert request(SEVERAL["mixed"][0], validation_column="small - val_loss").validation == HELD
+
+
+@pytest.mark.parametrize(
+    "later", [[(1, 0.35, 1.1), (2, 0.3, 1.2)], [(3, 0.5, 0.9), (4, 0.4, 1), (5, 0.3, 1.1)]], ids=["from 1", "from 3"]
+)
+def test_a_resumed_run_is_one_run(later):
+    assert read(lines("epoch,loss,val_loss", FIRST + later)).source.runs == []
+
+
+def test_a_schedule_or_a_new_job_name_starts_no_run():
+    reading = read(table(**RUN, lr=[0.1, 0.1, 0.01, 0.01], run_id=["a", "a", "b", "b"]))
+    assert (reading.source.runs, reading.observation.validation) == ([], HELD)
+
+
+def test_a_later_run_without_validation_is_mentioned():
+    reading = read(json.dumps({"first": {"loss": TRAIN, "val_loss": HELD}, "second": {"loss": TRAIN}}))
+    assert reading.observation.validation == HELD
+    assert "1 later run" in reading.source.repairs[-1]
+
+
+def test_a_folder_of_runs_has_no_last_one(tmp_path):
+    for name, rows in (("a", FIRST), ("b", SECOND)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "log.csv").write_text(lines("epoch,loss,val_loss", rows))
+    with pytest.raises(InputError, match=r'"a/log.csv", "b/log.csv"\. Name one in run'):
+        read(tmp_path)
+    assert request(tmp_path, run="a/log.csv").validation == HELD
+    assert list(read_requests(export_path(tmp_path), FileOptions())) == ["a/log.csv", "b/log.csv"]
+    (tmp_path / "b/log.csv").write_text(table(epoch=EPOCHS, loss=TRAIN))
+    with pytest.raises(InputError, match="several logs"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize("label", ["Total", "mean", "Average", "best", "FINAL", "Grand total"])
+def test_a_summary_row_is_no_point(label):
+    for first, names in (("epoch", EPOCHS), ("", [""] * 4), ("note", ["a", "a", "a", "b"])):
+        text = lines(f"{first},loss,val_loss", [*zip(names, TRAIN, HELD, strict=True), (label, 3.9, 5.2)])
+        assert request(text).validation == HELD
+    folds = request(lines("fold,train_mse,val_mse", [*FIRST, (label, 1, 1)]))
+    assert folds.validation == HELD
+
+
+def test_a_setting_named_like_a_summary_stays():
+    assert request("variant,train_acc,val_acc\nmean,0.9,0.8\nmax,0.9,0.7\ncls,0.9,0.6\n").values == [
+        "mean",
+        "max",
+        "cls",
+    ]
+
+
+@pytest.mark.parametrize("counter", ["step", "epoch", "seconds"])
+def test_no_training_value_is_borrowed_from_a_later_row(counter):
+    rows = [(0, "", 3.0), (10, 2.0, ""), (10, "", 2.1), (20, 1.0, ""), (20, "", 1.2), (30, 0.5, "")]
+    assert request(lines(f"{counter},loss,val_loss", rows)).train == [None, 2, 1]
+
+
+def test_training_that_is_logged_late_leaves_the_early_points_empty():
+    history = request(table(step=[10, 20, 30, 40], loss=[None, None, None, 0.4], val_loss=HELD))
+    assert history.train == [None, None, None, 0.4]
+
+
+def test_validation_that_stops_early_takes_no_later_training():
+    rows = [(10, "", 3), (15, 1.0, ""), (20, "", 2), (1000, 0.5, "")]
+    assert request(lines("step,loss,val_loss", rows)).train == [None, 1]
+
+
+def test_training_per_batch_is_averaged():
+    rows = [(5, 3, ""), (10, 1, ""), (10, "", 2.1), (15, 1, ""), (20, 0.5, ""), (20, "", 1.2)]
+    assert request(lines("step,loss,val_loss", rows)).train == [2, 0.75]
+
+
+def test_validation_alone_is_a_history():
+    for text in (table(epoch=EPOCHS, val_loss=HELD), table(val_loss=HELD), json.dumps({"val_loss": HELD})):
+        history = request(text)
+        assert (history.kind, history.train, history.validation) == ("history", None, HELD)
+
+
+def test_validation_that_is_all_nan_is_passed_on():
+    assert all(map(math.isnan, request(table(epoch=EPOCHS, loss=TRAIN, val_loss=["nan"] * 4)).validation))
+
+
+def test_a_search_gives_each_parameter():
+    grid = list(itertools.product([2, 8], ["gini", "entropy"]))
+    rows = [(*setting, 5, 0.5 + place / 8) for place, setting in enumerate(grid)]
+    sweep = request(lines("param_depth,param_criterion,param_fixed,mean_test_score", rows))
+    assert sweep.settings == {"depth": [2, 2, 8, 8], "criterion": ["gini", "entropy"] * 2}
+    assert (sweep.train, sweep.values[0]) == (None, "depth=2, criterion=gini")
+
+
+def test_the_source_shows_a_line_and_what_was_taken_from_it():
+    source = read("Epoch;Seconds;Train loss;Val loss\n1;12;2,5;\n2;24;1,5;1,75\n3;36;1,0;1,25\n").source
+    assert (source.line, source.taken) == ("2;24;1,5;1,75", {"Epoch": 2, "Train loss": 1.5, "Val loss": 1.75})
+    source = read('{"step": 1, "loss": 2}\n{"step": 1, "eval_loss": NaN}\n{"step": 2, "eval_loss": 1}\n').source
+    assert (source.line, source.taken) == ('{"step":1,"eval_loss":NaN}', {"step": 1, "eval_loss": None})
