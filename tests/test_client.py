@@ -1,16 +1,21 @@
-"""Answers that a healthy service does not give, from a scripted server. tests/cli uses a real one."""
+"""The client against a real service, and against a scripted one for answers that a healthy service does not give."""
 
+import inspect
 import json
+import math
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 
+import fitdoctor
 from fitdoctor.client import Client, ServiceError
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.experiment import DecompositionRequest
 from fitdoctor.schemas.observations import Metrics
+from tests.serving import Service
 
 SCORES = Metrics(metric="mse", train=1, validation=2)
 EXPERIMENT = DecompositionRequest(
@@ -62,7 +67,7 @@ def test_a_newer_service_behind_a_path_is_understood(server, client):
 @pytest.mark.parametrize(
     ("status", "body", "error", "message"),
     [
-        (422, {"detail": "train: mend it."}, InputError, "^train: mend it.$"),
+        (422, {"detail": "train: fix it."}, InputError, "^train: fix it.$"),
         (429, {"detail": "The queue is full."}, ServiceError, "429 Too Many Requests. The queue is full"),
         (502, "<html>", ServiceError, "502 Bad Gateway"),
         (200, "<html>", ServiceError, "does not answer as this version"),
@@ -105,3 +110,48 @@ def test_errors_show_no_secret(server):
 def test_an_address_needs_its_scheme_and_host(url):
     with pytest.raises(InputError, match="http://localhost:8000"):
         Client(url)
+
+
+@pytest.mark.parametrize("name", sorted(set(fitdoctor.__all__) & set(vars(Client))))
+def test_a_method_takes_what_the_local_function_takes(name):
+    def parameters(function):
+        # How many cores to use is for the service to say.
+        taken = inspect.signature(function).parameters.values()
+        return [(each.name, each.kind, each.default) for each in taken if each.name not in ("self", "cores")]
+
+    assert parameters(getattr(Client, name)) == parameters(getattr(fitdoctor, name))
+
+
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch, Service(tmp_path_factory.mktemp("client")) as service:
+        patch.setenv("NO_PROXY", "127.0.0.1")
+        with Client(service.url) as client:
+            yield client
+
+
+LOG = Path(__file__).parents[1] / "examples/keras.csv"
+TABLE = {"x": [n / 7 for n in range(120)], "kind": list("abc" * 40), "y": [n % 3 + math.sin(n / 7) for n in range(120)]}
+CALLS = {
+    "a path": lambda to: to.diagnose_log(LOG, restores_best=True, allow="both diverged", target=0.4),
+    "text": lambda to: to.diagnose_log(LOG.read_text(), fitdoctor.FileOptions(target=0.3), forecast_steps=[50, 90]),
+    "a table": lambda to: to.decompose_table(TABLE, "y", "ridge", [0.1, 10], trials=20, ignore=["kind"]).points,
+    "a floor": lambda to: round(to.estimate_floor(TABLE, "y", seed=3).best_possible, 12),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("call", CALLS)
+def test_a_service_answers_as_the_local_function_does(real, call):
+    assert CALLS[call](real) == CALLS[call](fitdoctor)
+
+
+@pytest.mark.slow
+def test_a_batch_keeps_its_keys_and_its_refusals(real, monkeypatch):
+    monkeypatch.setattr("fitdoctor.client.MAX_BATCH_ITEMS", 2)
+    broken = fitdoctor.History(metric="loss", train=[1, 0.5, 0.4], validation=[1, math.inf, math.nan])
+    unknown = Metrics(metric="zest", train=1, validation=2)
+    answers = real.diagnose_batch({("a", 1): SCORES, "unknown": unknown, "broken": broken})
+    assert (answers["a", 1], answers["broken"]) == (diagnose(SCORES), diagnose(broken))
+    assert isinstance(answers["unknown"], InputError)
+    assert real.diagnose_batch([]) == []

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar, overload
 
 import httpx
@@ -100,11 +100,11 @@ class Client:
     @overload
     def diagnose_batch(self, observations: Mapping[Key, Observation]) -> dict[Key, Diagnosis | InputError]: ...
     @overload
-    def diagnose_batch(self, observations: Iterable[Observation]) -> list[Diagnosis | InputError]: ...
-    def diagnose_batch(self, observations: Mapping[Any, Observation] | Iterable[Observation]) -> Any:
+    def diagnose_batch(self, observations: Sequence[Observation]) -> list[Diagnosis | InputError]: ...
+    def diagnose_batch(self, observations: Mapping[Any, Observation] | Sequence[Observation]) -> Any:
         """Many diagnoses in few requests, by key or in order. An item that is refused has its error in its place."""
         if isinstance(observations, Mapping):
-            return dict(zip(observations, self.diagnose_batch(observations.values()), strict=True))
+            return dict(zip(observations, self.diagnose_batch([*observations.values()]), strict=True))
         items = [{"kind": each.kind, **each.model_dump(exclude_unset=True)} for each in observations]
         results = []
         for start in range(0, len(items), MAX_BATCH_ITEMS):

@@ -55,7 +55,7 @@ def draw_history(sheet: Sheet, diagnosis: Diagnosis, curve: Curve) -> None:
     best, forecast = diagnosis.best, _forecast(diagnosis)
     needed = diagnosis.step_for_target.step if diagnosis.step_for_target else None
     # What is forecast is the best score so far, so the band opens from that and not from the last point.
-    start = Expected(max(curve.x), *[best.validation] * 3) if best else None
+    start = Expected(max(curve.x), best.validation, best.validation, best.validation) if best else None
     curves = Curves(
         title="Training history",
         x=for_positions(_reach([*curve.x, *(ahead.at for ahead in forecast)], needed), may_be_log=False),
@@ -87,7 +87,8 @@ def draw_learning_curve(sheet: Sheet, diagnosis: Diagnosis, curve: Sequence[Curv
     points = [Scores(at, point.train, point.validation) for point in curve if (at := as_number(point.x)) is not None]
     forecast = _forecast(diagnosis)
     needed = diagnosis.size_for_target.size if diagnosis.size_for_target else None
-    x = for_positions(_reach([each.at for each in (*points, *forecast)], needed), may_be_log=True)
+    sizes = [point.at for point in points] + [ahead.at for ahead in forecast]
+    x = for_positions(_reach(sizes, needed), may_be_log=True)
     best_at = as_number(diagnosis.best.x) if diagnosis.best else None
     plot = draw_curves(
         sheet, diagnosis, Curves("Learning curve", x, "training size", points, best_at, forecast=forecast)
