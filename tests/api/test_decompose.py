@@ -3,10 +3,9 @@ import uuid
 import pytest
 
 from fitdoctor.decomposition import decompose
-from fitdoctor.decomposition.tables import floor_of
+from fitdoctor.decomposition.tables import estimate_floor
 from fitdoctor.reports import MEDIA_TYPES
 from fitdoctor.schemas.experiment import DecompositionRequest
-from fitdoctor.schemas.tabular import FloorOptions
 from tests.api.checks import detail_of
 from tests.jobs.support import JOBS, SINE, SMALL, finished, submit
 
@@ -132,7 +131,7 @@ def floor_job(api):
 
 def test_a_floor_is_a_job_with_the_numbers_of_a_local_run(floor_job):
     assert (floor_job["kind"], floor_job["progress"], floor_job["upload"]["rows"]) == ("floor", 1, 80)
-    assert floor_job["result"] == floor_of(FLOOR_TABLE.encode(), FloorOptions(target="y")).model_dump(mode="json")
+    assert floor_job["result"] == estimate_floor(FLOOR_TABLE.encode(), "y").model_dump(mode="json")
 
 
 @pytest.mark.parametrize("format", [format for format in MEDIA_TYPES if format != "json"])
