@@ -10,6 +10,7 @@ import numpy as np
 
 from fitdoctor.readers.formats import File, formats, read_file
 from fitdoctor.readers.frameworks import interpret
+from fitdoctor.readers.objects import to_bytes
 from fitdoctor.readers.runs import find_runs
 from fitdoctor.readers.table import LIMITS
 from fitdoctor.schemas.errors import InputError
@@ -37,13 +38,13 @@ def export_path(path: Path, options: FileOptions | None = None) -> bytes | None:
 
 
 def log_bytes(log: object, options: FileOptions) -> bytes:
-    """What `read_log` takes, from bytes, a path, or text. Text on one line is a path."""
+    """What `read_log` takes, from bytes, a path, text or a framework's object. Text on one line is a path."""
     if isinstance(log, bytes | bytearray | memoryview):
         return bytes(log)
     if isinstance(log, str) and ("\n" in log or log.lstrip().startswith(("{", "["))):
         return log.encode(errors="replace")
     if not isinstance(log, str | PathLike):
-        raise InputError(f"A {type(log).__name__} is no log. Pass a path, or the log's text or bytes.")
+        return to_bytes(log)
     try:
         path = Path(log).expanduser()
         if exported := export_path(path, options):

@@ -11,7 +11,9 @@ from fitdoctor.readers.grid import HEAD_ROWS
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
 
-_JSON_DOCUMENT = re.compile(rb'\s*+(?:(?:```|//)[^\n]*+\s*+(?:\[\s*+[\[{]|\{\s*+")|\[\s*+[\[{]|\{\s*+"(?![^\n]*\},?\r?\n))')
+_JSON_DOCUMENT = re.compile(
+    rb'\s*+(?:(?:```|//)[^\n]*+\s*+(?:\[\s*+[\[{]|\{\s*+")|\[\s*+[\[{]|\{\s*+"(?![^\n]*\},?\r?\n))'
+)
 _JSON_LINE = re.compile(r'\s*\{ ?"[^"]{1,200}" ?:')
 _HELD_OUT = re.compile(r"val|test|dev", re.IGNORECASE)
 _MARKDOWN_RULE = re.compile(rb"^[ \t|:]{0,9}-[- :]*+\|[- :|]*+\r?$", re.MULTILINE)
@@ -19,7 +21,7 @@ _NAMED_NUMBER = re.compile(r"[:=]\s*\d|\d\.\d")
 
 
 def read(file: File) -> list[Table] | None:
-    head = [line for line in islice(filter(str.strip, file.lines()), HEAD_ROWS)]
+    head = list(islice(filter(str.strip, file.lines()), HEAD_ROWS))
     if _is_json(file, head) or (not _MARKDOWN_RULE.search(file.head) and _starts_as_table(file, head)):
         return None
     # Imported late: most logs are tables or JSON.
@@ -27,11 +29,11 @@ def read(file: File) -> list[Table] | None:
 
     findings = Findings()
     findings.read(file.data.removeprefix(BOM_UTF8))
-    for table in (runs := findings.runs()):
-        is_ruled = not findings.is_printed(table) and table.lines[0].startswith("|")
-        table.recognise("markdown" if is_ruled else "console")
+    runs = findings.runs()
+    for table, origin in runs:
+        table.recognise("markdown" if origin == "table" and table.lines[0].startswith("|") else "console")
     if runs or (not findings.fault and _may_be_table(file, head)):
-        return runs or None
+        return [table for table, _ in runs] or None
     raise InputError(findings.fault or f"This text holds no table of scores, and no printed scores of a run. {FIX}")
 
 

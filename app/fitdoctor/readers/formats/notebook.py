@@ -36,7 +36,7 @@ def read(file: File) -> list[Table] | None:
     findings = Findings()
     for number, text in outputs.items():
         findings.read(text.encode(errors="replace"), f"cell {number}")
-    if not (runs := findings.runs()):
+    if not (runs := [table for table, _ in findings.runs()]):
         raise InputError(
             findings.fault or f"No output of this notebook holds the scores of a run. Plots are not read. {FIX}"
         )

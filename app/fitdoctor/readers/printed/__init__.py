@@ -1,116 +1,124 @@
 """Text that was written for people to read, as tables: what a program printed, and the tables within it.
 
 scanning.py lifts the numbers that lines.py has named, evaluations.py places them in time, and histories.py makes a
-table of each run. tables.py reads what is a table already.
+table of each run. tables.py reads what is a table already, and trials.py what Optuna logs.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, islice
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fitdoctor.readers.names import is_log_name
+from fitdoctor.readers.names import counter_kind, is_learning_rate, is_log_name
 from fitdoctor.readers.printed.evaluations import is_held_out
 from fitdoctor.readers.printed.histories import FIX, read_histories
 from fitdoctor.readers.printed.scanning import Printout, Scanner
 from fitdoctor.readers.printed.tables import CutShort, header_of, html_as_text, is_history, read_below
-from fitdoctor.readers.table import Table
+from fitdoctor.readers.printed.trials import read_studies
+from fitdoctor.readers.table import Numbers, Table
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_RUNS
 from fitdoctor.schemas.quoting import quoted
 
+__all__ = ["FIX", "Findings"]
+
 # Ten for each run that can be listed.
 MAX_TABLES = 10 * MAX_RUNS
-# A table shows scores rounded, to three or four digits.
+# Keras prints four decimals, which leaves three digits of a small loss.
 _ROUNDING = 2e-3
 _RUNS_COMPARED = 5
+_CUT_SHORT = 'The table shows "..." in place of some rows. Save it whole, as with to_csv(), and send that file.'
 
 
-@dataclass
+class Found(NamedTuple):
+    table: Table
+    origin: Literal["lines", "table", "study"]
+
+
 class Findings:
     """What the texts of one file hold, in their order."""
 
-    histories: list[Table] = field(default_factory=list)
-    others: list[Table] = field(default_factory=list)
-    """Tables of settings or models, which are read only where there is no history."""
-    fault: str = ""
-    """Why scores that were seen could not be read."""
-    _scanner: Scanner = field(default_factory=Scanner)
-    _printed: set[int] = field(default_factory=set)
+    def __init__(self) -> None:
+        self.fault = ""
+        """Why scores that were seen could not be read."""
+        self._runs: list[Found] = []
+        self._comparisons: list[Found] = []
+        """Tables of settings or models, which are read only where there is no run."""
+        self._scanner = Scanner()
+        self._room = MAX_TABLES
 
     def read(self, text: bytes, title: str = "") -> None:
         printout = self._scanner.scan(html_as_text(text))
-        printed = read_histories(printout)
-        self._printed |= {id(table) for _, table in printed}
-        for _, table in sorted([*printed, *self._tables(printout)], key=lambda found: found[0]):
+        placed = list(islice(_find(printout), self._room + 1))
+        self._room -= len(placed)
+        if self._room < 0:
+            raise _too_many_tables()
+        for _, found in sorted(placed, key=lambda pair: pair[0]):
+            table, origin = found
             table.title = title
             if isinstance(table, CutShort):
-                self.fault = (
-                    'The table shows only some of its rows, and "..." for the others. Save it whole, as with to_csv(), '
-                    "and send that file."
-                )
-            elif not (table.counter if self.is_printed(table) else is_history(table)) and self._is_other(table):
-                self.others.append(table)
-            elif (self.is_printed(table) or is_history(table)) and not self._repeats_a_run(table):
-                self.histories.append(table)
+                self.fault = _CUT_SHORT
+            elif origin == "study" or (table.counter if origin == "lines" else is_history(table)):
+                self._runs += [] if self._repeats_a_run(table) else [found]
+            elif _has_settings(table):
+                self._comparisons.append(found)
+            elif origin == "lines":
+                self._runs.append(found)
         self.fault = self.fault or _unread_scores(printout)
 
-    def is_printed(self, table: Table) -> bool:
-        """Whether it was made from lines that name their numbers."""
-        return id(table) in self._printed
-
-    def _is_other(self, table: Table) -> bool:
-        return any(not c.meaning.is_score and c.name not in ("lr", "index") and is_log_name(c.name) for c in table)
-
-    def _tables(self, printout: Printout) -> Iterator[tuple[int, Table]]:
-        lines = printout.where([kind.is_header for kind in printout.kinds])
-        headers = [(int(next(same)), header) for header, same in groupby(lines, lambda n: header_of(printout.line(n)))]
-        if len(headers) > MAX_TABLES:
-            raise _too_many_tables()
-        count = len(self.histories) + len(self.others)
-        for (first, header), (end, _) in zip(headers, [*headers[1:], (len(printout), None)], strict=False):
-            for place, table in read_below(header, printout.raw_lines(first + 1, end)) if header else ():
-                if (count := count + 1) > MAX_TABLES:
-                    raise _too_many_tables()
-                yield first + place, table
-
     def _repeats_a_run(self, table: Table) -> bool:
-        """Whether it only shows again what an earlier run printed, as a summary or the head of a DataFrame does."""
+        """Whether it only shows the first or last scores of an earlier run again, as a summary or a DataFrame does."""
         shown = next(iter(_held_out(table)), None)
-        if shown is None or (self.is_printed(table) and len(shown) < 3):
+        earlier = [run for run, _ in self._runs[-_RUNS_COMPARED:] if run.columns.keys() != table.columns.keys()]
+        if shown is None or len(shown) < 2:
             return False
-        earlier = [run for run in self.histories[-_RUNS_COMPARED:] if run.columns.keys() != table.columns.keys()]
-        for known in (np.sort(values) for run in earlier for values in _held_out(run) if len(values) >= len(shown)):
-            nearest = known[np.searchsorted(known, shown - _ROUNDING * abs(shown)).clip(max=len(known) - 1)]
-            if np.allclose(nearest, shown, rtol=_ROUNDING, atol=0):
-                return True
-        return False
+        known = [values for run in earlier for values in _held_out(run) if len(values) >= len(shown)]
+        ends = [end for values in known for end in (values[: len(shown)], values[-len(shown) :])]
+        return any(np.allclose(end, shown, rtol=_ROUNDING, atol=0) for end in ends)
 
-    def runs(self) -> list[Table]:
-        """Runs that were validated, where there are any. A lone score among them is a final check, and no run."""
-        validated = [table for table in self.histories if _held_out(table)]
-        counted = [table for table in validated if table.counter or not self.is_printed(table)] or validated
-        longer = {tuple(table.columns) for table in counted if table.length > 1}
-        kept = [table for table in counted if not self.is_printed(table) or tuple(table.columns) in longer]
-        others = [table for table in self.others if _held_out(table)]
-        return (kept or counted or others[-1:] or ([] if self.fault else self.histories[-1:]))[-MAX_RUNS:]
+    def runs(self) -> list[Found]:
+        """Those that were validated and counted, where there are any."""
+        validated = [found for found in self._runs if found.origin == "study" or _held_out(found.table)]
+        counted = [found for found in validated if found.table.counter or found.origin != "lines"] or validated
+        # One printed score is a final check, unless a longer run printed its like.
+        longer = {tuple(table.columns) for table, _ in counted if table.length > 1}
+        runs = [found for found in counted if found.origin != "lines" or tuple(found.table.columns) in longer]
+        compared = [found for found in self._comparisons if _held_out(found.table)]
+        return (runs or counted or compared[-1:] or ([] if self.fault else self._runs[-1:]))[-MAX_RUNS:]
 
 
-def _held_out(table: Table) -> list[np.ndarray]:
+def _find(printout: Printout) -> Iterator[tuple[int, Found]]:
+    yield from ((line, Found(table, "lines")) for line, table in read_histories(printout))
+    yield from ((line, Found(table, "study")) for line, table in read_studies(printout))
+    lines = printout.where([kind.is_header for kind in printout.kinds]).tolist()
+    repeated = groupby(lines, lambda line: header_of(printout.line(line)))
+    headers = [(next(same), header) for header, same in islice(repeated, MAX_TABLES + 1)]
+    if len(headers) > MAX_TABLES:
+        raise _too_many_tables()
+    for (first, header), (end, _) in zip(headers, [*headers[1:], (len(printout), None)], strict=False):
+        tables = read_below(header, printout.raw_lines(first + 1, end)) if header else ()
+        yield from ((first + line, Found(table, "table")) for line, table in tables)
+
+
+def _held_out(table: Table) -> list[Numbers]:
     return [column.numeric().numbers for column in table.scores() if column.meaning.side in ("validation", "test")]
 
 
+def _has_settings(table: Table) -> bool:
+    names = [column.name for column in table if not column.meaning.is_score]
+    return any(is_log_name(name) and not counter_kind(name) and not is_learning_rate(name) for name in names)
+
+
 def _too_many_tables() -> InputError:
-    return InputError(f"This text holds more than {MAX_TABLES:,} tables. Send only the run to be judged.")
+    return InputError(f"This text holds more than {MAX_TABLES:,} runs and tables. Send only the one to be judged.")
 
 
 def _unread_scores(printout: Printout) -> str:
     scores = [series for series in printout.series if series.label.role == "score" and is_held_out(series)]
     if not scores:
         return ""
-    longest = max(scores, key=len)
     return (
-        f"This text has validation scores, as in {quoted(printout.line(longest.lines[-1]))}, but no series of them "
-        f"over epochs or steps. {FIX} To judge one pair of scores, send them as train and validation."
+        f"This text has validation scores, as in {quoted(printout.line(max(scores, key=len).lines[-1]))}, but no "
+        f"series of them over epochs or steps. {FIX} To judge one pair of scores, send them as train and validation."
     )

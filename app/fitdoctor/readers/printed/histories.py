@@ -51,8 +51,8 @@ def read_histories(printout: Printout) -> list[tuple[int, Table]]:
 def _choose_leads(timing: Timing, candidates: list[Evaluations]) -> list[Evaluations]:
     """The stretches that lead the runs, in the order of the text. Of two that overlap, the longer one does."""
     believed = [candidate for candidate in candidates if _is_history(timing, candidate)]
-    believed = [candidate for candidate in believed if candidate.clock] or believed
     believed = [candidate for candidate in believed if len(candidate) > 1] or believed
+    believed = [candidate for candidate in believed if candidate.clock] or believed
     stretches = [stretch for candidate in believed for stretch in _stretches(timing, candidate)]
     leads: list[Evaluations] = []
     firsts: list[int] = []
@@ -88,17 +88,19 @@ def _is_history(timing: Timing, candidate: Evaluations) -> bool:
     if series.label.is_sentence and len(series) < _FEWEST_UNCOUNTED:
         return False
     if len(series) == 1:
-        return clock is not None and (series.label.with_other_side or bool(series.label.counters))
+        is_known = meaning_of(series.label.name).metric is not None
+        return clock is not None and is_known and (series.label.with_other_side or bool(series.label.counters))
     if clock is not None:
         moves = np.diff(clock.times)
         # A list of the best epochs, or runs that printed at the same time, go back as often as forward.
         return bool((moves > 0).sum() > (moves < 0).sum() or (not moves.any() and _differ(series.values)))
     if len(series) < _FEWEST_UNCOUNTED or not _differ(series.values):
         return False
-    if len(np.unique(timing.counter("fold").around(series.lines))) == len(series):
+    if settings := _settings(timing, series):
+        # Trials and runs differ in a way that is not printed, so they are neither a sweep nor folds.
+        return bool(settings.keys() - {"trial", "run"})
+    if 2 * len(np.unique(series.values)) <= len(series) and not series.label.is_bar:
         return False
-    if _settings(timing, series):
-        return True
     has_loss = any("loss" in meaning_of(other.label.name).quantity for other in timing.scores)
     return (has_loss or series.label.is_bar) and _is_cycle(timing.printout, series.lines)
 
@@ -117,9 +119,9 @@ def _is_cycle(printout: Printout, lines: Rows) -> bool:
 
 
 def _settings(timing: Timing, series: Series) -> dict[str, Numbers]:
-    """The parameters or sizes that were printed with each of these scores, which makes them a sweep."""
+    """The parameters, sizes or folds that were printed with each of these scores, which then are separate fits."""
     found = {}
-    for setting in timing.of_role("setting"):
+    for setting in timing.of_role("setting") + timing.of_role("fold"):
         before = np.searchsorted(setting.lines, series.lines, side="right") - 1
         if before[0] >= 0 and np.diff(before).all() and _differ(setting.values[before]):
             found[setting.label.name] = setting.values[before]
@@ -128,7 +130,9 @@ def _settings(timing: Timing, series: Series) -> dict[str, Numbers]:
 
 def _stretches(timing: Timing, candidate: Evaluations) -> Iterator[Evaluations]:
     """A count that goes back to its start begins another run. One that goes back less far was resumed."""
-    if candidate.clock is None:
+    if candidate.clock is None and _settings(timing, candidate.series):
+        starts = []
+    elif candidate.clock is None:
         starts = (np.flatnonzero(np.diff(timing.counter("fold").around(candidate.series.lines)) > 0) + 1).tolist()
     else:
         times, starts = candidate.clock.times, []
@@ -172,7 +176,7 @@ def _tabulate(timing: Timing, run: _Run, held_out: dict[Series, Evaluations]) ->
     for series in sorted(present, key=len, reverse=True)[:MAX_SERIES]:
         if placed := _place(timing, run, series, held_out.get(series)):
             meaning = meaning_of(series.label.name)
-            key = meaning.side or "train", meaning.quantity, *filter(str.isdigit, series.label.name.split("-")[0])
+            key = meaning.side or "train", meaning.quantity
             chosen[key] = min(chosen.get(key, placed), placed, key=lambda candidate: candidate.rank)
     table = Table(len(lead), lines=_shown_lines(timing.printout, lines))
     for placed in chosen.values():
@@ -232,7 +236,7 @@ def _place(timing: Timing, run: _Run, series: Series, evaluations: Evaluations |
     rank = (
         is_sparse,
         is_by_batch,
-        meaning.second_choice,
+        meaning.is_per_batch,
         meaning.side is None,
         not is_on_lead,
         bool(label.context),

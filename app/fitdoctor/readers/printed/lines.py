@@ -11,9 +11,9 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from fitdoctor.readers.names import (
-    LEARNING_RATE,
     Side,
     counter_kind,
+    is_learning_rate,
     is_parameter,
     is_size,
     meaning_of,
@@ -31,7 +31,7 @@ _NUMBER = re.compile(
 )
 # Clocks, dates, versions, paths and file names hold digits and words such as "train" that mean nothing.
 _NOISE = re.compile(
-    r"(?<![\w.])(?:\d+[-/.]\d+[-/.]\d+T?|\d+[-/]\d+ +(?=\d+:\d))(?:\d+:\d[\d:.,]*)?|(?<![\w.])\d+:\d+(?::\d+[.,]?\d*)?(?![.\d])"
+    r"(?<![\w.])(?:\d+([-/.])\d+\1\d+T?|\d+[-/]\d+ +(?=\d+:\d))(?:\d+:\d[\d:.,]*)?|(?<![\w.])\d+:\d+(?::\d+[.,]?\d*)?(?![.\d])"
     r"|(?<![\w./\\~=-])(?:[\w./\\~=-]+\.(?:py|pth?|ckpt|h5|hdf5|keras|log|txt|json|yaml|bin|pkl|tar)\b(?::\d+)?"
     r"|[.~]*/[\w.-]+/[\w./-]*)"
 )
@@ -307,7 +307,12 @@ class _Reader:
 
     def _take_count(self, phrase: _Phrase, number: _Number, total: _Number | None) -> bool:
         word, role = phrase.last_word, _counter(phrase.last_word)
-        if number.is_whole and not phrase.last_word and (counted := _COUNTED.match((total or number).after)):
+        if (
+            number.is_whole
+            and not role
+            and not phrase.is_joined
+            and (counted := _COUNTED.match((total or number).after))
+        ):
             word, role = counted[1], _counter(counted[1])
         if role is None and number.is_whole and _side_word(phrase.name) and number.after.startswith(" ["):
             word, role = "epoch", "epoch"
@@ -330,7 +335,7 @@ class _Reader:
     def _take_other(self, phrase: _Phrase, number: _Number, total: _Number | None, is_first: bool) -> None:
         name = phrase.name
         starts_line = is_first and not number.before.strip(" \t|>#*-") and not number.after[:1].isalpha()
-        if plain(name) in LEARNING_RATE or plain(phrase.last_word) in LEARNING_RATE:
+        if is_learning_rate(name):
             self.others.setdefault("learning rate", Field(Label("learning rate", "lr"), number.span))
         elif plain(name) == "best" and not number.is_whole:
             self.others.setdefault("best", Field(Label("best", "best"), number.span))
@@ -364,9 +369,12 @@ def _bar_end(text: str) -> int:
 
 
 def read_line(text: str) -> Line:
-    if header_of(text):
-        return Line(is_header=True)
-    text = _NOISE.sub(lambda noise: " " * len(noise[0]), text)
+    line = _read_numbers(_NOISE.sub(lambda noise: " " * len(noise[0]), text))
+    has_scores = any(field.label.role == "score" for field in line.fields)
+    return line if has_scores or not header_of(text) else replace(line, is_header=True)
+
+
+def _read_numbers(text: str) -> Line:
     numbers = _numbers(text)
     reader = _Reader(_names_follow(numbers), _bar_end(text))
     reader.read()

@@ -73,13 +73,14 @@ class Header(NamedTuple):
     split: Split
 
 
+@lru_cache(maxsize=2**10)
 def header_of(line: str) -> Header | None:
     """The names of a log's columns, if this line holds them."""
     is_ruled = any(rule in line for rule in _RULES)
     for split in (_between_rules,) if is_ruled else (_at_tabs, _at_gaps, _at_spaces):
         names = tuple(map(str.strip, _unmarked(split, line)))
         if len(names) < 2 or any(
-            len(name) > _LONGEST_NAME or re.search(r"[:=]\s*\S|\s[\d.]{3}", name) for name in names
+            len(name) > _LONGEST_NAME or re.search(r"[:=]\s*\S|\s[\d.]{3}|:$", name) for name in names
         ):
             continue
         known = [name for name in names if is_log_name(name)]

@@ -1,0 +1,22 @@
+"""LLaMA-Factory's trainer_log.jsonl, which copies a few fields of each log of the Trainer and adds its progress."""
+
+from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.table import Table
+
+_FIX = 'Set val_size or eval_dataset, and an eval_strategy of "steps" or "epoch".'
+
+
+def adapt(table: Table) -> bool:
+    if not {"current_steps", "total_steps", "percentage"} <= table.columns.keys():
+        return False
+    table.recognise("llama-factory", "neural_network", _FIX)
+    table.counter = "current_steps"
+    for name in ("total_steps", "percentage"):
+        del table.columns[name]
+    if accuracy := table.columns.get("accuracy"):
+        # In preference training: how often the chosen answer of a training batch got the higher reward.
+        accuracy.alias = "train/reward accuracy"
+    return True
+
+
+FRAMEWORK = Framework(Order.PARTICULAR, adapt)

@@ -1,0 +1,79 @@
+"""A framework's own objects as the bytes of a log. Each is known by its attributes, so no framework is imported."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic_core import PydanticSerializationError, to_json
+
+from fitdoctor.readers.formats.databases import objective_columns, pack
+from fitdoctor.schemas.errors import InputError
+
+# Where a fitted model, a callback or a result keeps its log.
+_HOLDERS = ("evals_result_", "history", "metrics_dataframe")
+
+
+def to_bytes(log: Any) -> bytes:
+    if isinstance(log, Mapping | list | tuple):
+        return _as_json(log)
+    # A DataFrame has an attribute for each column, so it is asked first.
+    if callable(write := getattr(log, "to_csv", None) or getattr(log, "write_csv", None)):
+        return str(write()).encode(errors="replace")
+    if callable(read := getattr(log, "read", None)):
+        return content.encode(errors="replace") if isinstance(content := read(), str) else bytes(content)
+    if hasattr(log, "cv_results_"):
+        return _as_json(_name_scores(log.cv_results_, getattr(log, "scoring", None)))
+    if hasattr(log, "trials") and hasattr(log, "directions"):
+        return pack("optuna", [(log.study_name, _trials(log))])
+    if hasattr(state := getattr(log, "state", log), "log_history"):
+        return _as_json(vars(state))
+    if hasattr(recorder := getattr(log, "recorder", log), "metric_names") and hasattr(recorder, "values"):
+        # fastai names the epoch and the time too, but keeps only the scores.
+        return _as_json(
+            [dict(zip(recorder.metric_names, (n, *row), strict=False)) for n, row in enumerate(recorder.values)]
+        )
+    if callable(method := getattr(log, "get_dataframe", None) or getattr(log, "to_pylist", None)):
+        return to_bytes(method())
+    for name in _HOLDERS:
+        if (
+            (held := getattr(log, name, None)) is not None
+            and held is not log
+            and (not isinstance(held, Mapping) or held)
+        ):
+            return to_bytes(held)
+    hint = "Fit it with validation data first, or pass" if hasattr(log, "fit") else "Pass"
+    raise InputError(
+        f"This {type(log).__name__} holds no log. {hint} a path, the log's text or bytes, a DataFrame, a list of dicts, "
+        "a Keras History, a fitted search or an evals_result."
+    )
+
+
+def _as_json(log: object) -> bytes:
+    try:
+        return to_json(log, fallback=_plain)
+    except PydanticSerializationError as error:
+        raise InputError(f"This log cannot be written as JSON ({error}). Keep only numbers and text in it.") from None
+
+
+def _plain(value: Any) -> object:
+    """Arrays and tensors as numbers, and anything else, such as an estimator among the parameters, as its text."""
+    if callable(convert := getattr(value, "tolist", None)):
+        return convert()
+    return _plain(value.numpy()) if callable(getattr(value, "numpy", None)) else str(value)
+
+
+def _name_scores(results: Mapping[str, Any], scoring: object) -> dict[str, Any]:
+    """With one scorer the columns say only "score", though the search knows which."""
+    name = scoring if isinstance(scoring, str) else "score"
+    return {re.sub(r"(?:(?<=_test_)|(?<=_train_))score$", name, key): values for key, values in results.items()}
+
+
+def _trials(study: Any) -> list[dict[str, Any]]:
+    columns = objective_columns(len(study.directions), getattr(study, "metric_names", None))
+    shared = {f"direction of {column}": way.name for column, way in zip(columns, study.directions, strict=True)}
+    return [
+        {"number": trial.number, "state": trial.state.name, **shared}
+        | dict(zip(columns, trial.values or (), strict=False))
+        | {f"params_{name}": str(value) for name, value in trial.params.items()}
+        for trial in study.trials
+    ]
