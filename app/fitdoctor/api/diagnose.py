@@ -8,11 +8,12 @@ from fitdoctor.api import examples
 from fitdoctor.api.answers import Answer, answer_file, answer_json
 from fitdoctor.api.batch import Batch, BatchResults, answer_batch
 from fitdoctor.api.bodies import work_on_body
-from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, json_body, reports, upload_body
+from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, Responses, json_body, reports, upload_body
 from fitdoctor.api.formats import DRAWN, chosen_format, document_response, refuse_other_parameters
 from fitdoctor.api.parameters import query_parameters
 from fitdoctor.api.routing import PlainRoute
 from fitdoctor.reports import Format
+from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.codes import Kind
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.errors import InputError
@@ -23,17 +24,24 @@ GATE_HEADER = "Fitdoctor-Gate"
 
 router = APIRouter(prefix="/v1/diagnose", tags=["diagnose"], responses=BODY_PROBLEMS, route_class=PlainRoute)
 
-_DIAGNOSIS = reports(Diagnosis, "The diagnosis, whatever its verdict.")
-_DIAGNOSIS[200]["headers"] = {
-    GATE_HEADER: {
-        "description": "The gate, for callers who ask for a report.",
-        "required": True,
-        "schema": {"type": "string", "enum": ["passed", "failed"]},
+
+def gated_reports(model: type[Result], description: str) -> Responses:
+    """A 200 in any format, with the gate in a header."""
+    responses = reports(model, description)
+    responses[200]["headers"] = {
+        GATE_HEADER: {
+            "description": "The gate, for callers who ask for a report.",
+            "required": True,
+            "schema": {"type": "string", "enum": ["passed", "failed"]},
+        }
     }
-}
+    return responses
 
 
-def _respond(answer: Answer, format: Format) -> Response:
+_DIAGNOSIS = gated_reports(Diagnosis, "The diagnosis, whatever its verdict.")
+
+
+def respond(answer: Answer, format: Format) -> Response:
     response = document_response(answer.document, format)
     response.raw_headers.append((GATE_HEADER.lower().encode(), b"passed" if answer.passed else b"failed"))
     return response
@@ -43,7 +51,7 @@ def _json_endpoint(kind: Kind) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         refuse_other_parameters(request, ["format"])
         format = chosen_format(request)
-        return _respond(await work_on_body(request, answer_json, kind, format, quick=format not in DRAWN), format)
+        return respond(await work_on_body(request, answer_json, kind, format, quick=format not in DRAWN), format)
 
     return endpoint
 
@@ -71,7 +79,7 @@ async def diagnose_file(request: Request) -> Response:
     format = chosen_format(request)
     query = [pair for pair in request.query_params.multi_items() if pair[0] != "format"]
     content_type = request.headers.get("content-type", "")
-    return _respond(await work_on_body(request, answer_file, content_type, query, format), format)
+    return respond(await work_on_body(request, answer_file, content_type, query, format), format)
 
 
 @router.post(
