@@ -1,8 +1,11 @@
-"""Print docs/codes.md, from the catalogue that the service answers with."""
+"""Rewrite what follows from the checks' own declarations: the list of warning codes, and docs/codes.md."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from fitdoctor.diagnosis.catalog import catalog
+
+ROOT = Path(__file__).parents[1]
 
 
 def _table(title: str, header: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> str:
@@ -34,5 +37,16 @@ def page() -> str:
     return "\n".join(sections)
 
 
+def warning_codes() -> str:
+    codes = "".join(f'    "{one.code}",\n' for one in catalog().warnings)
+    return (
+        '"""`make generate` writes this file from the checks in the diagnosis."""\n\n'
+        f"from typing import Literal\n\nWarningCode = Literal[\n{codes}]\n"
+    )
+
+
+GENERATED = {"docs/codes.md": page, "app/fitdoctor/schemas/warning_codes.py": warning_codes}
+
 if __name__ == "__main__":
-    print(page(), end="")
+    for name, write in GENERATED.items():
+        (ROOT / name).write_text(write(), encoding="utf-8")

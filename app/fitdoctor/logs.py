@@ -3,7 +3,7 @@
 from typing import Any
 
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.diagnosis.comparison import compare_runs
+from fitdoctor.diagnosis.kinds.runs import compare_runs
 from fitdoctor.diagnosis.selection import select, select_each
 from fitdoctor.options import from_flat
 from fitdoctor.readers import log_bytes, read_log

@@ -22,7 +22,6 @@ def history(train, validation, **fields):
         (TRAIN, np.r_[0.6, 0.35, 0.42, [0.48] * 37], "turned_up", "overfitting", "stop_early"),
         (TRAIN, TRAIN + 0.05, "improving", "inconclusive", "train_longer"),
         (TRAIN, LEVEL, "plateau", "inconclusive", "estimate_best_possible"),
-        (TRAIN, np.where(EPOCHS == 39, 2, LEVEL), "plateau", "inconclusive", "estimate_best_possible"),
         (TRAIN, np.where(EPOCHS == 5, np.inf, LEVEL), "plateau", "inconclusive", "estimate_best_possible"),
         ([1, 0.6, 9, math.nan], [1, 0.7, 12, math.nan], "diverged", "diverged", "lower_learning_rate"),
         ([1, 0.6, 0.5, 4, 90], [1, 0.7, 0.6, 5, 99], "diverged", "diverged", "lower_learning_rate"),

@@ -6,7 +6,7 @@ from pytest import approx
 from scipy import stats
 
 from fitdoctor import InputError
-from fitdoctor.diagnosis.advice import AGAINST_BIAS, AGAINST_VARIANCE
+from fitdoctor.diagnosis.actions import AGAINST_BIAS, AGAINST_VARIANCE
 from fitdoctor.diagnosis.estimates import student_t
 from fitdoctor.schemas.codes import ModelFamily
 from tests.diagnosis.asking import codes, scores

@@ -1,27 +1,16 @@
-"""An observation to its diagnosis."""
+"""An observation to its diagnosis. pipeline.py has the steps, and kinds/ what is particular to each kind of request."""
 
-from fitdoctor.diagnosis.history import diagnose_history
-from fitdoctor.diagnosis.iterations import diagnose_iterations
-from fitdoctor.diagnosis.learning_curve import diagnose_learning_curve
-from fitdoctor.diagnosis.metrics import diagnose_metrics
-from fitdoctor.diagnosis.sweep import diagnose_sweep
+from fitdoctor.diagnosis.kinds import read_subject
+from fitdoctor.diagnosis.pipeline import assess
 from fitdoctor.schemas.diagnosis import Diagnosis
-from fitdoctor.schemas.observations import History, Iterations, LearningCurve, Metrics, Observation, Sweep
+from fitdoctor.schemas.observations import Observation
 
 __all__ = ["diagnose"]
 
 
-def diagnose(observation: Observation) -> Diagnosis:
-    """Say why a model fails and what to do next. Raises InputError for scores that make no sense."""
-    match observation:
-        case Metrics():
-            return diagnose_metrics(observation)
-        case Iterations():
-            return diagnose_iterations(observation)
-        case LearningCurve():
-            return diagnose_learning_curve(observation)
-        case History():
-            return diagnose_history(observation)
-        case Sweep():
-            return diagnose_sweep(observation)
-    raise TypeError(f"diagnose takes Metrics, Iterations, LearningCurve, History or Sweep, not {type(observation)}")
+def diagnose(observation: Observation, *, own_split: bool = False) -> Diagnosis:
+    """Say why a model fails and what to do next. Raises InputError for scores that make no sense.
+
+    `own_split` says that fitdoctor itself split and scored the rows, so that the advice does not doubt that work.
+    """
+    return assess(read_subject(observation), own_split)

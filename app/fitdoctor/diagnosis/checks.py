@@ -1,167 +1,297 @@
-"""Warnings that the scores raise by themselves. A check is one function, and one line in CHECKS."""
+"""The warnings that any kind of request can raise. Each is one function, with its code, meaning and remedy."""
 
-from fitdoctor.diagnosis.case import Case
-from fitdoctor.diagnosis.draft import Draft
+from functools import cache
+
+from fitdoctor.diagnosis.catalog import CHECKS, Check, check
+from fitdoctor.diagnosis.estimates import Z, difference, expected_maximum, measure
 from fitdoctor.diagnosis.floats import exceeds
-from fitdoctor.diagnosis.remedies import cures
-from fitdoctor.diagnosis.verdict import Finding
-from fitdoctor.schemas.numerals import count
+from fitdoctor.diagnosis.scale import may_be_fraction
+from fitdoctor.diagnosis.subject import Candidate, Finding, Priority, Standing, Subject
+from fitdoctor.diagnosis.verdict import hangs_on_baseline
+from fitdoctor.schemas.codes import WarningCode
+from fitdoctor.schemas.numerals import count, number
 
 # Noise of more than this share of the error hides most real differences between models.
 _NOISY_SHARE = 0.2
 # Where a metric gives no interval: the usual least for a mean to be trusted.
 _FEW_ROWS = 30
+# Without a sample size the optimism cannot be worked out; from here on it is two standard errors or so.
+_MANY_CANDIDATES = 20
 
 
-def zero_train_error(draft: Draft, case: Case, finding: Finding) -> None:
-    if not case.fits_exactly:
-        return
-    harmful = finding.verdict in ("overfitting", "both")
-    meaning = "The model has fitted the noise as well" if harmful else "That says nothing about new rows"
-    draft.warn(
-        "zero_train_error",
-        "warning" if harmful else "info",
-        f"The training score is perfect. {meaning}: go by the validation score, "
-        f"{case.scale.say(case.validation.error)}.",
+def run_checks(subject: Subject, standing: Standing) -> dict[WarningCode, Finding]:
+    found = {}
+    for code, rule, _, _ in _checks_for(type(subject), standing.is_sound):
+        if finding := rule(subject, standing):
+            found[code] = finding
+    return found
+
+
+@cache
+def _checks_for(kind: type[Subject], is_sound: bool) -> list[Check]:
+    return [each for each in CHECKS if issubclass(kind, each.on) and (is_sound or each.when_broken)]
+
+
+def doubt_priority(standing: Standing) -> Priority:
+    """A score that is too optimistic cannot show that a model is good, though it can still show that it is bad."""
+    return Priority.DOUBT if standing.verdict in ("good_fit", "inconclusive") else Priority.FOLLOW_UP
+
+
+@check("zero_train_error", "The training score is perfect, and so says nothing about new rows.")
+def zero_train_error(subject: Subject, standing: Standing) -> Finding | None:
+    pair = subject.pair
+    if not pair or not pair.fits_exactly:
+        return None
+    advice = f"go by the validation score, {pair.scale.say(pair.validation.error)}"
+    if standing.verdict in ("overfitting", "both"):
+        return Finding("warning", f"The training score is perfect. The model has fitted the noise as well: {advice}.")
+    return Finding("info", f"The training score is perfect. That says nothing about new rows: {advice}.")
+
+
+@check("below_noise_floor", "Training is better than the best possible score, so the model has fitted noise.")
+def below_noise_floor(subject: Subject, standing: Standing) -> Finding | None:
+    pair, baseline = subject.pair, subject.criteria.baseline
+    if not pair or not baseline or not pair.train or not exceeds(baseline.error, pair.train.error):
+        return None
+    say = pair.scale.say
+    return Finding(
+        "warning" if standing.verdict in ("overfitting", "both") else "info",
+        f"Training ({say(pair.train.error)}) is better than the best possible ({say(baseline.error)}), so bias is "
+        "reported as 0. Either the model has fitted noise, or best_possible is too cautious.",
     )
 
 
-def below_noise_floor(draft: Draft, case: Case, finding: Finding) -> None:
-    best, say = case.task.best, case.scale.say
-    if best is None or not case.train or not exceeds(best, case.train.error):
-        return
-    draft.warn(
-        "below_noise_floor",
-        "warning" if finding.verdict in ("overfitting", "both") else "info",
-        f"Training ({say(case.train.error)}) is better than the best possible ({say(best)}), so bias is reported as 0. "
-        "Either the model has fitted noise, or best_possible is too cautious.",
+@check("validation_below_train", "Validation is better than training.")
+def validation_below_train(subject: Subject, standing: Standing) -> Finding | None:
+    pair, criteria = subject.pair, subject.criteria
+    if not pair or not pair.gap or pair.gap.error >= 0:
+        return None
+    size = pair.scale.say_distance(pair.gap.error)
+    lead = f"Validation is {size} better than training" if pair.validation_leads else "Validation is just ahead"
+    swapped = " Check first that the two scores are not swapped." if pair.maybe_swapped else ""
+    remedy = Candidate(
+        "fix_measurement",
+        Priority.DOUBT,
+        f"{lead}, so the two are not measured alike.{swapped} Score both sets with the final model, and check that "
+        "they are drawn from the same rows.",
+        "Check that the scores are not swapped, and measure both alike" if swapped else None,
     )
-
-
-def validation_below_train(draft: Draft, case: Case, finding: Finding) -> None:
-    if not case.gap or case.gap.error >= 0:
-        return
-    task = case.task
-    lead = f"Validation is {case.scale.say_distance(case.gap.error)} better than training"
-    if task.request.context.train_time_regularization or task.request.kind == "history":
+    remedies = [remedy] if pair.validation_leads and not subject.run else []
+    if criteria.request.context.train_time_regularization or subject.run:
         cause = "That is ordinary where the training score is averaged over an epoch, or taken under regularisation."
-    elif not case.validation_leads or case.gap.surely_below >= 0:
+    elif not pair.validation_leads or pair.gap.surely_below >= 0:
         cause = "A difference of that size can be chance."
     else:
-        is_network = task.family in (None, "neural_network", "fine_tune")
+        is_network = criteria.family in (None, "neural_network", "fine_tune")
         also = ", or training scored with dropout or augmentation on" if is_network else ""
-        draft.warn(
-            "validation_below_train", "warning", f"{lead}. Look for a small, easy or leaky validation set{also}."
-        )
-        return
-    draft.warn("validation_below_train", "info", f"{lead}, so variance is reported as 0. {cause}")
+        return Finding("warning", f"{lead}.{swapped} Look for a small, easy or leaky validation set{also}.", remedies)
+    return Finding("info", f"{lead}, so variance is reported as 0. {cause}", remedies)
 
 
-def doubtful_measurement(draft: Draft, case: Case, finding: Finding) -> None:
-    if case.gap and case.validation_leads and case.task.request.kind != "history":
-        draft.advise(
-            "fix_measurement",
-            f"Validation beats training by {case.scale.say_distance(case.gap.error)}, so the two are not measured "
-            "alike. Score both sets with the final model, and check that they are drawn from the same rows.",
-            first=True,
-        )
-
-
-def best_possible_assumed(draft: Draft, case: Case, finding: Finding) -> None:
-    if "C7" not in draft.cells:
-        return
-    scale, flip = case.scale, case.flips_at
-    turn = f" Bias is the larger ruler only if it is better than {scale.say(flip)}." if flip is not None else ""
-    if case.best_is_perfect:
+@check("best_possible_assumed", "The best possible score is missing or perfect, and the answer depends on it.")
+def best_possible_assumed(subject: Subject, standing: Standing) -> Finding | None:
+    pair = subject.pair
+    if not pair or not hangs_on_baseline(pair, standing):
+        return None
+    scale, flip = pair.scale, pair.flips_at
+    turn = "" if flip is None else f" Bias is larger than variance only if a model could beat {scale.say(flip)}."
+    if pair.best_is_perfect:
+        reason = f"Any error that no model avoids counts as bias against {scale.say(0)}."
+        remedy = Candidate("estimate_best_possible", Priority.FOLLOW_UP, reason)
         message = f"best_possible is a perfect {scale.say(0)}, which noisy labels rule out on most tasks.{turn}"
-        draft.warn("best_possible_assumed", "warning", message)
-        if finding.verdict != "good_fit":
-            draft.advise(
-                "estimate_best_possible", f"Any error that no model avoids counts as bias against {scale.say(0)}."
-            )
-    elif case.bias_at_most:
-        bound = scale.say_distance(case.bias_at_most)
-        draft.warn("best_possible_assumed", "info", f"Without best_possible, bias is anything up to {bound}.{turn}")
+        return Finding("warning", message, [] if standing.verdict == "good_fit" else [remedy])
+    if not pair.bias_at_most:
+        return None
+    return Finding(
+        "info", f"Without best_possible, bias is anything up to {scale.say_distance(pair.bias_at_most)}.{turn}"
+    )
 
 
-def small_validation_set(draft: Draft, case: Case, finding: Finding) -> None:
-    estimate, rows = case.validation, case.validation.rows or case.task.request.n_validation
+@check("small_validation_set", "Sampling noise in the validation score is large enough to matter.")
+def small_validation_set(subject: Subject, standing: Standing) -> Finding | None:
+    if not (pair := subject.pair):
+        return None
+    estimate, rows = pair.validation, pair.validation.rows or subject.criteria.request.n_validation
     if estimate.has_interval:
-        noisy = exceeds(estimate.margin, max(case.tolerance, _NOISY_SHARE * abs(estimate.error)))
-        if not noisy and finding.ground != "noise":
-            return
-        spread = f"is uncertain by {case.scale.say_distance(estimate.margin)} either way"
+        is_noisy = exceeds(estimate.margin, max(pair.tolerance, _NOISY_SHARE * abs(estimate.error)))
+        if not is_noisy and standing.basis != "noise":
+            return None
+        spread = f"is uncertain by {pair.scale.say_distance(estimate.margin)} either way"
     elif rows and rows < _FEW_ROWS:
         spread = "is mostly chance"
     else:
-        return
-    sample = count(rows, "row") if rows else count(estimate.folds, "fold")
-    draft.warn("small_validation_set", "warning", f"From {sample}, the validation score {spread}. Score more rows.")
-    if "cross_validate" not in draft.actions:
-        draft.advise("cross_validate", f"A score from {sample} {spread}.", first=finding.verdict == "good_fit")
+        return None
+    sample = count(rows, "row") if rows else count(estimate.folds, "seed" if subject.run else "fold")
+    priority = Priority.DOUBT if standing.verdict == "good_fit" else Priority.FOLLOW_UP
+    remedy = Candidate("cross_validate", priority, f"A score from {sample} {spread}.")
+    return Finding("warning", f"From {sample}, the validation score {spread}. Score more rows.", [remedy])
 
 
-def possible_leakage(draft: Draft, case: Case, finding: Finding) -> None:
-    best, scale = case.task.best, case.scale
-    if best is None or finding.ground != "beats_best":
-        return
-    by = scale.say_distance(best - case.validation.error)
-    draft.warn(
-        "possible_leakage",
-        "critical",
-        f"Validation is {by} better than the best possible ({scale.say(best)}), which chance does not explain. "
-        "Find the leak, or correct best_possible.",
+@check("target_missed", "Validation is short of the target by more than sampling noise.", fails_gate=True)
+def target_missed(subject: Subject, standing: Standing) -> Finding | None:
+    pair, target = subject.pair, subject.criteria.target
+    if not pair or target is None or not pair.misses_target:
+        return None
+    scale, error = pair.scale, pair.validation.error
+    shortfall = scale.say_distance(error - target)
+    return Finding(
+        "critical", f"Validation ({scale.say(error)}) is {shortfall} short of the target ({scale.say(target)})."
     )
-    draft.advise("estimate_best_possible", f"If nothing leaks, {scale.say(best)} is not the best possible.")
-    draft.advise(
-        "check_leakage",
+
+
+@check("possible_leakage", "Validation is clearly better than the best possible score.", fails_gate=True)
+def possible_leakage(subject: Subject, standing: Standing) -> Finding | None:
+    pair = subject.pair
+    if not pair or pair.best is None or standing.basis != "beats_best":
+        return None
+    best, by = pair.scale.say(pair.best), pair.scale.say_distance(pair.best - pair.validation.error)
+    search = (
         f"No honest model beats the best possible by {by}. Look for rows in both sets, features made from the target, "
-        "and preprocessing that was fitted before the split.",
-        first=True,
+        "and preprocessing that was fitted before the split."
+    )
+    return Finding(
+        "critical",
+        f"Validation is {by} better than the best possible ({best}), which chance does not explain. "
+        "Find the leak, or correct best_possible.",
+        [
+            Candidate("check_leakage", Priority.FIX, search),
+            Candidate("estimate_best_possible", Priority.USUAL, f"If nothing leaks, {best} is not the best possible."),
+        ],
     )
 
 
-def target_missed(draft: Draft, case: Case, finding: Finding) -> None:
-    target, scale = case.task.target, case.scale
-    if target is not None and case.misses_target:
-        draft.warn(
-            "target_missed",
-            "critical",
-            f"Validation ({scale.say(case.validation.error)}) is {scale.say_distance(case.validation.error - target)} "
-            f"short of the target ({scale.say(target)}).",
+@check("validation_reused", "So many candidates were compared that the winner's validation score is too optimistic.")
+def validation_reused(subject: Subject, standing: Standing) -> Finding | None:
+    pair, tried = subject.pair, subject.criteria.request.context.candidates_tried
+    if not pair or not tried:
+        return None
+    if pair.validation.has_interval:
+        optimism = expected_maximum(tried) * pair.validation.margin / Z
+        if not exceeds(optimism, pair.tolerance):
+            return None
+        size = f"by up to {pair.scale.say_distance(optimism)}"
+    elif tried >= _MANY_CANDIDATES:
+        size = "by an amount that n_validation would tell"
+    else:
+        return None
+    score = pair.scale.say(pair.validation.error)
+    flaw = f"As the best of {tried:,} candidates on one validation set, {score} is too optimistic {size}."
+    remedy = Candidate("fix_measurement", doubt_priority(standing), flaw, "Score the winner on an untouched test set")
+    is_untested = subject.test is None
+    message = f"{flaw} Score the winner once on rows that it was not chosen on."
+    return Finding("warning", message, [remedy] if is_untested else [], blocks_shipping=is_untested)
+
+
+@check("test_gap", "The test score is clearly worse than validation.", fails_gate=True)
+def worse_on_test(subject: Subject, standing: Standing) -> Finding | None:
+    pair, test = subject.pair, subject.test
+    if not pair or not test:
+        return None
+    gap, scale = difference(test, pair.validation), pair.scale
+    if not exceeds(gap.surely_above, subject.criteria.tolerance(pair.validation.error)):
+        return None
+    drop = f"The test score ({scale.say(test.error)}) is {scale.say_distance(gap.error)} worse than validation"
+    reason = f"{drop}, so choices made on validation do not carry over."
+    remedy = Candidate("fix_measurement", doubt_priority(standing), reason, "Draw a fresh validation set")
+    return Finding("critical", f"{drop}. The validation set is overused, leaky, or unlike the test set.", [remedy])
+
+
+@check("random_split_of_time_series", "Rows that have an order in time were split at random.")
+def random_split_of_time_series(subject: Subject, standing: Standing) -> Finding | None:
+    pair, context = subject.pair, subject.criteria.request.context
+    if not pair or not context.time_ordered or context.split != "random":
+        return None
+    flaw = (
+        f"A random split lets the model see the future, so {pair.scale.say(pair.validation.error)} is too optimistic."
+    )
+    remedy = Candidate("fix_measurement", doubt_priority(standing), flaw, "Validate on the latest rows")
+    return Finding("warning", f"{flaw} Validate on the latest rows.", [remedy], blocks_shipping=True)
+
+
+@check("forgetting", "The score on a general set fell during a fine-tune.", fails_gate=True)
+def forgetting(subject: Subject, standing: Standing) -> Finding | None:
+    criteria, scale = subject.criteria, subject.criteria.scale
+    if (retention := criteria.request.context.retention) is None:
+        return None
+    before = measure(scale, "context.retention.before", retention.before)
+    after = measure(scale, "context.retention.after", retention.after)
+    if not exceeds(difference(after, before).surely_above, criteria.least_change(before.error)):
+        return None
+    loss = f"The score on the general set went from {scale.say(before.error)} to {scale.say(after.error)}"
+    remedy = Candidate(
+        "lower_learning_rate",
+        doubt_priority(standing),
+        f"{loss}. Smaller steps, and rehearsing the old task, keep the weights near where they began.",
+        "Lower the learning rate, and mix general data into the fine-tune",
+    )
+    return Finding("critical", f"{loss}: the model has lost some of what it could do before.", [remedy])
+
+
+@check("not_comparable", "Training is missing, or is measured in another way or on another scale, so no gap is taken.")
+def not_comparable(subject: Subject, standing: Standing) -> Finding | None:
+    pair, run, request = subject.pair, subject.run, subject.criteria.request
+    if not pair:
+        return None
+    if run and (ratio := run.scale_ratio):
+        size = f"{number(round(max(ratio, 1 / ratio), 1))} times {'as large' if ratio > 1 else 'smaller'}"
+        message = (
+            f"From the start, the training {pair.scale.name} is about {size} {'as' if ratio > 1 else 'than'} the "
+            "validation one, while a real gap starts near nothing and grows. The usual causes are gradient "
+            "accumulation, a sum against a mean, or a penalty in one of them. Only the trend is judged."
         )
-
-
-def no_learning(draft: Draft, case: Case, finding: Finding) -> None:
-    if not case.at_chance(case.validation):
-        return
-    score = f"{case.scale.name} of {case.scale.say(case.validation.error)}"
-    draft.warn("no_learning", "critical", f"A validation {score} is no better than a model that ignores its inputs.")
-    if case.train and case.at_chance(case.train):
-        trained = " and that the weights are being updated" if "train_longer" in cures(case.task.family) else ""
-        draft.advise(
-            "fix_measurement",
-            f"Even the training rows score {case.scale.say(case.train.error)}. Check that labels line up with their "
-            f"inputs{trained}.",
-            title="Check the labels and the pipeline",
+        reason = "Score the training rows once with the evaluation code. If that differs from the log, fix the log."
+        remedy = Candidate("fix_measurement", Priority.FOLLOW_UP, reason, "Log both losses on one scale")
+        return Finding("warning", message, [remedy])
+    if run and run.request.train_metric:
+        cause = f"Training is measured in {run.request.train_metric} and validation in {pair.scale.name}"
+        return Finding("warning", f"{cause}, so only the trend is judged. Log one metric on both sets.")
+    if pair.train is None:
+        how = " In scikit-learn, pass return_train_score=True." if request.kind in ("sweep", "metrics") else ""
+        return Finding(
+            "info",
+            "There is no training score, so no gap is taken. Logging one would show whether the model is too simple "
+            f"or overfits.{how}",
         )
+    is_guessed_percent = request.unit is None and pair.scale.unit == "percent" and request.kind == "metrics"
+    if is_guessed_percent and may_be_fraction(pair.train.score, pair.validation.score):
+        score = number(pair.train.score)
+        return Finding(
+            "warning", f"Training ({score}) was read as {score}%. If it is a fraction, write both in one unit."
+        )
+    return None
 
 
-def failed_folds(draft: Draft, case: Case, finding: Finding) -> None:
-    if failed := max(case.validation.failed_folds, case.train.failed_folds if case.train else 0):
-        draft.warn("failed_points", "warning", f"{count(failed, 'fold')} had no score, and the rest were averaged.")
+@check("failed_points", "Some points or folds were null, NaN or infinite, and were left out.", when_broken=True)
+def failed_points(subject: Subject, standing: Standing) -> Finding | None:
+    if not subject.failures or not subject.failures.failed:
+        return None
+    failed, total, noun = subject.failures
+    return Finding(
+        "warning", f"A score is missing or not finite at {failed:,} of {count(total, noun)}, and was left out."
+    )
 
 
-# A later check's action goes before an earlier one's.
-CHECKS = (
-    zero_train_error,
-    below_noise_floor,
-    validation_below_train,
-    best_possible_assumed,
-    small_validation_set,
-    doubtful_measurement,
-    target_missed,
-    no_learning,
-    failed_folds,
-    possible_leakage,
-)
+@check("double_descent", "Validation gets worse and then better again, against capacity, steps or data size.")
+def double_descent(subject: Subject, standing: Standing) -> Finding | None:
+    if not (turns := subject.second_descent()):
+        return None
+    valley, peak, recovery = (f"{subject.criteria.scale.say(error)} at {place}" for place, error in turns)
+    moral = {
+        "history": "Give early stopping enough patience to get past the rise.",
+        "sweep": "Past the peak, a larger model is no sign of overfitting.",
+    }.get(
+        subject.criteria.request.kind, "The peak is where the model can just fit its rows, and a penalty flattens it."
+    )
+    story = f"Validation goes from {valley} to {peak}, then improves again to {recovery}"
+    return Finding("info", f"{story}, which is called double descent. {moral}")
+
+
+@check("far_forecast", "A forecast reaches further than any that was tested.")
+def far_forecast(subject: Subject, standing: Standing) -> Finding | None:
+    if not (reach := subject.untested_reach()):
+        return None
+    return Finding(
+        "info",
+        f"A forecast reaches {number(round(reach, 1))} times as far as what was measured. None was tested that far "
+        "ahead, so its interval is widened and not calibrated.",
+    )

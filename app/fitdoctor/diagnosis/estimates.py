@@ -5,10 +5,9 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 from fitdoctor.diagnosis.floats import tidy
-from fitdoctor.diagnosis.scale import Scale
-from fitdoctor.diagnosis.units import is_good
+from fitdoctor.diagnosis.scale import Scale, is_good
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.scores import Counts, Score
+from fitdoctor.schemas.scores import Counts, Score, read_phrase
 
 CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
@@ -32,7 +31,7 @@ class Estimate(NamedTuple):
 
     @property
     def has_interval(self) -> bool:
-        return self.rows is not None or self.folds > 1
+        return self.rows is not None or self.folds > 1 or self.low < self.high
 
     @property
     def margin(self) -> float:
@@ -47,6 +46,8 @@ def measure(scale: Scale, field: str, written: Score, rows: int | None = None) -
         return _from_folds(scale, good, rows, len(written) - len(good))
     if isinstance(written, Counts):
         rows = written.total
+    elif isinstance(written, str):
+        rows = read_phrase(written).rows or rows
     score = scale.spelled_out(field, written) if isinstance(written, str | Counts) else written
     return _from_folds(scale, [score], rows, 0)
 
@@ -64,6 +65,11 @@ def difference(worse: Estimate, better: Estimate) -> Estimate:
         rows=worse.rows or better.rows,
         folds=max(worse.folds, better.folds),
     )
+
+
+def expected_maximum(draws: int) -> float:
+    """Of this many standard normal draws, by Blom's approximation."""
+    return -NormalDist().inv_cdf((1 - 0.375) / (draws + 0.25))
 
 
 def _from_folds(scale: Scale, scores: list[float], rows: int | None, failed: int) -> Estimate:

@@ -1,21 +1,40 @@
 """Whether a pipeline may go on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from fitdoctor.schemas.codes import GateCode
+from fitdoctor.diagnosis.catalog import FAILING_CODES
+from fitdoctor.diagnosis.criteria import Criteria
+from fitdoctor.diagnosis.subject import Finding, Standing
+from fitdoctor.schemas.codes import GateCode, WarningCode
 from fitdoctor.schemas.diagnosis import Gate
 from fitdoctor.schemas.observations import Options
 
-FAILS_BY_DEFAULT: frozenset[GateCode] = frozenset(
-    {
-        *("overfitting", "underfitting", "both", "diverged"),
-        *("no_learning", "target_missed", "got_worse", "possible_leakage", "test_gap", "forgetting"),
-    }
-)
+_UNPROVEN = "Without a target or best_possible, it cannot check that the score is good enough."
 
 
-def gate(found: Iterable[GateCode], options: Options, failed: Iterable[str] = ()) -> Gate:
-    """`failed` are codes that an earlier gate failed on, perhaps under options that a file brought with it."""
-    failing = {*failed, *FAILS_BY_DEFAULT.union(options.fail_on).difference(options.allow)}
-    reasons: list[str] = [code for code in found if code in failing]
-    return Gate(passed=not reasons, reasons=reasons)
+def decide(criteria: Criteria, standing: Standing, findings: Mapping[WarningCode, Finding]) -> Gate:
+    reasons = failing([standing.verdict, *findings], criteria.request)
+    return Gate(passed=not reasons, reasons=reasons, checked=_checked(criteria))
+
+
+def failing(found: Iterable[GateCode], options: Options) -> list[str]:
+    return [code for code in found if (code in FAILING_CODES or code in options.fail_on) and code not in options.allow]
+
+
+def objections_to_shipping(gate: Gate, findings: Mapping[WarningCode, Finding]) -> list[WarningCode]:
+    """Allowing a warning opens the gate, but is no reason to advise shipping."""
+    return [
+        code
+        for code, finding in findings.items()
+        if finding.blocks_shipping or code in FAILING_CODES or code in gate.reasons
+    ]
+
+
+def _checked(criteria: Criteria) -> str:
+    faults = "a broken set-up, divergence, " if criteria.request.kind == "history" else ""
+    start = f"The gate checked for {faults}a model that learned nothing"
+    if criteria.target is not None:
+        return f"{start}, and a score short of the target."
+    if criteria.best is not None:
+        return f"{start}, and a score clearly short of the best possible."
+    return f"{start}, and plain overfitting. {_UNPROVEN}"

@@ -1,7 +1,6 @@
 """What each action means in practice for each model family."""
 
 from fitdoctor.schemas.codes import ActionCode, ModelFamily
-from fitdoctor.schemas.diagnosis import Action
 
 FAMILY_NAMES: dict[ModelFamily, str] = {
     "linear": "a linear model",
@@ -26,8 +25,8 @@ TITLES: dict[ActionCode, str] = {
     "get_more_data": "Get more training data",
     "augment_data": "Augment the training data",
     "ensemble": "Average several models",
-    "fix_measurement": "Mend the measurement",
-    "estimate_best_possible": "Estimate the best possible score, or set a target",
+    "fix_measurement": "Fix how the scores are measured",
+    "estimate_best_possible": "Estimate the best possible score",
     "check_leakage": "Check for leakage",
     "cross_validate": "Cross-validate, or score more rows",
     "lower_learning_rate": "Lower the learning rate",
@@ -35,7 +34,7 @@ TITLES: dict[ActionCode, str] = {
     "ship": "Ship it",
 }
 
-# The cures that a family has, best first within each ruler. One that is not listed is not advised.
+# The cures that a family has, the best for bias and the best for variance first. One that is not listed is not advised.
 _CURES: dict[ModelFamily | None, dict[ActionCode, str | None]] = {
     None: dict.fromkeys(
         [
@@ -124,5 +123,5 @@ def cures(family: ModelFamily | None) -> list[ActionCode]:
     return list(_CURES[family])
 
 
-def action(code: ActionCode, family: ModelFamily | None, reason: str, title: str | None) -> Action:
-    return Action(code=code, title=title or _CURES[family].get(code) or TITLES[code], reason=reason)
+def title_of(code: ActionCode, family: ModelFamily | None) -> str:
+    return _CURES[family].get(code) or TITLES[code]

@@ -1,6 +1,9 @@
-"""Turns a request's scores into errors, once, and results back into its units."""
+"""Settles a request's metric and unit, turns its scores into errors, once, and turns results back."""
 
-from typing import TypeVar
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +12,32 @@ from fitdoctor.diagnosis.floats import tidy
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.codes import Unit
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.metric import Metric
-from fitdoctor.schemas.scores import Counts, Share, read_phrase
+from fitdoctor.schemas.limits import MAX_MAGNITUDE
+from fitdoctor.schemas.metric import Metric, find_metric
+from fitdoctor.schemas.observations import Observation
+from fitdoctor.schemas.scores import Counts, EstimatedBest, Point, Score, Share, read_phrase
+
+# Single precision can put a perfect score a hair past its bound.
+_ROUNDING = 1e-6
+# Halfway, as a ratio, between two rates in one unit and a fraction beside a percentage.
+_MIXED_RATIO = 10
+# Read as a fraction, a training error would lie this near validation only if it was meant as one.
+_AS_FRACTION = (0.5, 1.25)
+_IN_WORDS = {
+    "error_rate": "error rate",
+    "log_loss": "log loss",
+    "balanced_accuracy": "balanced accuracy",
+    "average_precision": "average precision",
+    "roc_auc": "AUC",
+    "wer": "word error rate",
+    "cer": "character error rate",
+    "f1": "F1",
+    "r2": "R²",
+}
 
 Floats = NDArray[np.float64]
 Values = TypeVar("Values", float, Floats)
+Written = Score | Floats | None
 
 
 class Scale:
@@ -21,7 +45,7 @@ class Scale:
 
     def __init__(self, metric: Metric, unit: Unit | None) -> None:
         self.metric, self.unit = metric, unit
-        self.name = "error rate" if metric.name == "error_rate" else metric.name
+        self.name = _IN_WORDS.get(metric.name, metric.name)
         self.factor = 100.0 if unit == "percent" else 1.0
         self.has_perfect = metric.perfect is not None
 
@@ -54,3 +78,138 @@ class Scale:
             )
         as_written = (share.side == "right") == self.metric.higher_is_better
         return tidy((share.fraction if as_written else 1 - share.fraction) * self.factor)
+
+
+class _Span(NamedTuple):
+    lowest: float
+    highest: float
+
+
+def is_good(point: Point) -> bool:
+    """Whether a point of a series holds a score; NaN fails the comparison."""
+    return point is not None and abs(point) <= MAX_MAGNITUDE
+
+
+def as_array(series: Sequence[Point]) -> Floats:
+    """A series with NaN for every failed point."""
+    values = np.array(series, dtype=float)
+    values[np.abs(values) > MAX_MAGNITUDE] = np.nan
+    return values
+
+
+def choose_scale(observation: Observation, own_scores: Mapping[str, Written]) -> Scale:
+    metric = _metric("", observation.metric, observation.higher_is_better, observation.unit)
+    context = observation.context
+    others = {
+        "best_possible": None if isinstance(observation.best_possible, EstimatedBest) else observation.best_possible,
+        "dummy": observation.dummy,
+        "target": observation.target,
+        "context.test": context.test,
+        "context.retention.before": context.retention.before if context.retention else None,
+        "context.retention.after": context.retention.after if context.retention else None,
+    }
+    given = {field: score for field, score in others.items() if score is not None}
+    return _scale(metric, observation.unit, {**own_scores, **given})
+
+
+def own_scale(field: str, name: str, higher_is_better: bool | None, scores: Mapping[str, Written]) -> Scale:
+    """For scores that measure something other than the request's metric."""
+    metric = _metric(f"{field}.", name, higher_is_better, None)
+    return _scale(metric, None, {f"{field}.{side}": written for side, written in scores.items()})
+
+
+def may_be_fraction(train: float, validation: float) -> bool:
+    """Whether a training error beside a validation error in percent looks as if it was typed as a fraction."""
+    return train <= 1 and _AS_FRACTION[0] * validation <= 100 * train <= _AS_FRACTION[1] * validation
+
+
+def _metric(prefix: str, name: str, higher_is_better: bool | None, unit: Unit | None) -> Metric:
+    metric = find_metric(name)
+    if metric is None:
+        if higher_is_better is None:
+            raise InputError(
+                f'{prefix}metric: "{name}" is not known. Add {prefix}higher_is_better (true or false), '
+                "or use a known name such as error_rate, accuracy, loss, mse or r2."
+            )
+        if unit is None:
+            return Metric(name, higher_is_better)
+        return Metric(name, higher_is_better, perfect=float(higher_is_better), is_rate=True)
+    if higher_is_better not in (None, metric.higher_is_better):
+        raise InputError(
+            f"{prefix}higher_is_better: {'higher' if metric.higher_is_better else 'lower'} is better for "
+            f"{metric.name}. Remove this field, or give the metric a name of your own."
+        )
+    return metric
+
+
+def _scale(metric: Metric, unit: Unit | None, scores: Mapping[str, Written]) -> Scale:
+    spans = dict(_spans(scores))
+    # A likelihood or an adversarial loss can be negative, and then 0 is not its perfect score.
+    if metric.name == "loss" and any(span.lowest < 0 for span in spans.values()):
+        metric = replace(metric, perfect=None)
+    scale = Scale(metric, (unit or _infer_unit(metric, spans)) if metric.is_rate else None)
+    for field, written in scores.items():
+        if isinstance(written, str):
+            _check_phrase(scale, field, written, spans)
+    for field, span in spans.items():
+        _check_range(scale, field, span.lowest)
+        if span.highest != span.lowest:
+            _check_range(scale, field, span.highest)
+    return scale
+
+
+def _spans(scores: Mapping[str, Written]) -> Iterator[tuple[str, _Span]]:
+    """The range of each field that is written in plain numbers."""
+    for field, written in scores.items():
+        if isinstance(written, (int, float)):
+            yield field, _Span(written, written)
+        elif isinstance(written, (list, np.ndarray)):
+            values = as_array(written) if isinstance(written, list) else written
+            if not math.isnan(highest := np.fmax.reduce(values)):
+                yield field, _Span(float(np.fmin.reduce(values)), float(highest))
+
+
+def _infer_unit(metric: Metric, spans: Mapping[str, _Span]) -> Unit:
+    sizes = {field: max(span.highest, -span.lowest) for field, span in spans.items()}
+    largest = max(sizes, key=sizes.__getitem__, default=None)
+    if largest is None or sizes[largest] <= 1 + _ROUNDING:
+        return "fraction"
+    # A training error or a noise floor of 0.2% beside 20% is ordinary. A validation error is not, nor are both at once.
+    has_small_reference = any(0 < sizes.get(field, 0) <= 1 for field in ("best_possible", "target"))
+    for field, size in sizes.items():
+        suspect = metric.higher_is_better or field == "validation"
+        suspect |= field == "train" and has_small_reference and may_be_fraction(size, sizes[largest])
+        if suspect and 0 < size <= 1 and sizes[largest] > _MIXED_RATIO * size:
+            raise InputError(
+                f"{field} ({size:g}) looks like a fraction and {largest} ({sizes[largest]:g}) like a percentage. "
+                'Write both in one unit, or set unit to "percent" if they are.'
+            )
+    return "percent"
+
+
+def _check_phrase(scale: Scale, field: str, phrase: str, spans: Mapping[str, _Span]) -> None:
+    _check_range(scale, field, scale.spelled_out(field, phrase))
+    if scale.unit is None and any(span.highest > 1 for span in spans.values()):
+        raise InputError(
+            f'{field}: "{phrase}" is read as {read_phrase(phrase).fraction:g}, but the other scores are above 1. '
+            "Write it as a plain number in their unit."
+        )
+
+
+def _check_range(scale: Scale, field: str, score: float) -> None:
+    metric = scale.metric
+    if metric.perfect is None:
+        return
+    error = scale.error(score)
+    slack = _ROUNDING if metric.is_rate or metric.perfect else 0.0
+    if error < -slack:
+        fix = "Check the metric and the unit"
+        if metric.perfect == 0 and not metric.is_rate:
+            opposite = metric.name.removeprefix("neg_") if metric.higher_is_better else f"neg_{metric.name}"
+            fix = f"If the sign is turned around, set metric to {opposite}"
+        raise InputError(f"{field}: {score:g} is better than a perfect {metric.name} of {scale.say(0)}. {fix}.")
+    if metric.worst is not None and error > abs(metric.worst - metric.perfect) + slack:
+        raise InputError(
+            f"{field}: {score:g} is worse than the worst {metric.name}, {metric.worst * scale.factor:g}. "
+            "Check the metric and the unit."
+        )

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from fitdoctor.schemas.warning_codes import WarningCode as WarningCode
+
 Kind = Literal["metrics", "iterations", "learning-curve", "history", "sweep"]
 Unit = Literal["fraction", "percent"]
 Cell = Literal["C1", "C2", "C3", "C4", "C5", "C6", "C7", "C8", "C9", "C10"]
@@ -40,32 +42,6 @@ ActionCode = Literal[
     "lower_learning_rate",
     "raise_learning_rate",
     "ship",
-]
-
-WarningCode = Literal[
-    "zero_train_error",
-    "below_noise_floor",
-    "validation_below_train",
-    "best_possible_assumed",
-    "small_validation_set",
-    "possible_leakage",
-    "validation_reused",
-    "test_gap",
-    "random_split_of_time_series",
-    "forgetting",
-    "got_worse",
-    "target_missed",
-    "double_descent",
-    "best_at_edge",
-    "overconfidence",
-    "no_learning",
-    "failed_points",
-    "restarted",
-    "not_comparable",
-    "far_forecast",
-    "rank_deficient",
-    "broken_validation",
-    "part_turned_up",
 ]
 
 GateCode = Literal[Verdict, WarningCode]

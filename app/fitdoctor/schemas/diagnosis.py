@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from fitdoctor.schemas.base import Frozen
+from fitdoctor.schemas.base import Frozen, Result
 from fitdoctor.schemas.breakdown import RunDiagnosis, Slice
 from fitdoctor.schemas.codes import ActionCode, Cell, Dominant, Kind, Severity, Trend, Unit, Verdict, WarningCode
 from fitdoctor.schemas.source import Source
@@ -179,7 +179,7 @@ class Search(Frozen):
     """The parameters, the one that matters most first."""
 
 
-class Diagnosis(Frozen):
+class Diagnosis(Result):
     verdict: Verdict
     """What the numbers prove."""
     headline: str | None = None

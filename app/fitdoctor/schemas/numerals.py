@@ -1,6 +1,7 @@
 """How a number is written for a person, in a diagnosis and in its reports alike."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 from fitdoctor.schemas.codes import Unit
@@ -47,3 +48,16 @@ def position(x: Position) -> str:
 
 def count(how_many: int, noun: str) -> str:
     return f"{how_many:,} {noun}{'' if how_many == 1 else 's'}"
+
+
+def probability(value: float) -> str:
+    return "under 1%" if value < 0.005 else f"{value:.0%}"
+
+
+def rough(values: Sequence[float], unit: Unit | None) -> list[str]:
+    """Forecasts deserve fewer digits than measurements: the fewest, from two, that tell the first two apart."""
+    for digits in range(2, _DIGITS):
+        rounded = [float(f"{value:.{digits}g}") for value in values]
+        if abs(rounded[0] - rounded[1] - (values[0] - values[1])) < abs(values[0] - values[1]) / 4:
+            break
+    return [score(value, unit) for value in rounded]

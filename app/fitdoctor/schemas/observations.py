@@ -1,6 +1,6 @@
 """What a user can ask a diagnosis of."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Discriminator, Field, Strict, Tag, model_validator
@@ -63,7 +63,9 @@ class Retention(Frozen):
     """The score on a general set around a fine-tune, in the request's metric."""
 
     before: Score
+    """The score on a general set before a fine-tune."""
     after: Score
+    """The score on that set after it."""
 
 
 class Context(Frozen):
@@ -204,6 +206,15 @@ class NamedSeries(Frozen):
     train: SeedSeries | None = None
 
 
+def _sides_of(groups: Mapping[str, Sequence[Secondary | NamedSeries]]) -> dict[str, Sized | None]:
+    return {
+        f"{field}[{index}].{side}": getattr(series, side)
+        for field, group in groups.items()
+        for index, series in enumerate(group)
+        for side in ("validation", "train")
+    }
+
+
 Secondaries = Annotated[
     Annotated[Secondary, Tag("<one>")] | Annotated[list[Secondary], _FewSeries, Tag("<several>")],
     Discriminator(lambda given: "<several>" if isinstance(given, list | tuple) else "<one>"),
@@ -253,17 +264,9 @@ class History(Observation):
 
     @model_validator(mode="after")
     def _one_entry_per_step(self) -> Self:
-        groups: dict[str, Sequence[Secondary | NamedSeries]] = {
-            "secondary": self.secondaries,
-            "parts": self.parts or [],
-            "other_sets": self.other_sets or [],
-        }
-        further = {
-            f"{field}[{index}].{side}": getattr(series, side)
-            for field, group in groups.items()
-            for index, series in enumerate(group)
-            for side in ("validation", "train")
-        }
+        further = _sides_of(
+            {"secondary": self.secondaries, "parts": self.parts or [], "other_sets": self.other_sets or []}
+        )
         rates = self.learning_rate if isinstance(self.learning_rate, list) else None
         _require_equal_lengths(
             train=self.train,
@@ -293,11 +296,18 @@ class Sweep(Observation):
     """The value in use, which is then the one judged; "None" picks a null value. Without it, the best is judged."""
     settings: Annotated[dict[Name, Values], Field(max_length=MAX_SERIES)] | None = None
     """For a search over several parameters: each parameter's value in each candidate."""
+    test: FoldSeries | None = None
+    """The same metric on a third set, which no choice was made on."""
+    secondary: Annotated[list[Secondary], _FewSeries] | None = None
+    """Further metrics, with one entry per value."""
 
     @model_validator(mode="after")
     def _one_entry_per_value(self) -> Self:
         settings = {f"settings.{name}": values for name, values in (self.settings or {}).items()}
-        _require_equal_lengths(values=self.values, train=self.train, validation=self.validation, **settings)
+        further = _sides_of({"secondary": self.secondary or []})
+        _require_equal_lengths(
+            values=self.values, train=self.train, validation=self.validation, test=self.test, **settings, **further
+        )
         return self
 
 

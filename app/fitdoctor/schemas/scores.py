@@ -8,12 +8,12 @@ from pydantic import AfterValidator, ConfigDict, Discriminator, Field, Strict, T
 from fitdoctor.schemas.base import Count, FromArray, Frozen, Name, Number
 from fitdoctor.schemas.limits import MAX_COUNT, MAX_FOLDS
 
-_SPELLINGS = 'a number, a list of fold scores, "24%", "1 in 10 wrong", "9 in 10 right" or {"correct": 82, "total": 100}'
+_SPELLINGS = 'a number, a list of fold scores, "24%", "39/40", "1 in 10 wrong" or {"correct": 82, "total": 100}'
 _LONGEST_PHRASE = 80
 _DECIMAL = r"\d+(?:[.,]\d+)?|\.\d+"
 _GROUPED = r"\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?"
 _PERCENT = re.compile(rf"(?P<part>-?(?:{_DECIMAL}))\s*(?:%|percent)\s*(?P<side>[a-z]+)?")
-_RATIO = re.compile(rf"(?P<part>{_GROUPED})\s*(?:in|of|out of|/)\s*(?P<whole>{_GROUPED})\s+(?P<side>[a-z]+)")
+_RATIO = re.compile(rf"(?P<part>{_GROUPED})\s*(?:in|of|out of|/)\s*(?P<whole>{_GROUPED})(?:\s+(?P<side>[a-z]+))?")
 
 Side = Literal["right", "wrong"]
 _SIDES: dict[str, Side] = {
@@ -31,6 +31,8 @@ class Share(NamedTuple):
 
     fraction: float
     side: Side | None
+    rows: int | None = None
+    """A bare count such as 39/40 also gives the sample size. "1 in 10 wrong" is only a way to say a rate."""
 
 
 def read_phrase(text: str) -> Share:
@@ -43,9 +45,10 @@ def read_phrase(text: str) -> Share:
         part, whole = float(found["part"].replace(",", ".")), 100.0
     else:
         part, whole = (float(found[name].replace(",", "")) for name in ("part", "whole"))
-    if side and not (whole > 0 and 0 <= part <= whole):
+    if (side or found.re is _RATIO) and not (whole > 0 and 0 <= part <= whole):
         raise ValueError(f"{part:g} of {whole:g} is not a share; the first number must be from 0 to the second")
-    return Share(part / whole, side)
+    is_count = found.re is _RATIO and not side and part.is_integer() and whole.is_integer() and whole <= MAX_COUNT
+    return Share(part / whole, side, int(whole) if is_count else None)
 
 
 class Counts(Frozen):

@@ -1,0 +1,389 @@
+"""Scores against epochs or steps. The checkpoint that the user has is judged, in view of how the run got there."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from fitdoctor.diagnosis import explain
+from fitdoctor.diagnosis.actions import AGAINST_BIAS, AGAINST_VARIANCE, upper_first, usual_candidates
+from fitdoctor.diagnosis.criteria import Criteria
+from fitdoctor.diagnosis.error_pair import ErrorPair
+from fitdoctor.diagnosis.estimates import Estimate, measure
+from fitdoctor.diagnosis.floats import exceeds
+from fitdoctor.diagnosis.learning_rate import rate_title, wrong_rate
+from fitdoctor.diagnosis.log_curve import MIN_POINTS, STILL_IMPROVING, TURNED_UP, UNMISTAKABLE
+from fitdoctor.diagnosis.prospects import Prospects, look_ahead
+from fitdoctor.diagnosis.scale import Floats
+from fitdoctor.diagnosis.series import Indices
+from fitdoctor.diagnosis.subject import Candidate, Failures, Priority, Standing, Story, Subject
+from fitdoctor.diagnosis.training_run import Track, TrainingRun
+from fitdoctor.diagnosis.verdict import judge_plainly
+from fitdoctor.schemas.codes import Trend
+from fitdoctor.schemas.diagnosis import Best, Curve, OtherSeries
+from fitdoctor.schemas.numerals import count
+from fitdoctor.schemas.observations import History
+from fitdoctor.schemas.thinning import evenly_spaced
+
+# More points, and more seeds, than a chart has room to show.
+_DRAWN_POINTS, _DRAWN_SEEDS = 200, 20
+# Training has got worse too where it rose by this share of what validation did.
+_RISES_TOO = 0.3
+# A gap that grew by this share is overfitting, however unsteady the training.
+_OPENED = 0.1
+
+
+_WITHOUT_EVIDENCE: dict[Trend, tuple[str, str]] = {
+    "improving": ("The run has not finished", "Still improving"),
+    "plateau": ("Only the task can say whether that score is good", "Levelled off"),
+    "turned_up": ("Only the task can say whether that score is good", "The best checkpoint was kept"),
+    "too_short": ("That is too few to show a trend", "Too early to tell"),
+}
+
+
+class Turn(NamedTuple):
+    """A validation series that has got worse for good by the checkpoint that is judged."""
+
+    track: Track
+    best: int
+    cause: Literal["overfitting", "overconfidence", "setback"]
+
+
+class HistorySubject(Subject):
+    run: TrainingRun
+
+    def __init__(self, request: History) -> None:
+        self.run = run = TrainingRun(request)
+        self.criteria = run.criteria
+        self.failures = Failures(run.failed_points, len(run.steps), "point")
+        self.judged = -1 if run.judged is None else run.judged
+        if run.main and (pair := self._pair_of(run.main, run.criteria)):
+            self.pair = pair
+            others = (self._pair_of(track, Criteria(request, track.scale)) for track in run.metrics[1:])
+            self.other_metrics = list(filter(None, others))
+            self.test = pair.given_test() or self._logged_test(run.main)
+
+    @cached_property
+    def prospects(self) -> Prospects | None:
+        return look_ahead(self.run)
+
+    @cached_property
+    def wrong_rate(self) -> Candidate | None:
+        return wrong_rate(self.run)
+
+    @cached_property
+    def turn(self) -> Turn | None:
+        """The task's own metric outranks the loss. Any further set that turned up counts as well."""
+        run = self.run
+        sets = (track for track in run.others if track.role == "set")
+        turns = filter(None, (self.turn_of(track) for track in (run.main, run.task_metric, *sets) if track))
+        return min(turns, key=lambda turn: turn.cause != "overfitting", default=None)
+
+    def turn_of(self, track: Track) -> Turn | None:
+        run, series = self.run, track.validation.until(self.judged)
+        is_whole = series is run.validation
+        if not series or (run.trend if is_whole else run.trend_of(series)) != "turned_up":
+            return None
+        if self.wrong_rate and self.wrong_rate.code == "lower_learning_rate" and not _gap_opened(track):
+            return Turn(track, series.best, "setback")
+        whole_train = track.train or (run.train if track.role != "part" else None)
+        if (train := whole_train and whole_train.until(self.judged)) and train.place_of(series.best) >= 0:
+            rise = train.curve.rise_since(train.place_of(series.best))
+            least = _RISES_TOO * series.curve.rise_since(series.place_of(series.best)).size
+            has_restarted = run.rate_restart is not None and rise.size > 0
+            if has_restarted or (rise.beyond(STILL_IMPROVING) and exceeds(rise.size, least)):
+                return Turn(track, series.best, "setback")
+        is_outranked = not track.scale.metric.is_rate and track is run.main and self._task_still_improves(series.best)
+        is_outranked = is_outranked and series.lowest < (run.untrained(track) or np.inf)
+        return Turn(track, series.best, "overconfidence" if is_outranked else "overfitting")
+
+    def standing(self) -> Standing:
+        assert self.pair, "a run with no finite validation score has a fault"
+        plain, turn = judge_plainly(self.pair), self.turn
+        if plain.basis in ("beats_best", "meets_target") or (plain.verdict == "good_fit" and self.pair.at_best):
+            return plain
+        if turn and turn.cause == "overfitting":
+            return Standing("overfitting", "curve", "variance")
+        if turn and turn.cause == "setback" and plain.verdict in ("overfitting", "both"):
+            return Standing("inconclusive", "curve")
+        if self.run.trend == "improving" and plain.verdict == "both":
+            return Standing("underfitting", plain.basis, "bias")
+        return plain
+
+    def candidates(self, standing: Standing) -> Iterator[Candidate]:
+        if not self.pair or standing.basis == "chance":
+            return
+        prospects, turn, is_improving = self.prospects, self.turn, self.run.trend == "improving"
+        # Advice on the gap needs a gap, and a run that has stopped gaining.
+        has_gap = bool(self.pair.variance) or standing.basis == "curve"
+        is_premature = standing.verdict != "overfitting" and (is_improving or not has_gap or turn is not None)
+        for usual in usual_candidates(self.pair, standing):
+            if usual.against or not (is_premature and usual.code in AGAINST_VARIANCE):
+                yield usual
+        yield from self._after_a_turn(turn, standing) if turn else self._going_on(standing)
+        if standing.verdict != "good_fit" and self.wrong_rate:
+            yield self.wrong_rate
+        if prospects:
+            overfits = standing.verdict == "overfitting"
+            yield from prospects.candidates(AGAINST_BIAS if overfits else AGAINST_VARIANCE if is_premature else ())
+            is_on_its_way = is_improving and not self.pair.meets_target and not self.wrong_rate
+            if is_on_its_way and (finishing := prospects.toward_the_target()):
+                yield finishing
+
+    def story(self, standing: Standing) -> Story:
+        assert self.pair, "a run with no finite validation score has a fault"
+        plain, turn = explain.tell(self.pair, standing), self.turn
+        facts = self._course_of_turn(turn) if turn else self._course()
+        story = plain._replace(facts=facts + self._against_reference(self.pair))
+        if standing.verdict != "inconclusive" or not (standing.lacks_reference or standing.basis == "curve"):
+            return story
+        if turn and turn.cause == "overconfidence" and self.run.task_metric:
+            conclusion = "The model is growing too sure of its mistakes, which is no reason to stop"
+            return Story(story.facts, conclusion, f"Overconfident, but {self.run.task_metric.name} still improves")
+        if rate := self.wrong_rate:
+            label = f"The learning rate is probably too {'low' if rate.code == 'raise_learning_rate' else 'high'}"
+            return Story(story.facts, label, label)
+        if turn:
+            cause = "The learning rate has just restarted" if self.run.rate_restart else "Training got worse too"
+            return Story(story.facts, f"{cause}, so this is not overfitting", cause)
+        if self.pair.misses_target:
+            return Story(story.facts, "The model is short of its target", "Short of the target")
+        if self.prospects:
+            return Story(story.facts, self.prospects.label, self.prospects.label)
+        return Story(story.facts, *_WITHOUT_EVIDENCE[self.run.trend])
+
+    def fields(self, standing: Standing) -> dict[str, Any]:
+        run, drawn = self.run, self._drawn_points()
+        seeds = run.validation_points.seeds
+        train = np.full(len(run.steps), np.nan) if run.train_points is None else run.train_points.scores
+        fields = {
+            "trend": run.trend,
+            "parameter": run.request.step_name,
+            "judged_at": None if run.judged is None else run.step(run.judged),
+            "best": run.main and self._best_of(run.main),
+            "curve": Curve(
+                x=run.steps[drawn].tolist(),
+                train=_with_nulls(train[drawn]),
+                validation=_with_nulls(run.validation_points.scores[drawn]),
+                seeds=None if seeds is None else [_with_nulls(seed[drawn]) for seed in seeds.T[:_DRAWN_SEEDS]],
+            ),
+            "series": [self._describe(track, drawn) for track in run.others] or None,
+        }
+        if not self.prospects:
+            return fields | {"forecast": []}
+        is_usable = standing.is_sound and standing.basis != "chance"
+        return fields | self.prospects.fields(is_usable, standing.verdict == "inconclusive")
+
+    def second_descent(self) -> Sequence[tuple[str, float]] | None:
+        main = self.run.main
+        if not main or not (hump := main.validation.curve.second_descent()):
+            return None
+        valley, peak, _ = indices = main.validation.good[list(hump)].tolist()
+        before, during = (main.train and main.train.error_at(index) for index in (valley, peak))
+        # Where training got worse as well, the hump is a restart of the learning rate.
+        if before is not None and during is not None and during > before:
+            return None
+        return [
+            (self.run.place(index), float(main.validation.errors[at])) for index, at in zip(indices, hump, strict=True)
+        ]
+
+    def untested_reach(self) -> float | None:
+        return self.prospects.untested_reach if self.prospects else None
+
+    def _pair_of(self, track: Track, criteria: Criteria) -> ErrorPair | None:
+        is_comparable = track is not self.run.main or not self.run.scale_ratio
+        train = track.train.written_at(self.judged) if track.train and is_comparable else None
+        if (validation := track.validation.written_at(self.judged)) is None:
+            return None
+        return ErrorPair(criteria, criteria.train(train), criteria.validation(validation), gap_is_normal=True)
+
+    def _logged_test(self, main: Track) -> Estimate | None:
+        """Two samples differ by chance from the first step on, so only the part of the gap that opened counts."""
+        test = next(
+            (track.validation for track in self.run.others if track.role == "set" and track.name == "test"), None
+        )
+        if not test or not self.pair or (written := test.written_at(self.judged)) is None:
+            return None
+        estimate = measure(main.scale, "test", written, self.pair.validation.rows)
+        at_first = max(test.first - main.validation.first, 0.0) if test.count > 1 else 0.0
+        return estimate._replace(surely_above=estimate.surely_above - min(at_first, self.pair.tolerance))
+
+    def _task_still_improves(self, since: int) -> bool:
+        task = self.run.task_metric
+        series = task and task.validation.until(self.judged)
+        if not series or series.place_of(since) < 0 or (trend := self.run.trend_of(series)) == "turned_up":
+            return False
+        has_gained = (-series.curve.rise_since(series.place_of(since))).beyond(TURNED_UP)
+        if trend == "too_short":
+            return series.best == series.end and exceeds(series.error_at(since) or 0.0, series.lowest)
+        return trend == "improving" or (has_gained and series.curve.late_fall().size > STILL_IMPROVING / 2)
+
+    def _after_a_turn(self, turn: Turn, standing: Standing) -> Iterator[Candidate]:
+        run, task = self.run, self.run.task_metric
+        if turn.cause == "overconfidence" and task:
+            reason = f"Validation {task.name} is still improving, and stands at {task.validation.say_at(self.judged)}."
+            yield Candidate("train_longer", Priority.SUGGESTED, reason, f"Train on, and keep the best {task.name}")
+            yield Candidate(
+                "stop_early", Priority.SHOWN, f"{reason} Stopping at the best loss loses that.", against=True
+            )
+            return
+        track, best = self._stopping_point(turn)
+        cost = track.scale.say_distance(
+            (track.validation.error_at(self.judged) or 0) - (track.validation.error_at(best) or 0)
+        )
+        reason = f"Training on from {run.place(best)} to {run.place(self.judged)} cost {cost} of {_subject_of(track)}."
+        if turn.cause == "setback" and run.rate_restart is not None:
+            reason = f"The rate jumped at {run.place(run.rate_restart)}, and both scores recover as it falls again."
+            title = f"Finish the cycle, or use the checkpoint of {run.place(best)}"
+            yield Candidate("train_longer", Priority.SHOWN, reason, title)
+        elif turn.cause == "setback":
+            yield Candidate(
+                "stop_early", Priority.FOLLOW_UP, reason, f"Until then, use the checkpoint of {run.place(best)}"
+            )
+            if not self.wrong_rate:
+                reason += " Training got worse too, which steps that are too large do."
+                yield Candidate("lower_learning_rate", Priority.SUGGESTED, reason, rate_title(run, 1 / 3))
+        else:
+            priority = Priority.SHOWN if standing.basis == "curve" else Priority.FOLLOW_UP
+            where = "" if track is turn.track else f", where {track.name} was best"
+            yield Candidate(
+                "stop_early", priority, reason, f"Stop at {run.place(best)}{where}, or restore that checkpoint"
+            )
+            yield Candidate("train_longer", Priority.SHOWN, reason, against=True)
+
+    def _stopping_point(self, turn: Turn) -> tuple[Track, int]:
+        """Where the task's own metric is clearly better later than the loss's best point, that is where to stop."""
+        task = self.run.task_metric
+        series = task and turn.track is self.run.main and task.validation.until(self.judged)
+        if (
+            task
+            and series
+            and turn.best < series.best < series.end
+            and (then := series.error_at(turn.best)) is not None
+        ):
+            gained, lost = then - series.lowest, float(series.errors[-1]) - series.lowest
+            luck = UNMISTAKABLE * series.curve.noise() * (then + series.curve.offset)
+            if exceeds(min(gained, lost), max(TURNED_UP * then, luck)):
+                return task, series.best
+        return turn.track, turn.best
+
+    def _going_on(self, standing: Standing) -> Iterator[Candidate]:
+        run, validation = self.run, self.run.validation
+        if validation is None:
+            return
+        end = validation.say_at(validation.end)
+        if run.trend == "turned_up":
+            reason = f"Validation only got worse after {run.place(validation.best)}, and ends at {end}."
+            yield Candidate("train_longer", Priority.SHOWN, reason, against=True)
+            yield Candidate(
+                "stop_early", Priority.FOLLOW_UP, f"{reason} The kept model is spared, but the time is lost."
+            )
+        elif run.trend == "improving":
+            reason = f"Validation is still improving at {run.place(validation.end)}, where it stands at {end}."
+            yield Candidate("stop_early", Priority.SHOWN, reason, against=True)
+            if not self.prospects:
+                is_done = standing.verdict in ("good_fit", "overfitting")
+                yield Candidate("train_longer", Priority.FOLLOW_UP if is_done else Priority.MEASURED, reason)
+        elif run.trend == "too_short":
+            if standing.verdict == "inconclusive":
+                reason = f"A trend takes at least {MIN_POINTS} evaluations, and this run has {validation.count}."
+                yield Candidate("train_longer", Priority.SUGGESTED, reason, "Train for longer, or evaluate more often")
+        else:
+            reason = f"Validation shows no clear gain over the last third of the run, and ends at {end}."
+            yield Candidate("train_longer", Priority.USUAL, reason, against=True)
+            if validation.curve.swings:
+                reason = f"The score jumps between evaluations, so {end} is partly luck. Smaller steps settle it."
+                yield Candidate("lower_learning_rate", Priority.MEASURED, reason)
+                reason = "If the model has settled, the jumps come from scoring too few rows."
+                yield Candidate("cross_validate", Priority.FOLLOW_UP, reason)
+
+    def _course_of_turn(self, turn: Turn) -> str:
+        run, series, train = self.run, turn.track.validation, turn.track.train
+        ending = "ends" if self.judged == series.end else f"stands at the kept {run.place(self.judged)}"
+        course = f"was best at {run.place(turn.best)} ({series.say_at(turn.best)}) and {ending} at "
+        course += series.say_at(self.judged)
+        if train and train.place_of(turn.best) >= 0 and not run.scale_ratio:
+            course += f", while training went from {train.say_at(turn.best)} to {train.say_at(self.judged)}"
+        course += self._seed_count(turn.track)
+        return f"{upper_first(_subject_of(turn.track))} {course}.{self._task_score(turn.track)}"
+
+    def _course(self) -> str:
+        run, main = self.run, self.run.main
+        assert main, "a run with no finite validation score has a fault"
+        series, end = main.validation, main.validation.say_at(main.validation.end)
+        best = f"was best at {run.place(series.best)} ({series.say_at(series.best)})"
+        if run.trend == "too_short":
+            course = f"ends at {end} after only {count(series.count, 'evaluation')}"
+        elif run.trend == "improving":
+            course = f"went from {series.say_at(0)} to {end} and is still improving at {run.place(series.end)}"
+        elif run.trend == "plateau" and series.curve.swings:
+            course = f"swings widely with no clear trend, {best} and ends at {end}"
+        elif series.best == series.end:
+            course = f"went from {series.say_at(0)} to {end} and now improves only slowly"
+        else:
+            course = f"{'has levelled off: it ' if run.trend == 'plateau' else ''}{best} and ends at {end}"
+        if self.judged != series.end:
+            course += f". The checkpoint of {run.place(self.judged)} is the one kept"
+        if self.pair and self.pair.train:
+            course += f", with training at {main.scale.say(self.pair.train.error)}"
+        return f"Validation {main.name} {course}{self._seed_count(main)}.{self._task_score(main)}"
+
+    def _against_reference(self, pair: ErrorPair) -> str:
+        scale, error, told = pair.scale, pair.validation.error, []
+        for name, reference in (("the target", self.criteria.target), ("the best possible", pair.best)):
+            if reference is not None:
+                short = f"is {scale.say_distance(error - reference)} short of" if exceeds(error, reference) else "meets"
+                told.append(f"{short} {name} ({scale.say(reference)})")
+        return f" Its {scale.name} of {scale.say(error)} {' and '.join(told)}." if told else ""
+
+    def _seed_count(self, track: Track) -> str:
+        trends = [seed.curve.trend() for seed in track.validation.each_seed()]
+        turned = f", of which {trends.count('turned_up')} turned up" if "turned_up" in trends else ""
+        return f" (the mean of {count(len(trends), 'seed')} or folds{turned})" if trends else ""
+
+    def _task_score(self, told: Track) -> str:
+        task = self.run.task_metric
+        if not task or task is told or task.validation.place_of(self.judged) < 0:
+            return ""
+        return f" Validation {task.name} is {task.validation.say_at(self.judged)}."
+
+    def _best_of(self, track: Track) -> Best:
+        best = track.validation.best
+        train = track.train and track.train.score_at(best)
+        return Best(x=self.run.step(best), train=train, validation=float(track.validation.scores[best]))
+
+    def _describe(self, track: Track, drawn: Indices) -> OtherSeries:
+        return OtherSeries(
+            name=track.scale.metric.name if track.role == "metric" else track.name,
+            role=track.role,
+            higher_is_better=track.scale.metric.higher_is_better,
+            unit=track.scale.unit,
+            train=track.train and track.train.score_at(self.judged),
+            validation=track.validation.score_at(self.judged),
+            best=self._best_of(track),
+            trend=self.run.trend_of(track.validation),
+            curve=_with_nulls(track.validation.scores[drawn]),
+        )
+
+    def _drawn_points(self) -> Indices:
+        run, validation = self.run, self.run.validation
+        missing = run.validation_points.missing & (True if run.train_points is None else run.train_points.missing)
+        spreads = [np.flatnonzero(~missing), *([validation.good] if validation else [])]
+        marked = np.array([validation.best, self.judged] if validation else [], dtype=np.intp)
+        return np.unique(np.concatenate([*(each[evenly_spaced(len(each), _DRAWN_POINTS)] for each in spreads), marked]))
+
+
+def _gap_opened(track: Track) -> bool:
+    if not track.train:
+        return False
+    train, validation = (-side.curve.settled_fall().size for side in (track.train, track.validation))
+    return exceeds(validation - train, _OPENED)
+
+
+def _subject_of(track: Track) -> str:
+    return f"the {track.scale.name} on {track.name}" if track.role == "set" else f"validation {track.name}"
+
+
+def _with_nulls(scores: Floats) -> list[float | None]:
+    return [score if score == score else None for score in scores.tolist()]

@@ -1,0 +1,48 @@
+"""One model's training and validation scores. The other kinds build on this one."""
+
+from collections.abc import Iterable
+
+from fitdoctor.diagnosis import explain
+from fitdoctor.diagnosis.actions import usual_candidates
+from fitdoctor.diagnosis.criteria import Criteria, read_criteria
+from fitdoctor.diagnosis.error_pair import ErrorPair
+from fitdoctor.diagnosis.estimates import measure
+from fitdoctor.diagnosis.scale import own_scale
+from fitdoctor.diagnosis.subject import Candidate, Failures, Standing, Story, Subject
+from fitdoctor.diagnosis.verdict import judge
+from fitdoctor.schemas.observations import Metrics, OtherScore
+
+
+class ScoresSubject(Subject):
+    pair: ErrorPair
+
+    def __init__(self, pair: ErrorPair) -> None:
+        self.criteria, self.pair = pair.criteria, pair
+        self.test = pair.given_test()
+        worst = max(filter(None, (pair.train, pair.validation)), key=lambda estimate: estimate.failed_folds)
+        if worst.failed_folds:
+            self.failures = Failures(worst.failed_folds, worst.failed_folds + worst.folds, "fold")
+
+    def standing(self) -> Standing:
+        return judge(self.pair)
+
+    def candidates(self, standing: Standing) -> Iterable[Candidate]:
+        return usual_candidates(self.pair, standing)
+
+    def story(self, standing: Standing) -> Story:
+        return explain.tell(self.pair, standing)
+
+
+def read_scores(request: Metrics) -> ScoresSubject:
+    criteria = read_criteria(request, {"train": request.train, "validation": request.validation})
+    subject = ScoresSubject(ErrorPair(criteria, criteria.train(request.train), criteria.validation(request.validation)))
+    subject.written = (request.train, request.validation)
+    subject.other_metrics = [_other_metric(request, other) for other in request.secondary or ()]
+    return subject
+
+
+def _other_metric(request: Metrics, other: OtherScore) -> ErrorPair:
+    scores = {"train": other.train, "validation": other.validation}
+    scale = own_scale("secondary", other.metric, other.higher_is_better, scores)
+    train = None if other.train is None else measure(scale, "secondary.train", other.train)
+    return ErrorPair(Criteria(request, scale), train, measure(scale, "secondary.validation", other.validation))

@@ -1,0 +1,328 @@
+"""Scores against one parameter, or the candidates of a search. Each is judged against the best one."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fitdoctor.diagnosis import explain
+from fitdoctor.diagnosis.actions import usual_candidates
+from fitdoctor.diagnosis.catalog import check
+from fitdoctor.diagnosis.criteria import Criteria
+from fitdoctor.diagnosis.error_pair import ErrorPair
+from fitdoctor.diagnosis.estimates import Estimate, difference
+from fitdoctor.diagnosis.floats import exceeds, whole_if_possible
+from fitdoctor.diagnosis.kinds import points
+from fitdoctor.diagnosis.kinds.points import Scored, as_folds
+from fitdoctor.diagnosis.kinds.search import as_numbers, codes_for, describe_search, direction_by_name
+from fitdoctor.diagnosis.scale import is_good, own_scale
+from fitdoctor.diagnosis.subject import Candidate, Finding, Priority, Standing, Story, Subject
+from fitdoctor.diagnosis.verdict import judge
+from fitdoctor.schemas.codes import ActionCode, Severity, Verdict
+from fitdoctor.schemas.diagnosis import ParameterEffect, Position
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.numerals import count, position
+from fitdoctor.schemas.observations import Sweep
+
+_VALUES_LISTED = 20
+# A parameter that explains less of the variation than this is not worth another search.
+_MATTERS = 0.05
+
+
+class Knob:
+    """The swept parameter. `points` run from the simplest model to the richest, where that can be told."""
+
+    def __init__(self, name: str, scored: list[Scored]) -> None:
+        self.name, has_train = name, scored[0].pair.train is not None
+        self.is_ordered = len(scored) > 1 and as_numbers([point.x for point in scored]) is not None
+        self.points = sorted(scored, key=lambda point: (-point.train_error, point.error, str(point.x)))
+        direction = int(has_train)
+        if self.is_ordered:
+            self.points.sort(key=lambda point: point.x or 0)
+            direction = _direction_by_training(self.points) if has_train else direction_by_name(name)
+            self.points = self.points[::-1] if direction < 0 else self.points
+        self.has_direction = direction != 0
+        # Of equals, the simplest.
+        self.best = min(self.points, key=lambda point: point.error)
+        at, has_sides = self.points.index(self.best), self.is_ordered or has_train
+        self.worse_when_simpler = has_sides and any(map(self.is_worse, self.points[:at]))
+        self.worse_when_richer = has_sides and any(map(self.is_worse, self.points[at + 1 :]))
+        self._simpler_rows = {point.row for point in self.points[:at]}
+
+    def place(self, x: Position) -> str:
+        """The label of a search's candidate already names its parameters."""
+        return x if isinstance(x, str) and "=" in x else f"{self.name} = {position(x)}"
+
+    def is_worse(self, point: Scored) -> bool:
+        return exceeds(point.error - self.best.error, point.pair.criteria.least_change(self.best.error))
+
+    def is_simpler(self, point: Scored) -> bool:
+        return point.row in self._simpler_rows
+
+    def against_best(self, point: Scored) -> Verdict:
+        if not self.is_worse(point):
+            return "good_fit"
+        loss = difference(point.pair.validation, self.best.pair.validation)
+        if loss.surely_above <= 0 or not self.has_direction:
+            return "inconclusive"
+        if not point.pair.train:
+            return "underfitting" if self.is_simpler(point) else "overfitting"
+        in_training = point.train_error - self.best.train_error
+        return "overfitting" if exceeds(loss.error - in_training, in_training) else "underfitting"
+
+
+class SweepSubject(Subject):
+    def __init__(self, request: Sweep) -> None:
+        self.request = request
+        self.criteria, folds = points.read_folds(request)
+        self.values = [whole_if_possible(value) if isinstance(value, float) else value for value in request.values]
+        self.scored = [points.score_point(self.criteria, x, folds[row], row) for row, x in enumerate(self.values)]
+        self.knob = knob = Knob(request.parameter, [point for point in self.scored if point])
+        self.row = knob.best.row if request.current is None else _find(request.current, self.values)
+        self.judged = self.scored[self.row]
+        self.failures = points.failures_among(folds)
+        self.settings = request.settings or {request.parameter: self.values}
+        self.search = describe_search(knob.points, knob.best, self.settings, folds)
+        if self.judged:
+            self.pair = self.judged.pair
+            self.test = self._test_at(self.row) or self.pair.given_test()
+            self.other_metrics = list(self._other_metrics())
+
+    @cached_property
+    def better_on_test(self) -> tuple[Position, Estimate] | None:
+        """The value that the test set prefers, where it clearly prefers another."""
+        tests = [(x, test) for row, x in enumerate(self.values) if (test := self._test_at(row))]
+        if not self.test or not tests:
+            return None
+        x, best = min(tests, key=lambda each: each[1].error)
+        loss = difference(self.test, best)
+        return (
+            (x, best) if exceeds(loss.error, self.criteria.least_change(best.error)) and loss.surely_above > 0 else None
+        )
+
+    @property
+    def edges(self) -> list[ParameterEffect]:
+        """The parameters of a search whose best value is the lowest or highest tried, and that matter."""
+        effects = self.search.parameters if self.request.settings else []
+        return [effect for effect in effects if effect.at_edge and effect.importance >= _MATTERS]
+
+    def standing(self) -> Standing:
+        if not self.judged:
+            return Standing("diverged", "broken")
+        standing = self._standing_of(self.judged)
+        if self.better_on_test and standing.basis != "beats_best":
+            return Standing("overfitting", "curve", "variance")
+        return standing
+
+    def candidates(self, standing: Standing) -> Iterator[Candidate]:
+        knob, judged, say = self.knob, self.judged, self.criteria.scale.say
+        if not judged:
+            reason = f"The value in use gives no score, and {knob.place(knob.best.x)} scores {say(knob.best.error)}."
+            yield Candidate("fix_measurement", Priority.FIX, reason, f"Set {knob.place(knob.best.x)}")
+        elif self.better_on_test and self.test:
+            x, test = self.better_on_test
+            reason = f"On the test set {position(x)} scores {say(test.error)}, and {position(judged.x)} only "
+            reason += f"{say(self.test.error)}. The later gains only fit the validation rows."
+            yield Candidate("reduce_capacity", Priority.SHOWN, reason, f"Go back to {knob.place(x)}")
+        elif knob.is_worse(judged) and standing.basis in ("curve", "chance", "no_gap"):
+            yield from self._moving_to_the_best(judged, standing)
+        else:
+            is_settled = standing.basis == "curve" and standing.verdict == "good_fit"
+            yield from (
+                each for each in usual_candidates(judged.pair, standing) if each.code != "ship" or not is_settled
+            )
+            yield from self._from_the_shape(judged, standing)
+
+    def story(self, standing: Standing) -> Story:
+        knob, judged, best, scale = self.knob, self.judged, self.knob.best, self.criteria.scale
+        if not judged:
+            facts = f"Every fit with {knob.place(self.values[self.row])} failed, while {knob.place(best.x)} scores "
+            return Story(f"{facts}{scale.say(best.error)}.", "The value in use gives no model", "Every fit failed")
+        plain = explain.tell(judged.pair, standing)
+        tried = count(len(knob.points), "setting" if self.request.settings else "value")
+        top = f"{knob.place(best.x)} is the best of {tried}"
+        if self.better_on_test:
+            facts = f"{top} on validation, but on the test set {position(self.better_on_test[0])} is better."
+            return Story(facts, "The choices have been fitted to the validation rows", "Overfitting the validation set")
+        if judged is best:
+            story = plain._replace(facts=f"{top}. There, {explain.lower_first(plain.facts)}{self._of_the_search()}")
+        elif standing.basis == "curve" and standing.lead:
+            story = plain._replace(facts=self._shortfall(judged))
+        else:
+            at = f"At {position(judged.x)}, {explain.lower_first(plain.facts)}"
+            story = plain._replace(facts=f"{top} ({scale.say(best.error)}). {at}")
+        if standing.basis == "curve" and standing.verdict == "good_fit":
+            return story._replace(conclusion="The fit is as good as this parameter makes it")
+        if standing.basis == "curve" and standing.verdict == "inconclusive":
+            return Story(story.facts, "Sampling noise could explain the difference", "Too close to call")
+        if standing.lacks_reference and not knob.is_worse(judged):
+            label = "Best at the edge of the range" if self._edge_to_pass() or self.edges else "The best of those tried"
+            return Story(story.facts, "Nothing here shows whether a better model exists", label)
+        return story
+
+    def fields(self, standing: Standing) -> dict[str, Any]:
+        knob = self.knob
+        # A value as good as the best one stands where the best one does.
+        at_best = standing.verdict if self.judged is knob.best else self._standing_of(knob.best).verdict
+        verdicts = [knob.against_best(point) if point else "inconclusive" for point in self.scored]
+        return {
+            "parameter": self.request.parameter,
+            "judged_at": self.values[self.row],
+            "best": knob.best.as_best,
+            "points": [
+                points.describe_point(x, point, at_best if verdict == "good_fit" else verdict)
+                for x, point, verdict in zip(self.values, self.scored, verdicts, strict=True)
+            ],
+            "search": self.search,
+        }
+
+    def second_descent(self) -> Sequence[tuple[str, float]] | None:
+        turns = points.second_descent(self.knob.points) if self.knob.is_ordered else None
+        return [(self.knob.place(point.x), point.error) for point in turns or ()]
+
+    def _standing_of(self, point: Scored) -> Standing:
+        knob = self.knob
+        standing, relative = judge(point.pair), knob.against_best(point)
+        if standing.basis in ("beats_best", "meets_target"):
+            return standing
+        if relative in ("underfitting", "overfitting") and not point.pair.at_best:
+            return Standing(relative, "curve", "bias" if relative == "underfitting" else "variance")
+        has_reference = self.criteria.baseline or self.criteria.target is not None
+        if not (standing.lacks_reference or standing.basis == "wide_gap") or (has_reference and not point.pair.train):
+            return standing
+        # With nothing else to go by, the sweep is its own baseline.
+        if knob.worse_when_simpler and knob.worse_when_richer:
+            return Standing(relative, "curve")
+        is_rising = knob.worse_when_simpler and point.pair.train
+        return Standing("inconclusive", "no_reference", "bias") if is_rising else standing
+
+    def _moving_to_the_best(self, judged: Scored, standing: Standing) -> Iterator[Candidate]:
+        knob, best, say = self.knob, self.knob.best, self.criteria.scale.say
+        gain = f"Validation goes from {say(judged.error)} to {say(best.error)} at {knob.place(best.x)}"
+        if not standing.lead:
+            reason = f"{gain}. More folds or rows would show whether that is real."
+            yield Candidate("cross_validate", Priority.SHOWN, reason, f"Try {knob.place(best.x)}, and score more rows")
+            return
+        richer, simpler = codes_for(knob.name)
+        # Past an interpolation peak, the cure for a wide gap is the richer model.
+        is_past_peak = judged.train_error >= best.train_error and knob.is_simpler(judged)
+        go, other = (richer, simpler) if standing.lead == "bias" or is_past_peak else (simpler, richer)
+        yield Candidate(go, Priority.SHOWN, f"{gain}, the best value tried.", f"Set {knob.place(best.x)}")
+        yield Candidate(other, Priority.SHOWN, f"{gain}, which lies the other way.", against=True)
+
+    def _from_the_shape(self, judged: Scored, standing: Standing) -> Iterator[Candidate]:
+        knob, score = self.knob, self.criteria.scale.say(judged.error)
+        best = f"{self.criteria.scale.say(knob.best.error)} at {knob.place(knob.best.x)}"
+        richer, simpler = codes_for(knob.name)
+        for code, kind, is_worse in (
+            (richer, "richer", knob.worse_when_richer),
+            (simpler, "simpler", knob.worse_when_simpler),
+        ):
+            if is_worse and knob.has_direction:
+                reason = f"{kind.capitalize()} models in this sweep score worse than the {best}."
+                title = f"Turn {knob.name} toward a {kind} model" if knob.is_ordered else None
+                yield Candidate(code, Priority.SHOWN, reason, title, against=True)
+
+        is_fine, reason = standing.verdict == "good_fit", f"The best score, {score}, is at the end of the range tried."
+        if standing.basis == "curve" and is_fine:
+            kept = f"No value tried clearly beats {score}, and values on both sides do worse."
+            yield Candidate("ship", Priority.SHOWN, kept, f"Keep {knob.place(judged.x)}")
+        elif further := self._edge_to_pass():
+            agrees = standing.lacks_reference or standing.lead == ("bias" if further == richer else "variance")
+            priority = Priority.SUGGESTED if agrees and not is_fine else Priority.LATER
+            yield Candidate(further, priority, reason, f"Try {knob.name} beyond {position(knob.best.x)}")
+        elif edges := self.edges:
+            beyond = " and ".join(f"{edge.name} beyond {position(edge.best)}" for edge in edges[:2])
+            priority = Priority.SUGGESTED if standing.lacks_reference else Priority.LATER
+            yield Candidate(self._code_to_pass(edges[0]), priority, reason, f"Try {beyond}")
+        elif standing.lacks_reference:
+            setting = knob.place((self.search.simplest or knob.best).x)
+            reason = f"No setting tried clearly beats it, and {score} was picked on these rows, so it is optimistic."
+            yield Candidate(
+                "cross_validate", Priority.SUGGESTED, reason, f"Refit with {setting}, and score it on a test set"
+            )
+        if standing.lead and standing.verdict != "inconclusive":
+            reason = f"Turning {knob.name} gains nothing more. Better inputs lower the error at every setting."
+            yield Candidate("add_features", Priority.FOLLOW_UP, reason)
+
+    def _edge_to_pass(self) -> ActionCode | None:
+        knob, (richer, simpler) = self.knob, codes_for(self.knob.name)
+        if knob.is_ordered and knob.best is knob.points[-1] and knob.worse_when_simpler:
+            return richer if knob.has_direction else "cross_validate"
+        if knob.is_ordered and knob.best is knob.points[0] and knob.worse_when_richer:
+            return simpler if knob.has_direction else "cross_validate"
+        return None
+
+    def _code_to_pass(self, edge: ParameterEffect) -> ActionCode:
+        tried, direction = (
+            as_numbers([self.settings[edge.name][point.row] for point in self.knob.points]),
+            direction_by_name(edge.name),
+        )
+        if tried is None or not direction:
+            return "cross_validate"
+        richer, simpler = codes_for(edge.name)
+        return richer if (edge.best == tried.max()) == (direction > 0) else simpler
+
+    def _shortfall(self, judged: Scored) -> str:
+        scale, best = self.criteria.scale, self.knob.best
+        training = f", and training scores {scale.say(judged.train_error)} against {scale.say(best.train_error)}"
+        return (
+            f"At {self.knob.place(judged.x)}, validation {scale.name} ({scale.say(judged.error)}) is "
+            f"{scale.say_distance(judged.error - best.error)} worse than at {position(best.x)} "
+            f"({scale.say(best.error)}){training if judged.pair.train else ''}."
+        )
+
+    def _of_the_search(self) -> str:
+        search, scale, told = self.search, self.criteria.scale, []
+        if len(search.parameters) > 1 and search.parameters[0].importance >= _MATTERS:
+            told.append(f"{search.parameters[0].name} matters most")
+        if search.simplest and search.simplest.x != self.knob.best.x:
+            told.append(f"the simpler {self.knob.place(search.simplest.x)} is within a standard error of it")
+        if search.optimism:
+            size = scale.say_distance(float(f"{search.optimism / scale.factor:.2g}"))
+            told.append(f"the winner's score is too optimistic by about {size}")
+        return f" Of the search: {'; '.join(told)}." if told else ""
+
+    def _test_at(self, row: int) -> Estimate | None:
+        folds = as_folds(self.request.test[row]) if self.request.test else []
+        return self.criteria.validation(folds, "test") if any(map(is_good, folds)) else None
+
+    def _other_metrics(self) -> Iterator[ErrorPair]:
+        for other in self.request.secondary or ():
+            folds = as_folds(other.validation[self.row])
+            if any(map(is_good, folds)):
+                every = [fold for entry in other.validation for fold in as_folds(entry)]
+                scale = own_scale("secondary", other.metric, other.higher_is_better, {"validation": every})
+                criteria = Criteria(self.request, scale)
+                yield ErrorPair(criteria, None, criteria.validation(folds))
+
+
+@check("best_at_edge", "The best value of a parameter is the first or the last that was tried.", on=SweepSubject)
+def best_at_edge(subject: SweepSubject, standing: Standing) -> Finding | None:
+    knob, advice = subject.knob, "If the parameter can go further, extend the range past it."
+    if knob.is_ordered and knob.best in (knob.points[0], knob.points[-1]):
+        severity: Severity = "warning" if knob.worse_when_simpler or knob.worse_when_richer else "info"
+        return Finding(severity, f"The best value, {knob.place(knob.best.x)}, is at the edge of the sweep. {advice}")
+    if not subject.edges:
+        return None
+    values = " and ".join(f"{edge.name} = {position(edge.best)}" for edge in subject.edges)
+    return Finding("warning", f"In the best setting, the search ends at {values}. {advice}")
+
+
+def _direction_by_training(ordered: list[Scored]) -> int:
+    """By rank, so that one wild point does not turn the knob around."""
+    errors = np.array([point.train_error for point in ordered])
+    in_order = np.sort(errors)
+    ranks = np.searchsorted(in_order, errors, "left") + np.searchsorted(in_order, errors, "right")
+    return -1 if ranks @ (2 * np.arange(len(errors)) - len(errors) + 1) > 0 else 1
+
+
+def _find(current: float | str | bool, values: list[Position]) -> int:
+    """Written as a number or as its text: a query string or a command line cannot tell them apart."""
+    wanted = str(current).casefold()
+    for index, value in enumerate(values):
+        if value == current or wanted in {str(value).casefold(), position(value).casefold()}:
+            return index
+    listed = ", ".join(map(position, values[:_VALUES_LISTED])) + (", ..." if len(values) > _VALUES_LISTED else "")
+    raise InputError(f"current: {position(current)} is not among the values ({listed}). Name one of them.")

@@ -1,0 +1,250 @@
+"""A model that has learned nothing of use: it scores at chance, predicts one class, or only memorises."""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fitdoctor.diagnosis.actions import upper_first
+from fitdoctor.diagnosis.catalog import declare
+from fitdoctor.diagnosis.error_pair import ErrorPair
+from fitdoctor.diagnosis.floats import exceeds
+from fitdoctor.diagnosis.learning_rate import wrong_rate
+from fitdoctor.diagnosis.log_curve import MIN_POINTS, STEADY_GAIN, median
+from fitdoctor.diagnosis.remedies import cures
+from fitdoctor.diagnosis.subject import Candidate, Fault, Priority, Standing, Story, Subject
+from fitdoctor.diagnosis.training_run import Track, TrainingRun
+from fitdoctor.diagnosis.verdict import at_chance
+from fitdoctor.schemas.numerals import count
+
+NO_LEARNING = declare(
+    "no_learning",
+    "The model scores no better than one that ignores its inputs, or validation never improved.",
+    fails_gate=True,
+)
+
+# A score that only rounding separates from 0, or from 1 / k.
+_EXACTLY = 1e-3
+# Past this many classes, 1 / k and ln k lie too close together for a match to mean anything.
+_FEW_CLASSES = 20
+# A loss that rests this near ln k, on both sets, is that of equal probabilities for every class.
+_AT_UNIFORM = 0.004
+# How near a loss must be to the one that constant predictions with this accuracy have. The class shares of two
+# samples differ by about this much.
+_AT_ENTROPY = 0.06
+# Where one class is predicted, this share of the evaluations give the very same accuracy.
+_FROZEN = 0.4
+# An error rate above this, between two classes, is what tossing a coin gives on a few hundred rows.
+_COIN_TOSS = 0.42
+# A network that only finds the class shares gains up to this share of its first loss.
+_PRIOR_GAIN = 0.13
+# And the share of its errors that it sheds is under this.
+_FEW_ERRORS_SHED = 0.12
+# A first epoch that lowers the training loss by more than this has learned, before the first evaluation.
+_LEARNED_AT_ONCE = 0.08
+# Training that halves its error has fitted its rows.
+_FITTED = 2.0
+# It takes this many evaluations to show that validation never leaves its start; twice as many if training hardly does.
+_LEAST_POINTS = 5
+# Validation must have improved by more than this at some time, to count as having left its start.
+_LEFT_ITS_START = 0.06
+# However noisy it is, it has where one evaluation was this many times as good as the first.
+_FAR_BETTER = 1.2
+
+
+class Symptom(NamedTuple):
+    facts: str
+    cause: Literal["stuck", "one_class", "memorises"]
+
+
+def learned_nothing(subject: Subject) -> Fault | None:
+    pair, run = subject.pair, subject.run
+    if pair is None or not (symptom := _at_chance(subject, pair) or (run and _shown_by_the_run(run))):
+        return None
+    standing = at_chance(pair)
+    if symptom.cause == "memorises":
+        standing = Standing("overfitting", "chance", "variance")
+    conclusion = {
+        "stuck": "The model has learned nothing",
+        "one_class": "The model predicts only one class",
+        "memorises": "Nothing that the model learns carries over to new rows",
+    }[symptom.cause]
+    message = f"{symptom.facts} Find out why before tuning anything."
+    story = Story(
+        symptom.facts, conclusion, "Only one class is predicted" if symptom.cause == "one_class" else "Nothing learned"
+    )
+    return Fault(standing, story, _remedies(subject, symptom), message, NO_LEARNING)
+
+
+def _at_chance(subject: Subject, pair: ErrorPair) -> Symptom | None:
+    chance, reached = pair.criteria.chance, pair.validation
+    # A loss also passes chance when a model that did learn grows overconfident, so its best point counts.
+    if chance is not None and not pair.scale.metric.is_rate and subject.run and (series := subject.run.validation):
+        reached = pair.criteria.validation(float(series.scores[series.best]))
+    if chance is not None and pair.at_chance(reached):
+        model = "a model that ignores its inputs" + (f" ({pair.scale.say(chance)})" if pair.criteria.dummy else "")
+        if pair.train and at_chance(pair).verdict == "overfitting":
+            training = pair.scale.say(pair.train.error)
+            return Symptom(f"{_score(pair)} is no better than {model}, while training scores {training}.", "memorises")
+        return Symptom(f"{_score(pair)} is no better than {model}.", "stuck")
+    for other in (pair, *subject.other_metrics):
+        beside = "" if other is pair else f", though {pair.scale.name} is {pair.scale.say(pair.validation.error)}"
+        if _is_one_class(other):
+            return Symptom(f"{_score(other)} is what a constant answer scores{beside}.", "one_class")
+        if other is not pair and _has_real_chance_level(other) and other.at_chance(other.validation):
+            cause: Literal["stuck", "memorises"] = "memorises" if at_chance(other).lead == "variance" else "stuck"
+            return Symptom(f"{_score(other)} is no better than guessing{beside}.", cause)
+    return None
+
+
+def _has_real_chance_level(pair: ErrorPair) -> bool:
+    """Where chance is just the worst score, as for BLEU or mAP, a low score can be a fair one on a hard task."""
+    metric, chance = pair.scale.metric, pair.criteria.chance
+    return metric.chance is not None and (metric.worst is None or chance != abs(metric.worst - (metric.perfect or 0)))
+
+
+def _is_one_class(pair: ErrorPair) -> bool:
+    name, score = pair.scale.metric.name, 1 - pair.validation.error
+    if name in ("recall", "f1", "specificity", "dice", "jaccard"):
+        return score < _EXACTLY
+    if name != "balanced_accuracy" or score < 1 / _FEW_CLASSES or score > 0.5 + _EXACTLY:
+        return False
+    scores = [1 - estimate.error for estimate in (pair.train, pair.validation) if estimate]
+    return all(abs(each * round(1 / score) - 1) < _EXACTLY for each in scores)
+
+
+def _score(pair: ErrorPair) -> str:
+    return f"Validation {pair.scale.name} ({pair.scale.say(pair.validation.error)})"
+
+
+def _shown_by_the_run(run: TrainingRun) -> Symptom | None:
+    if not run.main or run.main.validation.count < MIN_POINTS:
+        return None
+    return _rests_at_the_prior(run) or _stuck(run) or _only_memorises(run)
+
+
+def _stuck(run: TrainingRun) -> Symptom | None:
+    tracks = [track for track in (run.main, run.loss) if track]
+    sides = [series for track in tracks for series in (track.validation, track.train or run.train) if series]
+    if run.trend != "plateau" or any(track.validation.curve.swings for track in tracks):
+        return None
+    if not all(series.curve.never_moved for series in sides):
+        return None
+    series = tracks[0].validation
+    level = f"{series.say_at(series.end)} through {count(series.count, 'evaluation')}"
+    also = ", and training does not improve either" if run.train else ""
+    return Symptom(f"Validation {tracks[0].name} stays at about {level}{also}.", "stuck")
+
+
+def _rests_at_the_prior(run: TrainingRun) -> Symptom | None:
+    """Constant predictions have a cross-entropy that follows from the number of classes, or from their accuracy."""
+    loss, task = run.loss, run.task_metric
+    if not loss or loss.scale.metric.name not in ("loss", "log_loss") or loss.validation.lowest <= 0:
+        return None
+    validation, name = loss.validation, f"Validation {loss.name}"
+    level = validation.scale.say(validation.lowest)
+    if classes := _uniform_classes(loss):
+        return Symptom(f"{name} rests at {level}, which is what guessing among {classes} classes scores.", "stuck")
+    if not task or not task.scale.metric.counts_answers or validation.curve.late_fall().beyond(_AT_ENTROPY / 6):
+        return None
+    errors = task.validation.errors
+    early, best = median(errors[: max(3, len(errors) // 5)]), task.validation.error_at(validation.best) or 0.0
+    if not 0 < best < 1 or exceeds(early - min(best, task.validation.late), _FEW_ERRORS_SHED * early):
+        return None
+    accuracy = f"{task.name} ({task.scale.say(best)})"
+    if best <= 0.5 + _AT_ENTROPY and _is_entropy_of(best, loss):
+        facts = f"{name} gets no lower than {level}, which a constant answer with this {accuracy} also scores."
+        # A model that has learned, and is equally sure of every row, has such a loss too. But its accuracy moves.
+        if np.mean(errors[: 2 * len(errors) // 3] == best) >= _FROZEN:
+            return Symptom(facts, "one_class")
+        if best > _COIN_TOSS:
+            return Symptom(facts, _stuck_or_memorises(loss))
+    start = run.untrained(loss)
+    # On a hard task a sound model gains little more than that. If it then overfits, that is what it is told.
+    most_gain = _AT_ENTROPY if run.trend == "turned_up" else _PRIOR_GAIN
+    is_untrained = start is not None and exceeds(validation.lowest, (1 - most_gain) * start)
+    if best > 0.5 and is_untrained and exceeds(validation.lowest, math.log(2)):
+        facts = f"{name} gets no lower than {level}, about where the untrained model began, and {accuracy} stays poor."
+        return Symptom(facts, _stuck_or_memorises(loss))
+    return None
+
+
+def _is_entropy_of(error_rate: float, loss: Track) -> bool:
+    entropy = -error_rate * math.log(error_rate) - (1 - error_rate) * math.log1p(-error_rate)
+    train = loss.train and loss.train.error_at(loss.validation.best)
+    is_no_better_trained = train is None or exceeds(train, (1 - 2 * _AT_ENTROPY) * entropy)
+    return is_no_better_trained and abs(math.log(loss.validation.lowest / entropy)) < _AT_ENTROPY
+
+
+def _uniform_classes(loss: Track) -> int | None:
+    level = loss.validation.late
+    if not loss.train or level > math.log(_FEW_CLASSES) or (classes := round(math.exp(level))) < 2:
+        return None
+    halves = [series.errors[series.count // 2 :] for series in (loss.train, loss.validation)]
+    lows = [loss.validation.lowest, *(float(half.min()) for half in halves), *map(median, halves)]
+    return classes if all(abs(low / math.log(classes) - 1) < _AT_UNIFORM for low in lows) else None
+
+
+def _stuck_or_memorises(loss: Track) -> Literal["stuck", "memorises"]:
+    return "memorises" if loss.train and loss.train.curve.settled_fall().beyond(_LEARNED_AT_ONCE) else "stuck"
+
+
+def _only_memorises(run: TrainingRun) -> Symptom | None:
+    track = run.loss or run.main
+    if not track or not (train := track.train) or run.trend != "plateau" or run.scale_ratio:
+        return None
+    validation, start, task = track.validation, run.untrained(track), run.task_metric
+    if start is None or run.judged != validation.end or validation.lowest <= 0:
+        return None
+    has_fitted = exceeds(start, _FITTED * train.late)
+    if validation.count < (_LEAST_POINTS if has_fitted else 2 * _LEAST_POINTS):
+        return None
+    curve = validation.curve
+    has_left = curve.whole_fall().beyond(_LEFT_ITS_START) or exceeds(validation.first, _FAR_BETTER * validation.lowest)
+    if has_left or (-curve.rise_since(0)).beyond(STEADY_GAIN):
+        return None
+    learned_at_once = exceeds((1 - _LEARNED_AT_ONCE) * start, median(train.errors[1:2]))
+    if learned_at_once and exceeds((1 - _LEARNED_AT_ONCE) * start, validation.first):
+        return None
+    if task and task is not track and (task.validation.late < 0.5 or task.validation.curve.whole_fall().beyond(0.1)):
+        return None
+    say = track.scale.say
+    facts = (
+        f"Validation {track.name} never improves on its first {say(validation.first)}, while training goes from "
+        f"{say(start)} to {train.say_at(train.end)}."
+    )
+    return Symptom(facts, "memorises")
+
+
+def _remedies(subject: Subject, symptom: Symptom) -> list[Candidate]:
+    is_trained_in_steps = "train_longer" in cures(subject.criteria.family)
+    labels = "Print a few rows with their labels, just as the model gets them, and check that they belong together."
+    match symptom.cause:
+        case "one_class":
+            title = "Weight the rare class or move the threshold, and check the labels"
+            reason = "A score that the larger class alone gives hides that the other class is never found. Judge by "
+            reason += f"recall or balanced accuracy. {labels}"
+        case "memorises":
+            title = "Check that the labels line up with their inputs"
+            reason = f"A model can memorise any labels, but only true ones carry over. {labels} If they do, the inputs "
+            reason += "lack the signal, or there are too few rows to find it."
+        case "stuck":
+            title = "Check the labels, and that the model can fit a single batch"
+            title = title if is_trained_in_steps else "Check the labels and the pipeline"
+            causes = (
+                "frozen weights, a learning rate of 0, or " if is_trained_in_steps else "inputs with no signal, or "
+            )
+            reason = f"{upper_first(causes)}labels out of line with their inputs would do this. {labels}"
+    remedies = [Candidate("fix_measurement", Priority.SUGGESTED, reason, title)]
+    if not subject.run:
+        return remedies
+    if rate := wrong_rate(subject.run, Priority.FIX):
+        remedies.append(rate)
+    elif symptom.cause != "memorises":
+        reason = "A rate that is too high can end learning in the first steps."
+        remedies.append(Candidate("lower_learning_rate", Priority.USUAL, reason))
+    return [
+        *remedies,
+        Candidate("add_features", Priority.LATER, "If the labels and the steps are sound, the inputs lack the signal."),
+        Candidate("train_longer", Priority.FIX, "More of the same steps would change nothing.", against=True),
+    ]

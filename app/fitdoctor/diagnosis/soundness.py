@@ -1,0 +1,263 @@
+"""Can these numbers be believed? Bias and variance mean nothing in a broken set-up, so this is asked first."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from fitdoctor.diagnosis.catalog import declare
+from fitdoctor.diagnosis.error_pair import ErrorPair
+from fitdoctor.diagnosis.floats import exceeds
+from fitdoctor.diagnosis.learning_rate import rate_title
+from fitdoctor.diagnosis.log_curve import MIN_POINTS, median
+from fitdoctor.diagnosis.no_learning import learned_nothing
+from fitdoctor.diagnosis.series import Series
+from fitdoctor.diagnosis.subject import Candidate, Fault, Priority, Standing, Story, Subject
+from fitdoctor.diagnosis.training_run import Track, TrainingRun
+from fitdoctor.schemas.numerals import count
+
+BROKEN_VALIDATION = declare(
+    "broken_validation", "Validation cannot be a score of this model on data like its training data.", fails_gate=True
+)
+
+# Training has to improve by this much before its start can stand for an untrained model.
+_LEARNS = 1.1
+# In sound runs the first validation loss is at most this many times the first training loss.
+_SOUND_START = 1.25
+# From such a start, a validation loss that ends this many times above the untrained model's is not overfitting.
+_FAR_ABOVE = 3.0
+# Nor is one this many times above it, from any start. Overconfidence takes a cross-entropy to about ten times.
+_EXPLODED = 20.0
+# Sampling does not take a score under this share of what guessing gets, or an AUC this far under a half.
+_BELOW_CHANCE = 0.75
+# What guessing scores among five classes or more.
+_MANY_CLASSES = 0.21
+# A loss that never came under this share of its start does not get to exactly 0 by learning.
+_FAR_FROM_ZERO = 0.1
+# A metric has collapsed where one evaluation takes it under this share of its level, for good.
+_COLLAPSED = 0.5
+
+_BROKEN = Standing("inconclusive", "broken")
+_DIVERGED = Standing("diverged", "broken")
+_CAUSES = (
+    "The usual causes, in order, are: validation rows that are scaled or preprocessed differently; class indices or "
+    "target units that differ between the sets; a split of sorted rows that was not shuffled; batch norm statistics "
+    "that are wrong in evaluation mode."
+)
+_TELLING_CHECK = (
+    "Run the validation code on a batch of training rows. If that scores badly too, the fault is in evaluation: its "
+    "mode, preprocessing or labels. If it scores well, the validation rows differ from the training rows: compare "
+    "their ranges and class counts, and shuffle before you split."
+)
+_OVERFLOW_CHECK = (
+    "Evaluate one batch in full precision. If the loss is then finite and above 0, half precision overflowed, so use "
+    "bfloat16 or float32. If not, count the labels that are not masked, and look for NaN in the inputs."
+)
+
+
+def find_fault(subject: Subject) -> Fault | None:
+    if subject.run and (fault := next(_faults_of(subject.run), None)):
+        return fault
+    if subject.pair and (fault := _below_chance(subject.pair)):
+        return fault
+    return learned_nothing(subject)
+
+
+def _faults_of(run: TrainingRun) -> Iterator[Fault]:
+    """The graver first."""
+    rules = (_diverged, _never_evaluated, _dropped_to_zero, _worse_than_untrained, _collapsed, _exploded_at_the_end)
+    return (fault for rule in rules if (fault := rule(run)))
+
+
+def _diverged(run: TrainingRun) -> Fault | None:
+    validation, name = run.validation, run.criteria.scale.name
+    if not (run.ends_failed or run.blew_up or run.lost_seeds) and (validation or run.train):
+        return None
+    if validation is None:
+        facts, resume = f"No validation {name} is finite, and neither is the last training score.", "Start again"
+    else:
+        if run.lost_seeds:
+            ending = f"but {count(run.lost_seeds, 'seed')} ended in NaN or infinity"
+        elif run.ends_failed:
+            ending = "and the run ends in scores that are not finite"
+        else:
+            ending = f"then rose to {validation.say_at(validation.end)} together with training"
+        resume = f"Resume from {run.place(validation.best)}"
+        facts = f"Validation {name} reached {validation.scale.say(validation.lowest)} at {run.place(validation.best)}, "
+        facts += f"{ending}."
+    # Where training goes on unharmed, its steps are not the first suspect.
+    train = run.train
+    in_evaluation = bool(train and run.ends_failed and train.end == len(run.steps) - 1 and not train.curve.blew_up)
+    candidates = [
+        Candidate(
+            "lower_learning_rate",
+            Priority.SUGGESTED,
+            f"Steps that are too large are the usual cause. {resume} with smaller ones, and clip the gradients.",
+            rate_title(run, 1 / 3 if validation and validation.best > 1 else 1 / 10),
+        ),
+        Candidate(
+            "fix_measurement",
+            Priority.FIX if in_evaluation else Priority.USUAL,
+            "One bad batch is enough: look for NaN or huge inputs, a logarithm of 0, and overflow in half precision.",
+            "Check the data and the loss for values that overflow",
+        ),
+        Candidate(
+            "train_longer", Priority.FIX, "A run that has diverged does not come back by going on.", against=True
+        ),
+    ]
+    return Fault(_DIVERGED, Story(facts, "Training diverged", "Diverged"), candidates)
+
+
+def _never_evaluated(run: TrainingRun) -> Fault | None:
+    if run.validation or not (train := run.train):
+        return None
+    facts = f"Every evaluation is NaN, while training went from {_course(train)}."
+    causes = "The usual causes are overflow in half precision, and validation batches whose labels are all masked."
+    return _broken(facts, causes, "Evaluate in full precision, and check the label mask", _OVERFLOW_CHECK)
+
+
+def _dropped_to_zero(run: TrainingRun) -> Fault | None:
+    loss = run.loss
+    # One batch can be fitted perfectly, so training has to stay at 0 for longer.
+    for side, series, least in (("Validation", loss.validation, 1), ("Training", loss.train, 3)) if loss else ():
+        if series is None or series.errors[-1] != 0 or series.count < 2:
+            continue
+        above = np.flatnonzero(series.errors)
+        zeros_from = int(above[-1]) + 1 if len(above) else 0
+        before = series.errors[:zeros_from]
+        if series.count - zeros_from < least or (len(before) and exceeds(_FAR_FROM_ZERO * series.first, before.min())):
+            continue
+        if len(before):
+            place, last = run.place(series.good[zeros_from]), series.scale.say(float(before[-1]))
+            facts = f"{side} {series.scale.name} drops from {last} to exactly 0 at {place}, and stays there."
+        elif side == "Validation":
+            facts = f"Validation {series.scale.name} is exactly 0 from the first evaluation."
+        else:
+            continue
+        causes = "Learning does not do that. The usual causes are an overflow logged as 0, and wholly masked labels."
+        return _broken(facts, causes, "Look for an overflow or for masked labels", _OVERFLOW_CHECK)
+    return None
+
+
+def _worse_than_untrained(run: TrainingRun) -> Fault | None:
+    if run.scale_ratio:
+        return None
+    for track in run.metrics:
+        train, validation = track.train, track.validation
+        if train and (_loss_is_absurd(run, track) if track is run.loss else _never_reaches_its_start(run, track)):
+            facts = (
+                f"Validation {track.name} goes from {_course(validation)}, which is worse than an untrained model, "
+                f"while training goes from {_course(train)}."
+            )
+            return _broken(facts, _CAUSES, "Run the validation code on training rows", _TELLING_CHECK)
+    return None
+
+
+def _loss_is_absurd(run: TrainingRun, loss: Track) -> bool:
+    start, validation, task = run.untrained(loss), loss.validation, run.task_metric
+    if start is None or not loss.train or not exceeds(start, _LEARNS * loss.train.late):
+        return False
+    if exceeds(validation.late, _EXPLODED * start) and validation.count >= MIN_POINTS:
+        return True
+    is_cross_entropy = loss.scale.metric.name == "log_loss" or (loss.scale.metric.name == "loss" and task is not None)
+    if not is_cross_entropy:
+        return exceeds(min(validation.late, _LEARNS * validation.lowest), _FAR_ABOVE * start)
+    # A cross-entropy under ln 2 beats guessing among any number of classes.
+    if exceeds(math.log(2), validation.first):
+        return False
+    if exceeds(validation.first, _SOUND_START * start) and exceeds(validation.late, _FAR_ABOVE * start):
+        return True
+    if not task or not task.scale.metric.counts_answers or not exceeds(_LEARNS * validation.lowest, start):
+        return False
+    # The untrained loss is the logarithm of the number of classes.
+    classes = run.request.context.classes
+    guessing = 1 / classes if classes else min(math.exp(-start), 0.5)
+    right = 1 - task.validation.late
+    if exceeds(validation.late, _LEARNS * start) and exceeds(_BELOW_CHANCE * guessing, right):
+        return True
+    # Among many classes, wrong labels score about as guessing does. Any honest model finds the commonest class.
+    return (
+        guessing < _MANY_CLASSES
+        and exceeds(validation.late, _SOUND_START * start)
+        and exceeds(_LEARNS * guessing, right)
+    )
+
+
+def _never_reaches_its_start(run: TrainingRun, rate: Track) -> bool:
+    """At its best, validation gets far fewer answers right than training did before it had learned."""
+    start = run.untrained(rate)
+    if not rate.scale.metric.counts_answers or start is None or not rate.train:
+        return False
+    learns = exceeds(start, _LEARNS * rate.train.late)
+    return learns and exceeds(_COLLAPSED * min(1 - start, 0.5), 1 - rate.validation.lowest)
+
+
+def _below_chance(pair: ErrorPair) -> Fault | None:
+    guessing, scale, train = pair.criteria.guessing, pair.scale, pair.train
+    if guessing is None or not scale.metric.is_rate or not train or not 0 < guessing < 1:
+        return None
+    is_far_below = exceeds(_BELOW_CHANCE * (1 - guessing), 1 - pair.validation.surely_above)
+    if not is_far_below or pair.at_chance(train):
+        return None
+    facts = (
+        f"Validation {scale.name} ({scale.say(pair.validation.error)}) is far worse than guessing "
+        f"({scale.say(guessing)}), while training scores {scale.say(train.error)}."
+    )
+    return _broken(facts, _CAUSES, "Run the validation code on training rows", _TELLING_CHECK)
+
+
+def _collapsed(run: TrainingRun) -> Fault | None:
+    loss, rate, judged = run.loss, run.task_metric, run.judged
+    if not loss or not rate or judged is None or not (series := rate.validation.until(judged)):
+        return None
+    right = 1 - series.errors
+    for place in np.flatnonzero(right[1:] < _COLLAPSED * right[:-1])[-1:] + 1:
+        level, index = median(right[:place][-MIN_POINTS:]), int(series.good[place])
+        if place < MIN_POINTS - 1 or not exceeds(_COLLAPSED * level, float(right[place:].max())):
+            continue
+        before, after = loss.validation.error_at(index - 1), loss.validation.error_at(judged)
+        if before is None or after is None or exceeds(after, _LEARNS * before):
+            continue
+        facts = (
+            f"Validation {rate.name} collapses from {series.say_at(index - 1)} to {series.say_at(index)} at "
+            f"{run.place(index)}, while the {loss.name} goes from {loss.scale.say(before)} to {loss.scale.say(after)}."
+        )
+        causes = (
+            "Both cannot be true of one model. The usual cause is a change to the metric, the labels or the decoding."
+        )
+        check = f"Score the checkpoint from before {run.place(index)} again, and read a few of its predictions. If it "
+        check += "now scores as badly, the metric or the data changed, and not the model."
+        return _broken(facts, causes, f"Find what changed at {run.place(index)}", check)
+    return None
+
+
+def _exploded_at_the_end(run: TrainingRun) -> Fault | None:
+    if not (track := run.exploded):
+        return None
+    series, best = track.validation, run.place(track.validation.best)
+    jump = f"from {series.say_at(series.end - 1)} to {series.say_at(series.end)}"
+    facts = f"Validation {track.name} jumps {jump} at the last evaluation, and that is the model you have."
+    candidates = [
+        Candidate("stop_early", Priority.SHOWN, f"It scored {series.say_at(series.best)} there.", f"Go back to {best}"),
+        Candidate(
+            "lower_learning_rate",
+            Priority.SUGGESTED,
+            "One step that is too large can do this. Decay the rate toward the end, and clip the gradients.",
+        ),
+    ]
+    return Fault(_DIVERGED, Story(facts, "The last checkpoint has blown up", "Diverged at the very end"), candidates)
+
+
+def _broken(facts: str, causes: str, title: str, check: str) -> Fault:
+    pointless = "No change to the model can be judged until validation can be believed."
+    candidates = [
+        Candidate("fix_measurement", Priority.FIX, check, title),
+        Candidate("regularize", Priority.FIX, f"This is not overfitting. {pointless}", against=True),
+        Candidate("train_longer", Priority.FIX, pointless, against=True),
+    ]
+    story = Story(facts, "The set-up is broken, so these scores say nothing about the fit", "Validation is broken")
+    return Fault(_BROKEN, story, candidates, f"{facts} {causes}", BROKEN_VALIDATION)
+
+
+def _course(series: Series) -> str:
+    return f"{series.scale.say(series.first)} to {series.say_at(series.end)}"

@@ -1,0 +1,171 @@
+"""What is diagnosed, and the values that the rules return about it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from enum import IntEnum, auto
+from typing import Any, Literal, NamedTuple
+
+from fitdoctor.diagnosis.criteria import Criteria
+from fitdoctor.diagnosis.error_pair import ErrorPair
+from fitdoctor.diagnosis.estimates import Estimate
+from fitdoctor.diagnosis.training_run import TrainingRun
+from fitdoctor.forecast.capacity import Split
+from fitdoctor.schemas.codes import ActionCode, Cell, Severity, Verdict, WarningCode
+from fitdoctor.schemas.scores import Score
+
+Side = Literal["bias", "variance"]
+Basis = Literal[
+    "broken",
+    "chance",
+    "beats_best",
+    "maybe_swapped",
+    "meets_target",
+    "small",
+    "best_possible",
+    "target",
+    "target_beats_best",
+    "wide_gap",
+    "gap_is_normal",
+    "noise",
+    "no_reference",
+    "no_gap",
+    "curve",
+]
+
+
+class Standing(NamedTuple):
+    """Where the numbers stand."""
+
+    verdict: Verdict
+    basis: Basis
+    """What decided the verdict."""
+    lead: Side | None = None
+    """Which to work on first."""
+    plain: Verdict | None = None
+    """What bias and variance say by themselves, where noise or evidence may have changed the verdict."""
+    split: Split | None = None
+    """Bias and variance corrected for the model family, which then set the lead."""
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the scores mean anything, so that bias and variance can be spoken of."""
+        return self.basis != "broken"
+
+    @property
+    def lacks_reference(self) -> bool:
+        """Whether only a best possible score or a target could give a verdict."""
+        return self.basis in ("no_reference", "gap_is_normal", "no_gap")
+
+
+class Priority(IntEnum):
+    """How strong the case for an action is, the strongest first."""
+
+    FIX = auto()
+    """Until this is done, the scores mean nothing."""
+    DOUBT = auto()
+    """The scores may be wrong in a way that would change the answer."""
+    SHOWN = auto()
+    """The caller's own numbers show what it gives."""
+    SUGGESTED = auto()
+    """The shape of the caller's numbers points to it."""
+    MEASURED = auto()
+    """It was tried on real models like this one."""
+    ASK = auto()
+    """Nothing can be said until the caller supplies more."""
+    USUAL = auto()
+    """The usual cure for this verdict."""
+    LATER = auto()
+    """A cure for the lesser of two faults, or for one that is not proven."""
+    FOLLOW_UP = auto()
+
+
+class Candidate(NamedTuple):
+    """The case for an action or, with `against`, the case against it."""
+
+    code: ActionCode
+    priority: Priority
+    reason: str
+    title: str | None = None
+    """In place of the title that the model family has for this action."""
+    gain: float | None = None
+    """The share of the error that it is expected to save, where that was measured."""
+    outcome: str | None = None
+    """That expectation as a clause, for the headline."""
+    against: bool = False
+
+
+class Finding(NamedTuple):
+    """What a check found. It becomes a warning."""
+
+    severity: Severity
+    message: str
+    candidates: Sequence[Candidate] = ()
+    blocks_shipping: bool = False
+    """The validation score may be too optimistic, so that it cannot show a model to be good."""
+
+
+class Story(NamedTuple):
+    facts: str
+    """The first sentence of the summary."""
+    conclusion: str
+    """The start of its second sentence, which the first action ends."""
+    label: str
+    """The same in a few words, for the headline."""
+
+
+class Fault(NamedTuple):
+    """Why a run cannot be judged in the usual way."""
+
+    standing: Standing
+    story: Story
+    candidates: Sequence[Candidate]
+    message: str = ""
+    warning: WarningCode | None = None
+
+    @property
+    def finding(self) -> Finding:
+        return Finding("critical", self.message)
+
+
+class Failures(NamedTuple):
+    failed: int
+    total: int
+    noun: Literal["point", "fold"]
+
+
+class Subject(ABC):
+    """One request, read. The checks see every kind of request through these attributes."""
+
+    criteria: Criteria
+    pair: ErrorPair | None = None
+    """The errors of the model that is judged; None where it has no finite score."""
+    other_metrics: Sequence[ErrorPair] = ()
+    test: Estimate | None = None
+    """Its error on an untouched set."""
+    run: TrainingRun | None = None
+    failures: Failures | None = None
+    written: Iterable[Score | None] = ()
+    """The scores that may have come as counts or in words."""
+    cells: Sequence[Cell] = ()
+    """The cells that describe this way of asking."""
+
+    @abstractmethod
+    def standing(self) -> Standing: ...
+
+    @abstractmethod
+    def candidates(self, standing: Standing) -> Iterable[Candidate]: ...
+
+    @abstractmethod
+    def story(self, standing: Standing) -> Story: ...
+
+    def fields(self, standing: Standing) -> dict[str, Any]:
+        """The fields of the answer that only this kind of request has."""
+        return {}
+
+    def second_descent(self) -> Sequence[tuple[str, float]] | None:
+        """The place and error of a valley, the peak after it and the recovery, where validation has that shape."""
+        return None
+
+    def untested_reach(self) -> float | None:
+        """How many times the measured data or steps a forecast reaches, where that is further than any tested."""
+        return None
