@@ -66,7 +66,7 @@ def prospect_record(tasks: Tasks, answers: Answers) -> str:
     covers = by_change(tasks, covered(tasks["later"], answers))[known].mean()
     truth, said = tasks["verdict"][tasks["verdict"] >= 0], answers.verdicts[tasks["verdict"] >= 0]
     return (
-        f"{choice_record(tasks, by_change(tasks, answers.gain))}; "
+        f"{choice_record(tasks, by_change(tasks, answers.merit))}; "
         f"Brier skill {brier_skill(tasks, by_change(tasks, answers.p_helps)):.3f} covers {covers:.1%}; "
         f"likely right {np.mean(said.argmax(axis=1) == truth):.1%} sure {said.max(axis=1).mean():.1%} "
         f"commonest {np.bincount(truth).max() / len(truth):.1%}"

@@ -17,14 +17,14 @@ from scripts.data import read_rows
 FOLDS = 4
 # Tasks per run: more where runs are few, or most like the ones that users send.
 CUTS = {
-    "public": 90,
-    "changes": 36,
-    "dense": 7,
-    "convolutional": 20,
-    "attention": 20,
-    "recurrent": 16,
-    "fine_tune": 24,
-    "boosting": 12,
+    "public": 30,
+    "changes": 11,
+    "dense": 5,
+    "convolutional": 12,
+    "attention": 12,
+    "recurrent": 10,
+    "fine_tune": 16,
+    "boosting": 9,
 }
 # Which level of a study each rerun changes, and which way.
 _MOVES = {

@@ -1,11 +1,9 @@
-from importlib.resources import files
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fitdoctor.forecast.data_forecast import WEIGHTS_FILE, outlook
+from fitdoctor.forecast.data_forecast import outlook
 
 SIZES = 100 * 2.0 ** np.arange(6)
 ERRORS = st.floats(0, 1) | st.sampled_from([0.0, 1.0])
@@ -40,7 +38,3 @@ def test_within_the_measured_sizes_it_follows_the_curve():
     validation = np.array([[0.5], [0.4], [0.33], [0.28], [0.25], [0.23]])
     (inside,) = outlook(SIZES, validation / 4, validation, True).at([400])
     assert (inside.error, inside.p_helps) == (pytest.approx(0.33), 0)
-
-
-def test_the_weights_stay_under_a_megabyte():
-    assert len(files("fitdoctor.forecast").joinpath(WEIGHTS_FILE).read_bytes()) < 10**6

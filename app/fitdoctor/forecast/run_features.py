@@ -44,6 +44,9 @@ class Described(NamedTuple):
     """What a further step is worth against a recent one: below 1 where the schedule has run out."""
     features: Array
 
+    def error(self, ratios: Array) -> Array:
+        return self.best + self.unit * (ratios - 1)
+
 
 def _windows(edges: list[float]) -> Array:
     """Filters that give the mean between each two edges."""
@@ -146,10 +149,10 @@ def _schedule(places: Array, rates: Array | None) -> tuple[Array, bool, float]:
     peak = 0.0 if rates is None else rates.max()
     if rates is None or peak <= 0:
         return np.zeros(6), False, 1.0
-    shares = np.maximum(rates, 0) / peak
+    shares = (np.maximum(rates, 0) / peak).round(9)
     now, means = shares[-1], np.interp(_GRID, places, shares) @ _COARSE_MEANS
     ended = bool(now <= ENDED_RATE)
-    pace = min(now / means[-1], 1.0) if now else 0.0
+    pace = now / max(means[-1], now) if now else 0.0
     features = np.array([1, 1 - now, ended, 1 - pace, means[-1] - means[-2], means[0] - 1])
     return features, ended, float(pace) if ended else 1.0
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitdoctor.forecast.network import Array, logistic, shipped
+from fitdoctor.forecast.network import Array, Ensemble, logistic, shipped
 from fitdoctor.forecast.run_features import Described, Family, LoggedRun, describe
 from fitdoctor.forecast.run_outputs import HORIZONS, RERUNS, TWICE, VERDICTS, Answers, ratio, read_answers, warp
 from fitdoctor.schemas.codes import ActionCode
@@ -17,6 +17,8 @@ WEIGHTS_FILE = "run_forecast.npz"
 FEWEST_POINTS = 5
 # Intervals were checked, on data sets that were left out, up to this many times the steps.
 TESTED_GROWTH = 8
+# Each of these has a widening and a sureness of its own.
+CALIBRATIONS = ("network", "boosting", "unfamiliar")
 
 CHANGES: dict[Family, dict[ActionCode, str]] = {
     "network": {
@@ -93,7 +95,7 @@ class Prospect(NamedTuple):
 @dataclass(frozen=True)
 class RunForecast:
     prospects: list[Prospect]
-    """The largest expected gain first. Empty where the family is not known."""
+    """The largest expected gain first, less a cost for the risk of hurting. Empty where the family is not known."""
     likely: dict[str, float]
     """A probability for each of underfitting, overfitting and good_fit."""
     basis: str
@@ -150,29 +152,31 @@ def forecast_run(run: LoggedRun) -> RunForecast | None:
         return None
     described = describe(run)
     answers, familiar = _ask(described, run.family)
-    errors = described.best + described.unit * (ratio(np.array(answers[:3])) - 1)
+    ratios = ratio(np.array(answers[:3]))
+    errors = described.error(ratios)
     if run.is_rate:
         errors = np.minimum(errors, max(described.best, 1.0))
     # A perfect score leaves nothing to gain.
     room = described.unit > 0
-    table = np.array([*errors, answers.p_helps * room, answers.p_hurts, answers.gain * room])
+    table = np.array([*errors, answers.p_helps * room, answers.p_hurts, answers.gain * room, answers.merit * room])
     likely = dict(zip(VERDICTS, answers.verdicts.tolist() if room else [0.0, 0.0, 1.0], strict=True))
     prospects = _prospects(table, run.family, described.schedule_ended) if run.family else []
-    path = _path(table[:4, : len(HORIZONS)], described)
+    path = _path(ratios, table[3], described)
     return RunForecast(prospects, likely, _BASIS[run.family], familiar, described.schedule_ended, run, described, path)
 
 
 def _ask(described: Described, family: Family | None) -> tuple[Answers, bool]:
     ensemble, calibration = shipped(WEIGHTS_FILE)
-    whitened = ensemble.standardized(described.features) @ calibration["whitening"]
-    familiar = bool(whitened @ whitened <= calibration["furthest_familiar"])
-    group = calibration_group(family == "boosting", familiar)
+    familiar = bool(strangeness(ensemble, calibration["whitening"], described.features) <= 1)
+    group = CALIBRATIONS.index("unfamiliar" if not familiar else family or "network")
     outputs = ensemble(described.features[None])[0]
     return read_answers(outputs, calibration["widening"][group], calibration["sureness"][group]), familiar
 
 
-def calibration_group(is_boosting: bool, familiar: bool) -> int:
-    return int(is_boosting) if familiar else 2
+def strangeness(ensemble: Ensemble, whitening: Array, features: Array) -> Array:
+    """The Mahalanobis distance from the evidence, squared, and scaled so that nearly all of that lies within 1."""
+    distance: Array = np.square(ensemble.standardized(features) @ whitening).sum(axis=-1)
+    return distance
 
 
 def _prospects(table: Array, family: Family, schedule_ended: bool) -> list[Prospect]:
@@ -183,19 +187,18 @@ def _prospects(table: Array, family: Family, schedule_ended: bool) -> list[Prosp
         words = words | {"train_longer": _STRETCHED}
     else:
         figures["train_longer"] = columns[TWICE]
-    prospects = [Prospect(action, change, *figures[action]) for action, change in words.items()]
-    return sorted(prospects, key=lambda prospect: -prospect.expected_gain)
+    ranked = sorted(words, key=lambda action: -figures[action][-1])
+    return [Prospect(action, words[action], *figures[action][:-1]) for action in ranked]
 
 
-def _path(ahead: Array, described: Described) -> Array:
+def _path(ratios: Array, p_helps: Array, described: Described) -> Array:
     """From the best so far, through the horizons, and on past the last."""
-    best, unit = described.best, described.unit
     path = np.empty((4, len(_DOUBLINGS)))
-    path[:, 0] = best, best, best, 0
-    path[:, 1 : -len(_BEYOND)], path[:, -len(_BEYOND) :] = ahead, ahead[:, -1:]
-    if unit:
-        # The interval's high end stays where it is: nothing says that the run gains more.
-        left = ahead[:2, -2:] - (best - unit)
-        path[:2, -len(_BEYOND) :] += left[:, 1:] * ((left[:, 1:] / left[:, :1]) ** _FADED - 1)
-        path[1] = np.minimum(path[1], path[0])
+    ahead, beyond = path[:, 1 : -len(_BEYOND)], path[:, -len(_BEYOND) :]
+    path[:, 0], ahead[:3], ahead[3] = (1, 1, 1, 0), ratios[:, : len(HORIZONS)], p_helps[: len(HORIZONS)]
+    beyond[:] = ahead[:, -1:]
+    # The interval's high end stays where it is: nothing says that the run gains more.
+    beyond[:2] *= (ahead[:2, -1:] / ahead[:2, -2:-1]) ** _FADED
+    beyond[1] = np.minimum(beyond[0], beyond[1])
+    path[:3] = described.error(path[:3])
     return path

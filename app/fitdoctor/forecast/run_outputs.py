@@ -28,6 +28,10 @@ HELPFUL_SHARE = 0.02
 WARP = 0.01
 # No answer is further from the best error than a factor of about 50.
 FURTHEST = 6.7
+# A wasted run costs time and trust, besides its score. A change that is sure to hurt is ranked as if it gained this
+# much less. Chosen by cross-validation, where it halves the changes that hurt and gives up next to nothing.
+_COST_OF_HURTING = 0.06
+_HELPFUL = np.arcsinh(np.log(1 - HELPFUL_SHARE) / WARP)
 
 
 class Answers(NamedTuple):
@@ -43,6 +47,11 @@ class Answers(NamedTuple):
     verdicts: Array
     """A probability for each of VERDICTS."""
 
+    @property
+    def merit(self) -> Array:
+        """What changes are ranked by."""
+        return self.gain - _COST_OF_HURTING * self.p_hurts
+
 
 def read_answers(outputs: Array, widening: Array | float = 1.0, sureness: Array | float = 1.0) -> Answers:
     """`widening` stretches each interval about its middle, and `sureness` multiplies the log odds."""
@@ -52,6 +61,8 @@ def read_answers(outputs: Array, widening: Array | float = 1.0, sureness: Array 
         [middle, middle - widening * np.logaddexp(0, below), middle + widening * np.logaddexp(0, above)]
     )
     quantiles, p_helps, gain = quantiles.clip(-FURTHEST, FURTHEST), logistic(helps * sureness), np.tanh(mean / 4)
+    # The probability must not contradict the median beside it.
+    p_helps = np.where(middle <= _HELPFUL, np.maximum(p_helps, 0.5), np.minimum(p_helps, 0.5))
     p_hurts = np.minimum(logistic(hurts * sureness), 1 - p_helps)
     # A run that goes on keeps its best, so further steps can only gain.
     ahead = np.s_[..., : len(HORIZONS)]
