@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitdoctor.decomposition.arrays import Floats
-from fitdoctor.decomposition.learners.compiling import compiled
+from fitdoctor.decomposition.learners.compiling import compiled, inlined
 
 Bins = NDArray[np.uint8]
 """(columns, rows), the training rows first."""
@@ -84,7 +84,7 @@ def _draw(rows: int, share: float, rng: np.random.Generator) -> NDArray[np.uint3
     return sample[: max(size, 1)]
 
 
-@compiled
+@inlined
 def _class_slopes(logits: Floats, is_class: Floats, slopes: Floats, curvatures: Floats) -> None:
     """Of the log loss. Of two classes, only the second has a logit."""
     total = 1.0 if len(logits) == 1 else 0.0
@@ -123,7 +123,7 @@ def _grow(
         start, stop, depth = spans[node, 0], spans[node, 1], spans[node, 2]
         rows, best = sample[start:stop], 0.0
         if depth < growth.depth and len(rows) >= 2 * growth.leaf_rows:
-            output = leader if leader >= 0 else slopes[rows[int(rng.random() * len(rows))]].argmax()
+            output = leader if leader >= 0 else _largest(slopes[rows[int(rng.random() * len(rows))]])
             for place, row in enumerate(rows):
                 ordered[place, 0], ordered[place, 1] = slopes[row, output], curvatures[row, output]
             for tried in range(len(columns)):
@@ -148,7 +148,15 @@ def _grow(
     return nodes, values[:count]
 
 
-@compiled
+@inlined
+def _largest(values: Floats) -> int:
+    largest = 0
+    for place in range(len(values)):
+        largest = place if values[place] > values[largest] else largest
+    return largest
+
+
+@inlined
 def _best_cut(
     column: Bins, rows: NDArray[np.uint32], ordered: Floats, sums: Floats, leaf_rows: int, penalty: float, where: float
 ) -> tuple[float, int]:
@@ -174,21 +182,19 @@ def _best_cut(
     unsplit = slope**2 / (curvature + penalty)
     best, cut, left_slope, left_curvature, left_rows = unsplit * (1 + 1e-9), -1, 0.0, 0.0, 0.0
     for code in range(low, high):
-        if sums[code, 2]:
-            left_slope += sums[code, 0]
-            left_curvature += sums[code, 1]
-            left_rows += sums[code, 2]
-            if leaf_rows <= left_rows <= len(rows) - leaf_rows:
-                right = (slope - left_slope) ** 2 / (curvature - left_curvature + penalty)
-                gain = left_slope**2 / (left_curvature + penalty) + right
-                if gain > best:
-                    best, cut = gain, code
+        left_slope += sums[code, 0]
+        left_curvature += sums[code, 1]
+        left_rows += sums[code, 2]
+        left, right = left_curvature + penalty, curvature - left_curvature + penalty
+        gain = (left_slope**2 * right + (slope - left_slope) ** 2 * left) / (left * right)
+        if (gain > best) & (left_rows >= leaf_rows) & (len(rows) - left_rows >= leaf_rows):
+            best, cut = gain, code
     for code in range(low, high + 1):
         sums[code, 0] = sums[code, 1] = sums[code, 2] = 0
     return (best - unsplit, cut) if cut >= 0 else (0.0, 0)
 
 
-@compiled
+@inlined
 def _partition(column: Bins, cut: int, rows: NDArray[np.uint32], spare: NDArray[np.uint32]) -> int:
     """Moves the rows of the left child to the front, in their order, and counts them."""
     left = right = 0
@@ -201,7 +207,7 @@ def _partition(column: Bins, cut: int, rows: NDArray[np.uint32], spare: NDArray[
     return left
 
 
-@compiled
+@inlined
 def _newton_step(rows: NDArray[np.uint32], slopes: Floats, curvatures: Floats, penalty: float, step: Floats) -> None:
     for output in range(len(step)):
         slope, curvature = 0.0, penalty
@@ -210,7 +216,7 @@ def _newton_step(rows: NDArray[np.uint32], slopes: Floats, curvatures: Floats, p
         step[output] = slope / curvature
 
 
-@compiled
+@inlined
 def _add(bins: Bins, first: int, nodes: NDArray[np.uint32], values: Floats, rate: float, scores: Floats) -> None:
     for row in range(first, bins.shape[1]):
         node = np.uint32(0)
