@@ -120,7 +120,9 @@ def _teacher(kind: str, is_labelled: bool):
     if kind == "forest":
         return of(ensemble, "RandomForest")(40, min_samples_leaf=15, max_features=0.33, max_samples=0.7, random_state=0)
     if kind == "network":
-        return of(neural_network, "MLP")(hidden_layer_sizes=32, alpha=0.01, learning_rate_init=0.005, max_iter=25, random_state=0)
+        return of(neural_network, "MLP")(
+            hidden_layer_sizes=32, alpha=0.01, learning_rate_init=0.005, max_iter=25, random_state=0
+        )
     if kind == "linear":
         model = linear_model.LogisticRegression() if is_labelled else linear_model.Ridge()
         return pipeline.make_pipeline(preprocessing.StandardScaler(), model)
@@ -150,7 +152,9 @@ def _made_up(rng) -> Iterator[Case]:
             slopes = np.array([0, 1]) if rng.random() < 0.7 else np.arange(4)
             chances = softmax(sharpness * (signal[:, None] * slopes - (slopes - slopes.mean()) ** 2 / 3), axis=1)
             flipped = rng.choice([0, 0.2])
-            yield _labelled(rng, name, "made up", table, (1 - flipped) * chances + flipped / len(slopes), np.arange(rows))
+            yield _labelled(
+                rng, name, "made up", table, (1 - flipped) * chances + flipped / len(slopes), np.arange(rows)
+            )
 
 
 def _signals(rng, rows: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:

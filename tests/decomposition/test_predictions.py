@@ -1,11 +1,8 @@
 import numpy as np
-import pandas as pd
 import pytest
-from mlxtend.evaluate import bias_variance_decomp
 from pytest import approx
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from fitdoctor import BudgetRequest, InputError, PredictionsRequest, budget, decompose_estimator, decompose_predictions
+from fitdoctor import BudgetRequest, InputError, PredictionsRequest, budget, decompose_predictions
 
 
 def split(**fields):
@@ -56,28 +53,6 @@ def test_a_tied_majority_is_half_right_whatever_the_labels(y):
 def test_predictions_of_the_wrong_kind(fields, cause):
     with pytest.raises(InputError, match=cause):
         split(**fields)
-
-
-@pytest.mark.parametrize(("kind", "loss"), [(DecisionTreeRegressor, "mse"), (DecisionTreeClassifier, "0-1_loss")])
-def test_any_estimator_agrees_with_mlxtend(kind, loss):
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(260, 2))
-    y = np.digitize(x.sum(axis=1) + rng.normal(0, 0.5, 260), [-1, 1])
-    data = x[:60], y[:60], x[60:], y[60:]
-    point = decompose_estimator(kind(max_depth=3), *data)
-    total, bias, variance = bias_variance_decomp(kind(max_depth=3, random_state=0), *data, loss, 200, 0)
-    names = "total", "bias_squared_plus_noise" if loss == "mse" else "bias", "variance"
-    for name, theirs in zip(names, (total, bias, variance), strict=True):
-        assert getattr(point, name) == approx(theirs, abs=4 * getattr(point.standard_error, name))
-
-
-def test_an_estimator_takes_frames_and_text_repeats_itself_and_is_left_unfitted():
-    x = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=list("abc"), index=range(100, 140))
-    y, model = (x.a > 0).map({True: "up", False: "down"}), DecisionTreeClassifier(max_features=1)
-    first, again = (decompose_estimator(model, x[:30], y[:30], x[30:], y[30:], trials=9) for _ in range(2))
-    assert first == again
-    assert 0 < first.total < 0.5
-    assert not hasattr(model, "tree_")
 
 
 def test_a_budget_squares_a_signed_bias_and_doubts_an_error_below_the_noise():

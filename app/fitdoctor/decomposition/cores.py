@@ -5,7 +5,8 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import overload
 
-from fitdoctor.decomposition.work import Request, one_thread, open_work
+from fitdoctor.decomposition.threads import one_thread
+from fitdoctor.decomposition.work import Request, open_work
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.floor import Floor, FloorRequest

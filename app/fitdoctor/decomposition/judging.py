@@ -1,15 +1,21 @@
 """What the figures of a decomposition mean: its diagnosis, its summary and its warnings."""
 
+from typing import TypeVar
+
 import numpy as np
 
-from fitdoctor.decomposition.arrays import Floats
+from fitdoctor.decomposition.arrays import Floats, Tally
+from fitdoctor.decomposition.moments import split_squared
 from fitdoctor.decomposition.planning import Plan
 from fitdoctor.decomposition.sources import Dataset
+from fitdoctor.decomposition.targets import metric_of
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.schemas.decomposition import DecompositionPoint
 from fitdoctor.schemas.diagnosis import Caution, Diagnosis
 from fitdoctor.schemas.numerals import count, number, position
 from fitdoctor.schemas.observations import Context, Metrics, Sweep
+
+Point = TypeVar("Point", bound=DecompositionPoint)
 
 # A squared error below this share of the targets' squares is rounding, and must not choose between exact fits.
 _ROUNDING = 1e-24
@@ -26,8 +32,7 @@ def diagnose_errors(plan: Plan, train: Floats, validation: Floats) -> Diagnosis:
     source = plan.source
     rounding = 0 if source.classes else _ROUNDING * np.mean(source.targets**2)
     sweep = Sweep(
-        metric="error_rate" if source.classes else "mse",
-        unit="fraction" if source.classes else None,
+        **metric_of(bool(source.classes)),
         parameter=plan.knob.parameter,
         values=list(plan.request.model.values),
         train=np.where(train < rounding, 0, train).tolist(),
@@ -54,6 +59,19 @@ def judge(errors: Sweep | Metrics, noise_variance: float | None, *, own_split: b
             # The values are still told apart as finely as in any sweep.
             return lenient.model_copy(update={"points": diagnosis.points})
     return diagnosis
+
+
+def choose_best(points: list[Point], diagnosis: Diagnosis) -> Point:
+    """The one that was judged, where the diagnosis chose one."""
+    judged = [point for point in points if point.value == diagnosis.judged_at]
+    return min(judged or points, key=lambda point: point.validation_error or point.total)
+
+
+def split_with_estimated_noise(tally: Tally, targets: Floats, estimate: float) -> list[DecompositionPoint]:
+    """No fit's bias² is below 0, which bounds the noise from above."""
+    unsplit = split_squared(tally, targets, None, targets_are_truth=False)
+    noise = min(estimate, *(point.bias_squared_plus_noise or 0 for point in unsplit))
+    return split_squared(tally, targets, noise, targets_are_truth=False)
 
 
 def summarize(parameter: str, values: int, best: DecompositionPoint, *, noise_is_estimate: bool = False) -> str:

@@ -1,6 +1,6 @@
 """The decomposition of predictions that were made elsewhere."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import chain, islice
 from operator import add
@@ -26,7 +26,7 @@ def decompose_predictions(request: PredictionsRequest) -> DecompositionPoint:
     if request.loss == "squared":
         y = as_numbers("y", request.y)
         rows = (as_numbers("predictions", trial) for trial in request.predictions)
-        tally = tally_trials(Moments, rows, trials, points)
+        tally = _tally_trials(Moments, rows, trials, points)
         if request.truth is None:
             return split_squared(tally, y, request.noise_variance, targets_are_truth=False)[0]
         truth = np.array(request.truth)
@@ -39,16 +39,16 @@ def decompose_predictions(request: PredictionsRequest) -> DecompositionPoint:
     codes = label_codes("y and predictions", chain(request.y, *request.predictions))
     if any(map(is_fractional, codes.keys() - request.y)):
         raise InputError("predictions: these look like scores, not labels. Send the labels, or set loss to squared.")
-    tally = tally_trials(Votes, (as_codes(codes, trial) for trial in request.predictions), trials, points)
+    tally = _tally_trials(Votes, (as_codes(codes, trial) for trial in request.predictions), trials, points)
     return split_zero_one(tally, as_codes(codes, request.y))[0]
 
 
-def tally_trials(kind: type[Moments] | type[Votes], predictions: Iterable[Floats], trials: int, points: int) -> Tally:
-    """From one row of predictions per trial, of which only a batch is ever held."""
-    rows, batch = iter(predictions), max(_BATCH_NUMBERS // points, 1)
-    tallies = []
-    for group in group_trials(trials, points):
-        sizes = (len(group[start : start + batch]) for start in range(0, len(group), batch))
-        parts = (kind.of(np.array(list(islice(rows, size)))[:, None]) for size in sizes)
-        tallies.append(reduce(add, parts).tally())
-    return join(tallies)
+def _tally_trials(kind: type[Moments] | type[Votes], predictions: Iterable[Floats], trials: int, points: int) -> Tally:
+    rows = (row[None] for row in predictions)
+    return join([tally_group(kind, islice(rows, len(group)), points) for group in group_trials(trials, points)])
+
+
+def tally_group(kind: type[Moments] | type[Votes], trials: Iterator[Floats], numbers: int) -> Tally:
+    """From each trial's (values, points), `numbers` in all, of which only a batch is ever held."""
+    batches = iter(lambda: list(islice(trials, max(_BATCH_NUMBERS // numbers, 1))), [])
+    return reduce(add, (kind.of(np.array(batch)) for batch in batches)).tally()

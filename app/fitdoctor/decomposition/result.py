@@ -5,7 +5,13 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Tally
-from fitdoctor.decomposition.judging import diagnose_errors, summarize, warnings_of
+from fitdoctor.decomposition.judging import (
+    choose_best,
+    diagnose_errors,
+    split_with_estimated_noise,
+    summarize,
+    warnings_of,
+)
 from fitdoctor.decomposition.moments import Moments, split_squared
 from fitdoctor.decomposition.planning import Plan
 from fitdoctor.decomposition.samplers import BootstrapSampler, FunctionSampler
@@ -23,13 +29,11 @@ def conclude(plan: Plan, sampler: FunctionSampler | BootstrapSampler, tally: Tal
     is_estimate = isinstance(source, Dataset) and source.floor is not None
     if source.classes:
         parts = split_zero_one(tally, source.targets)
+    elif is_estimate:
+        parts = split_with_estimated_noise(tally, source.targets, source.noise_variance or 0)
     else:
-        is_truth, noise = isinstance(source, Function), source.noise_variance
-        if is_estimate and noise is not None:
-            # No fit's bias² is below 0, which bounds an estimate of the noise.
-            unsplit = split_squared(tally, source.targets, None, targets_are_truth=False)
-            noise = min(noise, *(point.bias_squared_plus_noise or 0 for point in unsplit))
-        parts = split_squared(tally, source.targets, noise, targets_are_truth=is_truth)
+        is_truth = isinstance(source, Function)
+        parts = split_squared(tally, source.targets, source.noise_variance, targets_are_truth=is_truth)
     order = [plan.values.index(value) for value in request.model.values]
 
     if isinstance(sampler, BootstrapSampler):
@@ -51,7 +55,7 @@ def conclude(plan: Plan, sampler: FunctionSampler | BootstrapSampler, tally: Tal
         for index in order
     ]
     diagnosis = diagnose_errors(plan, train[order], validation[order])
-    best = next(point for point in points if point.value == diagnosis.judged_at)
+    best = choose_best(points, diagnosis)
     return Decomposition(
         summary=summarize(plan.knob.parameter, len(plan.values), best, noise_is_estimate=is_estimate),
         best=best,
@@ -106,7 +110,7 @@ def _refit(dataset: Dataset, sampler: BootstrapSampler, best: int | float) -> Re
     tested = len(on_test)
     return Refit(
         value=best,
-        n_train=len(on_train),
+        n_train=len(dataset.parts.refit.train),
         train_error=on_train.mean(),
         n_test=tested,
         test_error=on_test.mean() if tested else None,

@@ -17,8 +17,8 @@ from fitdoctor.decomposition.planning import Plan, plan
 from fitdoctor.decomposition.result import conclude
 from fitdoctor.decomposition.samplers import BootstrapSampler, FunctionSampler
 from fitdoctor.decomposition.sources import Function
+from fitdoctor.decomposition.threads import one_thread
 from fitdoctor.decomposition.votes import Votes
-from fitdoctor.decomposition.work import one_thread
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
 
 # The mean fit and its spread are drawn from about this many trials, past which the picture no longer changes.

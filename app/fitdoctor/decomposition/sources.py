@@ -10,7 +10,7 @@ from fitdoctor.decomposition.copies import find_originals
 from fitdoctor.decomposition.encoding import Features
 from fitdoctor.decomposition.expression import Expression
 from fitdoctor.decomposition.holdout import Fold, Partition, join_units, partition, require_training_rows
-from fitdoctor.decomposition.targets import as_codes, as_numbers, is_fractional, label_codes
+from fitdoctor.decomposition.targets import as_codes, as_numbers, check_floor, dummy_losses, is_fractional, label_codes
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.experiment import DatasetSource, FunctionSource, Holdout, Loss, Scheme
 from fitdoctor.schemas.numerals import count
@@ -78,10 +78,7 @@ class Rows:
         return self.y * bool(self.classes)
 
     def dummy_losses(self, train: Integers, test: Integers) -> Floats:
-        """Of always predicting the training rows' mean or larger class."""
-        if self.classes:
-            return np.array(self.y[test] != np.bincount(self.y[train].astype(int)).argmax(), dtype=float)
-        return np.square(self.y[test] - self.y[train].mean())
+        return dummy_losses(self.y[train], self.y[test], bool(self.classes))
 
     def describe(self) -> Iterator[str]:
         yield from self._notes
@@ -126,9 +123,7 @@ class Dataset(Rows):
 
     def use_floor(self, floor: EstimatedBest, luck: float = 1) -> None:
         """`luck` is how noisy the held-out rows are, as a multiple of all rows."""
-        if floor.metric not in (None, metric := "error_rate" if self.classes else "mse") or floor.low < 0:
-            raise InputError(f"source.best_possible: this loss needs a floor of {metric}. Estimate it with this loss.")
-        self.floor = floor
+        self.floor = check_floor(floor, bool(self.classes))
         self.noise_variance = None if self.classes else luck * floor.best_possible
 
     def split(self, fold: int) -> Split:

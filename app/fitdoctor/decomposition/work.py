@@ -4,17 +4,15 @@ Sizing up is quick. The numerical libraries load only when the work is opened.
 """
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Tally
-from fitdoctor.decomposition.floor.design import Design
+from fitdoctor.decomposition.floor.design import MIN_FLOOR_ROWS, Design
 from fitdoctor.decomposition.planning import Plan, plan
 from fitdoctor.decomposition.sources import Dataset
+from fitdoctor.decomposition.threads import one_thread
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
 from fitdoctor.schemas.errors import parse_json, validate
 from fitdoctor.schemas.experiment import DatasetSource
@@ -116,26 +114,24 @@ class DecompositionWork:
         return self._simulation
 
 
-@cache
-def _libraries() -> Any:
-    import scipy.linalg  # noqa: F401 (it brings a BLAS of its own, which must be loaded to be found)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """One thread adds in one order, and each core already has a piece of its own."""
-    with _libraries().limit(limits=1), np.errstate(all="ignore"):
-        yield
-
-
 def warm_up() -> None:
-    """Compile or load every kernel, so that no job waits for that."""
+    """Loads the kernels that are on disk, so that no job waits for that. The others compile in their first job."""
     from fitdoctor.decomposition import simulation
+    from fitdoctor.decomposition.learners.compiling import only_cached
 
     simulation.warm_up()
-    rows = list(range(40))
-    work = open_work(FloorRequest(source=DatasetSource(kind="dataset", x=rows, y=rows)))
-    work.run_piece(0)
+    with only_cached():
+        _rehearse_floor()
+
+
+def compile_kernels() -> None:
+    """Puts every kernel on disk, as for an image or the cache of a CI run."""
+    from fitdoctor.decomposition import simulation
+
+    simulation.compile_kernels()
+    _rehearse_floor()
+
+
+def _rehearse_floor() -> None:
+    rows = list(map(float, range(MIN_FLOOR_ROWS)))
+    open_work(validate(FloorRequest, {"source": {"kind": "dataset", "x": rows, "y": rows}})).run_piece(0)

@@ -23,15 +23,18 @@ _PARTS = {
 
 
 def outline(result: Decomposition) -> Outline:
-    diagnosis = result.diagnosis
+    diagnosis, best, is_sweep = result.diagnosis, result.best, bool(result.parameter)
+    where = "at the best value" if is_sweep else ""
     return Outline(
-        headline=f"Best {result.parameter}: {position(result.best.value)}",
+        headline=f"Best {result.parameter}: {position(best.value)}"
+        if is_sweep
+        else f"Expected error: {number(best.total)}",
         subject=f"{result.family.replace('_', ' ')}, {_LOSSES[result.loss]}, {result.trials:,} trials",
         tone=tone(diagnosis.verdict, diagnosis.gate),
         summary=result.summary,
         gate=diagnosis.gate,
-        facts=[*_split(result), *_choice(result), Fact("Verdict", VERDICTS[diagnosis.verdict], "at the best value")],
-        tables=[_sweep(result)],
+        facts=[*_split(result), *_choice(result), Fact("Verdict", VERDICTS[diagnosis.verdict], where)],
+        tables=[_sweep(result)] if is_sweep else [],
         actions=diagnosis.actions,
         avoid=diagnosis.avoid,
         warnings=[*result.warnings, *diagnosis.warnings],
@@ -61,12 +64,20 @@ def _split(result: Decomposition) -> Iterator[Fact]:
     yield Fact("Expected error", _with_error(result.best, "total"), "on new data, noise included")
     for field in _terms(result):
         label, meaning = _PARTS[field]
-        yield Fact(label, _with_error(result.best, field), meaning)
+        is_estimate = result.floor and field in ("bias_squared", "noise_variance")
+        yield Fact(label, _with_error(result.best, field), f"an estimate of {meaning}" if is_estimate else meaning)
+    if floor := result.floor:
+        interval = f"an estimate, from {number(floor.low)} to {number(floor.high)} (90% interval)"
+        yield Fact("Best possible", number(floor.best_possible), interval)
 
 
 def _choice(result: Decomposition) -> Iterator[Fact]:
     if result.best.validation_error is not None:
-        yield Fact("Validation error", number(result.best.validation_error), "of one fit; the lowest chose the best")
+        note = "of one fit" + ("; the lowest chose the best" if result.points[1:] else "")
+        yield Fact("Validation error", number(result.best.validation_error), note)
+    if result.diagnosis.dummy is not None:
+        guess = "mean" if result.loss == "squared" else "larger class"
+        yield Fact("Dummy", number(result.diagnosis.dummy), f"always predicting the {guess}")
     if (refit := result.refit) and refit.test_error is not None:
         note = f"refitted on {refit.n_train:,} rows, scored on {refit.n_test:,} others"
         yield Fact("Test error", _estimate(refit.test_error, refit.test_standard_error), note)

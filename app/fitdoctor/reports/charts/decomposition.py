@@ -29,9 +29,12 @@ def draw(sheet: Sheet, result: Decomposition) -> None:
 
 
 def _draw_stacks(sheet: Sheet, result: Decomposition) -> None:
-    points = sorted(result.points, key=lambda point: point.value or 0)
+    points = list(result.points)
+    if all(isinstance(point.value, int | float) for point in points):
+        points.sort(key=lambda point: point.value or 0)
+    names = [position(point.value) for point in points] if result.parameter else [result.family]
     sheet.heading("Expected test error and its parts", f"{_LOSSES[result.loss]}, over {result.trials:,} trials")
-    plot = sheet.plot(named([position(point.value) for point in points]), _error_scale(points), result.parameter)
+    plot = sheet.plot(named(names), _error_scale(points), result.parameter)
     slot = plot.width / len(points)
     roomy = slot >= _CROWDED_BAR
     half = min(0.72 if roomy else 1, _WIDEST_BAR / slot) / 2
@@ -87,7 +90,8 @@ def _mark_bars(plot: Plot, points: Sequence[DecompositionPoint], result: Decompo
     best, y = result.best, plot.y
     chosen = "Best on held-out rows" if result.source == "dataset" else "Best"
     above = y.value_at(min(y(max(best.total, best.bias or 0)) + 0.06, 0.95))
-    plot.marks([(points.index(best), above)], style.BEST, f"{chosen}: {result.parameter} {position(best.value)}")
+    if result.parameter:
+        plot.marks([(points.index(best), above)], style.BEST, f"{chosen}: {result.parameter} {position(best.value)}")
     if beyond := {index: point.total for index, point in enumerate(points) if y(point.total) > 1}:
         label = f"Off the scale, up to {number(max(beyond.values()))}"
         plot.marks([(index, y.value_at(1)) for index in beyond], style.OFF_SCALE, label)
