@@ -235,7 +235,8 @@ def _train_rank(series: Series) -> tuple[Any, ...]:
 
 def _choose_train(trains: list[Series], validation: Series) -> Series | None:
     if matching := [series for series in trains if _same_quantity(series, validation)]:
-        first, *rest = _distinct(_best(matching, _train_rank))
+        # Of two that are named alike, the one with a point for each validation was logged with it.
+        first, *rest = _distinct(_best(matching, lambda series: (*_train_rank(series), len(series) != len(validation))))
         if rest:
             raise _several("train", [first, *rest])
         return first

@@ -155,6 +155,7 @@ def _stack(blocks: dict[Path, Table]) -> Table:
                 counters.setdefault(column.name, []).append(moved.numeric())
             else:
                 table.add(replace(moved, name="/".join(filter(None, (*path, column.name.removesuffix("value"))))))
+        table.lines |= {row + table.length: line for row, line in block.lines.items()}
         table.length += block.length
     for name, parts in counters.items():
         table.add(

@@ -4,11 +4,13 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fitdoctor.readers.cells import read_records
+from fitdoctor.readers.formats.json_documents import read_document
 from fitdoctor.readers.frameworks import Framework, Order
 from fitdoctor.readers.names import counter_kind, meaning_of, plain
 from fitdoctor.readers.table import Checkpoint, Column, Table, require_room
@@ -59,10 +61,11 @@ Sets = dict[str, dict[str, Column]]
 
 
 def adapt(table: Table) -> bool:
-    names = [column.known_as for column in table if not column.meaning.is_fold]
-    library = next((library for library, sign in _SIGNS.items() if any(map(sign.fullmatch, names))), None)
-    if library is None or table.family not in (None, "gradient_boosting") or table.format == "catboost":
-        return table.format == "catboost"
+    if table.format == "catboost" and "iteration" in table.columns:
+        return True
+    library = "catboost" if table.format == "catboost" else _find_library(table)
+    if library is None or table.family not in (None, "gradient_boosting"):
+        return False
     table.recognise(library, "gradient_boosting", _CATBOOST_FIX if library == "catboost" else _FIX)
     sets: Sets = defaultdict(dict)
     for column in table:
@@ -81,9 +84,14 @@ def adapt(table: Table) -> bool:
     if library == "lightgbm" and not is_counted:
         # LightGBM counts its rounds from 1, as best_iteration does. The other two count from 0.
         table.add(Column("round", np.arange(table.length), np.arange(1.0, table.length + 1)))
-    if library == "catboost" and not is_counted and len(sets) > 1:
+    if library == "catboost" and not is_counted:
         table.kept = table.kept or Checkpoint(None)
     return True
+
+
+def _find_library(table: Table) -> str | None:
+    names = [name for column in table if not column.meaning.is_fold for name in {column.name, column.known_as}]
+    return next((library for library, sign in _SIGNS.items() if any(map(sign.fullmatch, names))), None)
 
 
 def _annotate(column: Column, side: str, metric: str, library: str) -> None:
@@ -146,6 +154,9 @@ def _rises(metrics: dict[str, Column]) -> bool:
 
 def read_training(document: dict[str, Any]) -> Table | None:
     """catboost_training.json, whose head lists the sets and metrics that each iteration has a list of scores for."""
+    if document.get("learn") == {}:
+        # get_evals_result() of a ranker, whose training scores are not computed, so that no column names the library.
+        return replace(read_document(document), format="catboost")
     meta, iterations = document.get("meta"), document.get("iterations")
     if not (isinstance(meta, dict) and isinstance(iterations, list) and "learn_metrics" in meta):
         return None

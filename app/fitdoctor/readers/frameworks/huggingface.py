@@ -88,6 +88,7 @@ def _find_loaded(table: Table, loss: Column, end: int) -> bool:
     if table.kept is None or table.kept.step not in steps:
         is_last = same[-1] == len(during) - 1 or np.isnan(steps[-1])
         table.kept = None if is_last else Checkpoint(float(steps[-1]))
+        table.counter = step.name if table.kept else table.counter
     return True
 
 
