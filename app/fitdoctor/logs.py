@@ -4,11 +4,11 @@ from typing import Any
 
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.diagnosis.kinds.runs import compare_runs
-from fitdoctor.diagnosis.selection import select, select_each
 from fitdoctor.options import from_flat
 from fitdoctor.readers import log_bytes, read_log
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.reading import FileOptions, Reading
+from fitdoctor.selection import select, select_each
 
 __all__ = ["compare_runs", "diagnose_log", "read_request", "read_requests"]
 

@@ -16,12 +16,13 @@ def vocabulary(text: str) -> frozenset[str]:
 
 _SIDE_WORDS: dict[Side, str] = {
     "train": "train training trn tr learn",
-    "validation": "val valid validation validate vali va vld dev holdout heldout cv oob oof eval evaluation",
+    "validation": "val valid validation validate validating vali va vld dev holdout heldout cv oob oof eval evaluation "
+    "evaluating",
     "test": "test testing tst te",
 }
 _SIDES = {word: side for side, spellings in _SIDE_WORDS.items() for word in spellings.split()}
 # These yield to another side in the same name: eval_train_loss is a training score.
-_WEAK_SIDES = vocabulary("eval evaluation cv")
+_WEAK_SIDES = vocabulary("eval evaluation evaluating cv")
 _FILLER = vocabulary(
     "mean avg average epoch per metric metrics main set history hist list curve values final pct percent"
 )
@@ -150,7 +151,6 @@ _PARAMETER = re.compile(
     r"|k|kvalue|c|gamma|order|regulari[sz]ation|minsamplessplit|capacity|hidden"
 )
 
-LEARNING_RATE = ("lr", "learningrate")
 _LEARNING_RATE = re.compile(r"(?:^|_)(?:lr|learning_?rate)(?:_|$)")
 _ABOUT_THE_RATE = vocabulary("momentum decay min max base initial warmup scheduler schedule factor gamma")
 _VERSIONS = vocabulary("version variant prompt name config configuration")

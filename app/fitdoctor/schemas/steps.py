@@ -32,5 +32,8 @@ def _goes_on(series: tuple[NDArray[np.float64], ...], start: int, place: int) ->
     for scores in series:
         first, last, next_ = scores[[start, place - 1, place]].tolist()
         if math.isfinite(first + last + next_):
+            if min(first, last, next_) > 0:
+                # As ratios, or a first loss of 100 would make every later start look like the end.
+                first, last, next_ = map(math.log, (first, last, next_))
             return abs(next_ - last) < _SAME_WEIGHTS * abs(first - last)
     return False

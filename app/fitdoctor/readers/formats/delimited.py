@@ -85,8 +85,12 @@ def plain_header(file: File) -> tuple[str, int, Row] | None:
     """The separator, the header's place among the rows that are not empty, and its cells, if the text starts as a
     table: a row of names with rows of as many cells below it. Only the first rows are looked at."""
     head = list(islice(filter(str.strip, file.lines()), HEAD_ROWS))
-    separator = _find_separator(head, file.expects)
-    header = _try(head, separator, file.expects)
+    try:
+        separator = _find_separator(head, file.expects)
+        header = _try(head, separator, file.expects)
+    except InputError:
+        # A line with more cells than a table may have columns, such as a printed list of tokens.
+        return None
     if header is None:
         return None
     rows = [row for row in _rows(head, separator) if "".join(row).strip()]

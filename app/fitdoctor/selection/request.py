@@ -1,21 +1,14 @@
-"""From a log's runs to the request that is judged: which run, and every field that its series can fill."""
+"""One run's series, gathered into every field of a request that they can fill, with an account of what was read."""
 
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
-from posixpath import dirname
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from fitdoctor.diagnosis import pairing
-from fitdoctor.diagnosis.alignment import Evaluations, Points, align
-from fitdoctor.diagnosis.binding import Scored, bind
-from fitdoctor.diagnosis.pairing import Pair
-from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS, MAX_NAME_LENGTH, MAX_RUNS, MAX_SERIES
 from fitdoctor.schemas.metric import find_metric
@@ -24,7 +17,10 @@ from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
 from fitdoctor.schemas.runs import Numbers, Run, Series, Setting, too_many_points
 from fitdoctor.schemas.source import Source, SourceRun
-from fitdoctor.schemas.steps import fresh_starts
+from fitdoctor.selection import pairing
+from fitdoctor.selection.alignment import Evaluations, Points, align
+from fitdoctor.selection.binding import Scored
+from fitdoctor.selection.pairing import Pair
 
 # Enough of a line to recognise it.
 _LINE_SHOWN = 400
@@ -35,7 +31,7 @@ Fields = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class Candidate:
     """A run that could be judged. One history holds several where runs were appended to a file."""
 
     name: str
@@ -46,98 +42,8 @@ class _Candidate:
     stretch: slice
 
 
-def select(runs: Sequence[Run], options: FileOptions) -> Reading:
-    """The request for the run that the options name, or else for the last."""
-    with np.errstate(all="ignore"):
-        candidates, unscored = _list_runs(runs, options)
-        chosen, repairs = _choose_run(candidates, unscored, options.run)
-        request = _Request(chosen, options, is_alone=options.run is not None)
-        if not (options.metric or chosen.run.named) and (bound := bind(options, list(request.metrics()))):
-            reading = select(runs, options.model_copy(update=bound[0]))
-            reading.source.repairs.append(bound[1])
-            return reading
-        return request.finish(repairs, candidates)
-
-
-def select_each(runs: Sequence[Run], options: FileOptions) -> dict[str, Reading]:
-    """The request for each run by itself, by its name."""
-    with np.errstate(all="ignore"):
-        candidates, _ = _list_runs(runs, options)
-        return {each.name: _Request(each, options, is_alone=True).finish([], []) for each in candidates}
-
-
-def _list_runs(runs: Sequence[Run], options: FileOptions) -> tuple[list[_Candidate], list[Run]]:
-    """The runs that can be judged, each under a name of its own, and those that cannot."""
-    candidates: dict[str, _Candidate] = {}
-    faults: dict[Run, InputError] = {}
-    seen: dict[tuple[str, bytes], str] = {}
-    for run in runs:
-        try:
-            found = list(_appended_runs(run, options))
-        except InputError as fault:
-            faults[run] = fault
-            continue
-        # A framework may write one run to two files of its folder.
-        if seen.setdefault((dirname(run.part), found[-1].scores.tobytes()), run.part) != run.part:
-            continue
-        for place, candidate in enumerate(found, 1):
-            name = f"{run.name} #{place}" if run.name and len(found) > 1 else run.name or str(len(candidates) + 1)
-            name = f"{name} #{len(candidates) + 1}" if name in candidates else name
-            candidates[name] = replace(candidate, name=name)
-    if not candidates:
-        if not faults:
-            raise InputError("The file holds no table of scores. Send a training log, such as a CSV file.")
-        run, last = max(reversed(faults.items()), key=lambda item: bool(pairing.held_out(item[0])))
-        raise InputError(f"In {quoted(run.part)}: {last}") if run.part else last
-    last_scored = next(reversed(candidates.values())).run
-    later = runs[runs.index(last_scored) + 1 :]
-    return list(candidates.values()), [run for run in faults if run.part or run in later]
-
-
-def _appended_runs(run: Run, options: FileOptions) -> Iterator[_Candidate]:
-    pair, other_sets = pairing.choose_pair(run, options.metric)
-    if run.kind != "history":
-        yield _Candidate("", run, pair, other_sets, pair.validation.values, slice(None))
-        return
-    evaluations = align(run, pair.validation, pair.train, [])
-    scores = evaluations.means(pair.validation)
-    starts = []
-    if evaluations.steps is not None:
-        train = [evaluations.means(pair.train)] if pair.train and pair.train.name in evaluations.points else []
-        starts = fresh_starts(evaluations.steps, *train, scores)
-    for start, end in pairwise([0, *starts, len(scores)]):
-        yield _Candidate("", run, pair, other_sets, scores[start:end], slice(start, end))
-
-
-def _choose_run(candidates: list[_Candidate], unscored: list[Run], asked: str | None) -> tuple[_Candidate, list[str]]:
-    names = [candidate.name for candidate in candidates]
-    if asked is not None:
-        by_number = {str(place): candidate for place, candidate in enumerate(candidates, 1)}
-        by_name = {candidate.name.casefold(): candidate for candidate in candidates}
-        exact = dict(zip(names, candidates, strict=True))
-        if chosen := exact.get(asked) or (by_number | by_name).get(asked.strip().casefold()):
-            return chosen, []
-        raise InputError(f"run: no run with validation scores is named {quoted(asked)}. Choose from {listed(names)}.")
-    folders = {dirname(candidate.run.part) for candidate in candidates}
-    # An older run must never pass for one that cannot be read.
-    strays = [run.part for run in unscored if dirname(run.part) not in folders]
-    if strays or len({candidate.run.part for candidate in candidates}) > 1:
-        raise InputError(
-            f"There are several logs here, and nothing tells which is the latest: {listed(names + strays)}. "
-            "Name one in run, or send it by itself."
-        )
-    repairs = []
-    if len(candidates) > 1:
-        repairs.append(f"Judged the last of {len(names):,} runs, {quoted(names[-1])}. Set run to pick another.")
-    if later := [run for run in unscored if run.part == candidates[-1].run.part]:
-        repairs.append(f"Passed over {numerals.count(len(later), 'later run')} without the scores to judge.")
-    return candidates[-1], repairs
-
-
-class _Request:
-    """One run's series, gathered into the fields of a request."""
-
-    def __init__(self, candidate: _Candidate, options: FileOptions, is_alone: bool) -> None:
+class Request:
+    def __init__(self, candidate: Candidate, options: FileOptions, is_alone: bool) -> None:
         self.candidate, self.options = candidate, options
         self.run, self.pair = run, pair = candidate.run, candidate.pair
         self.repairs = [*run.repairs]
@@ -207,7 +113,7 @@ class _Request:
     def _steps(self) -> Numbers:
         return np.arange(len(self._own.rows), dtype=float) if self._own.steps is None else self._own.steps
 
-    def finish(self, repairs: list[str], candidates: list[_Candidate]) -> Reading:
+    def finish(self, repairs: list[str], candidates: list[Candidate]) -> Reading:
         run, options, validation = self.run, self.options, self.pair.validation
         if validation.meaning.side == "test" and run.kind == "history" and "validation" not in run.named:
             self.repairs.append(f"Took {quoted(validation.name)} as the validation series.")
@@ -240,7 +146,7 @@ class _Request:
             return {"validation": points(pair.validation), "train": points(pair.train)}
 
         self.sets = [other for other in self.sets if self._was_logged(other.validation)]
-        fields = sides(pair) | self._kept() | {"step_name": run.step_name}
+        fields: Fields = sides(pair) | self._kept() | {"step_name": run.step_name}
         fields |= {
             "steps": None if evaluations.steps is None else evaluations.steps.tolist(),
             "secondary": [_name_metric(other) | sides(_in_one_unit(other)) for other in self.further] or None,
@@ -331,7 +237,7 @@ class _Request:
         self.repairs.append(f"Left out {quoted(pair.train.name)}, which measures something other than validation does.")
         return Pair(pair.validation, None)
 
-    def _source(self, repairs: list[str], candidates: list[_Candidate]) -> Source:
+    def _source(self, repairs: list[str], candidates: list[Candidate]) -> Source:
         run, (validation, train) = self.run, (self.pair.validation, self.pair.train)
         beside = [series for series in self._beside() if series is not train]
         secondary = self.further[0].validation if self.further else None
@@ -365,7 +271,7 @@ def _finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def _listing(candidate: _Candidate) -> SourceRun:
+def _listing(candidate: Candidate) -> SourceRun:
     return SourceRun(name=candidate.name, points=len(candidate.scores), last=_finite(candidate.scores[-1]))
 
 

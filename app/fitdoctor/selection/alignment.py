@@ -64,7 +64,7 @@ def _side_by_side(seeds: list[Evaluations]) -> Evaluations:
     for place, (seed, own) in enumerate(zip(seeds, own_steps, strict=True)):
         for name, values in seed.points.items():
             if name not in points:
-                points[name] = np.ma.masked_all((len(steps), len(seeds)))
+                points[name] = np.ma.MaskedArray(np.full((len(steps), len(seeds)), np.nan), mask=True)
             # Where a seed repeats a step, the later value stays.
             points[name][np.searchsorted(steps, own), place] = values
     repairs = [*dict.fromkeys(repair for seed in seeds for repair in seed.repairs)]

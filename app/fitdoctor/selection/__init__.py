@@ -1,0 +1,137 @@
+"""From a log's runs to the request that is judged.
+
+This file picks the run. pairing.py picks the series, binding.py the metric that a target belongs to, alignment.py
+brings a history's series to the same points, and request.py fills the request's fields.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from posixpath import dirname
+
+import numpy as np
+
+from fitdoctor.schemas import numerals
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.limits import MAX_HISTORY_POINTS, MAX_NAME_LENGTH, MAX_RUNS, MAX_SERIES
+from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.observations import OBSERVATIONS
+from fitdoctor.schemas.quoting import listed, quoted
+from fitdoctor.schemas.reading import FileOptions, Reading
+from fitdoctor.schemas.runs import Numbers, Run, Series, Setting, too_many_points
+from fitdoctor.schemas.source import Source, SourceRun
+from fitdoctor.schemas.steps import fresh_starts
+from fitdoctor.selection import pairing
+from fitdoctor.selection.alignment import Evaluations, Points, align
+from fitdoctor.selection.binding import Scored, bind
+from fitdoctor.selection.pairing import Pair
+from fitdoctor.selection.request import Candidate, Request
+
+__all__ = [
+    "MAX_HISTORY_POINTS",
+    "MAX_NAME_LENGTH",
+    "MAX_RUNS",
+    "MAX_SERIES",
+    "OBSERVATIONS",
+    "Evaluations",
+    "Numbers",
+    "Pair",
+    "Points",
+    "Scored",
+    "Series",
+    "Setting",
+    "Source",
+    "SourceRun",
+    "find_metric",
+    "select",
+    "select_each",
+    "too_many_points",
+]
+
+
+def select(runs: Sequence[Run], options: FileOptions) -> Reading:
+    """The request for the run that the options name, or else for the last."""
+    with np.errstate(all="ignore"):
+        candidates, unscored = _list_runs(runs, options)
+        chosen, repairs = _choose_run(candidates, unscored, options.run)
+        request = Request(chosen, options, is_alone=options.run is not None)
+        if not (options.metric or chosen.run.named) and (bound := bind(options, list(request.metrics()))):
+            reading = select(runs, options.model_copy(update=bound[0]))
+            reading.source.repairs.append(bound[1])
+            return reading
+        return request.finish(repairs, candidates)
+
+
+def select_each(runs: Sequence[Run], options: FileOptions) -> dict[str, Reading]:
+    """The request for each run by itself, by its name."""
+    with np.errstate(all="ignore"):
+        candidates, _ = _list_runs(runs, options)
+        return {each.name: Request(each, options, is_alone=True).finish([], []) for each in candidates}
+
+
+def _list_runs(runs: Sequence[Run], options: FileOptions) -> tuple[list[Candidate], list[Run]]:
+    """The runs that can be judged, each under a name of its own, and those that cannot."""
+    candidates: dict[str, Candidate] = {}
+    faults: dict[Run, InputError] = {}
+    seen: dict[tuple[str, bytes], str] = {}
+    for run in runs:
+        try:
+            found = list(_appended_runs(run, options))
+        except InputError as fault:
+            faults[run] = fault
+            continue
+        # A framework may write one run to two files of its folder.
+        if seen.setdefault((dirname(run.part), found[-1].scores.tobytes()), run.part) != run.part:
+            continue
+        for place, candidate in enumerate(found, 1):
+            name = f"{run.name} #{place}" if run.name and len(found) > 1 else run.name or str(len(candidates) + 1)
+            name = f"{name} #{len(candidates) + 1}" if name in candidates else name
+            candidates[name] = replace(candidate, name=name)
+    if not candidates:
+        if not faults:
+            raise InputError("The file holds no table of scores. Send a training log, such as a CSV file.")
+        run, last = max(reversed(faults.items()), key=lambda item: bool(pairing.held_out(item[0])))
+        raise InputError(f"In {quoted(run.part)}: {last}") if run.part else last
+    last_scored = next(reversed(candidates.values())).run
+    later = runs[runs.index(last_scored) + 1 :]
+    return list(candidates.values()), [run for run in faults if run.part or run in later]
+
+
+def _appended_runs(run: Run, options: FileOptions) -> Iterator[Candidate]:
+    pair, other_sets = pairing.choose_pair(run, options.metric)
+    if run.kind != "history":
+        yield Candidate("", run, pair, other_sets, pair.validation.values, slice(None))
+        return
+    evaluations = align(run, pair.validation, pair.train, [])
+    scores = evaluations.means(pair.validation)
+    starts = []
+    if evaluations.steps is not None:
+        train = [evaluations.means(pair.train)] if pair.train and pair.train.name in evaluations.points else []
+        starts = fresh_starts(evaluations.steps, *train, scores)
+    for start, end in pairwise([0, *starts, len(scores)]):
+        yield Candidate("", run, pair, other_sets, scores[start:end], slice(start, end))
+
+
+def _choose_run(candidates: list[Candidate], unscored: list[Run], asked: str | None) -> tuple[Candidate, list[str]]:
+    names = [candidate.name for candidate in candidates]
+    if asked is not None:
+        by_number = {str(place): candidate for place, candidate in enumerate(candidates, 1)}
+        by_name = {candidate.name.casefold(): candidate for candidate in candidates}
+        exact = dict(zip(names, candidates, strict=True))
+        if chosen := exact.get(asked) or (by_number | by_name).get(asked.strip().casefold()):
+            return chosen, []
+        raise InputError(f"run: no run with validation scores is named {quoted(asked)}. Choose from {listed(names)}.")
+    folders = {dirname(candidate.run.part) for candidate in candidates}
+    # An older run must never pass for one that cannot be read.
+    strays = [run.part for run in unscored if dirname(run.part) not in folders]
+    if strays or len({candidate.run.part for candidate in candidates}) > 1:
+        raise InputError(
+            f"There are several logs here, and nothing tells which is the latest: {listed(names + strays)}. "
+            "Name one in run, or send it by itself."
+        )
+    repairs = []
+    if len(candidates) > 1:
+        repairs.append(f"Judged the last of {len(names):,} runs, {quoted(names[-1])}. Set run to pick another.")
+    if later := [run for run in unscored if run.part == candidates[-1].run.part]:
+        repairs.append(f"Passed over {numerals.count(len(later), 'later run')} without the scores to judge.")
+    return candidates[-1], repairs
