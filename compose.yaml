@@ -18,6 +18,8 @@ x-fitdoctor: &fitdoctor
     # Apart from the URL, where some characters would need escaping.
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?choose a password for the database}
     FITDOCTOR_API_KEY: ${FITDOCTOR_API_KEY:-}
+    # Without a key, a name has to be listed, or another site's page could pass itself off as this service's own.
+    FITDOCTOR_ALLOWED_HOSTS: localhost,${FITDOCTOR_ALLOWED_HOSTS:-${FITDOCTOR_API_KEY:+*}}
     FITDOCTOR_CORS_ORIGINS: ${FITDOCTOR_CORS_ORIGINS:-}
 
 services:

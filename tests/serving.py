@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,9 +11,11 @@ import time
 from pathlib import Path
 
 import httpx
+import pytest
 
 # Generous, for a machine that is busy with other things.
 DEADLINE = 180
+FITDOCTOR = [sys.executable, "-m", "fitdoctor"]
 
 
 def free_port():
@@ -30,6 +33,42 @@ def wait_until(condition):
     return value
 
 
+def installed(program, path=None):
+    """Where a program is. Without it the test is skipped, or fails in CI."""
+    if not (found := shutil.which(program, path=path)):
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"{program} is not installed")
+    return found
+
+
+class Program:
+    """A running command, without the developer's FITDOCTOR_* settings. Leaving `with` kills all that it started."""
+
+    def __init__(self, log, command, **environment):
+        self.log = log
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("FITDOCTOR_")}
+        with log.open("ab") as output:
+            self.process = subprocess.Popen(
+                command, env=inherited | environment, stdout=output, stderr=output, start_new_session=True
+            )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def end(self, number):
+        """Signal the program alone, and not its children. Returns its exit status."""
+        self.process.send_signal(number)
+        return self.process.wait(DEADLINE)
+
+    def kill(self):
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+
 class Service(httpx.Client):
     """A client of a service of its own: `with Service(folder, "--no-worker", FITDOCTOR_API_KEY="key") as api:`."""
 
@@ -38,17 +77,14 @@ class Service(httpx.Client):
         self.url = f"http://127.0.0.1:{self.port}"
         super().__init__(base_url=self.url, timeout=DEADLINE, trust_env=False)
         self.log = Path(folder) / f"service-{self.port}.log"
-        self._command = [sys.executable, "-m", "fitdoctor", "serve", "--port", str(self.port), *arguments]
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("FITDOCTOR_")}
+        self._command = [*FITDOCTOR, "serve", "--port", str(self.port), *arguments]
         defaults = {"FITDOCTOR_DATABASE_URL": f"sqlite:///{folder}/jobs.sqlite", "FITDOCTOR_JOB_PROCESSES": "1"}
-        self._environment = {**inherited, **defaults, **environment}
+        self._environment = defaults | environment
 
     def __enter__(self):
         super().__enter__()
-        with self.log.open("ab") as output:
-            self.process = subprocess.Popen(
-                self._command, env=self._environment, stdout=output, stderr=output, start_new_session=True
-            )
+        self._program = Program(self.log, self._command, **self._environment)
+        self.process = self._program.process
         try:
             wait_until(self._is_ready)
         except BaseException:
@@ -68,11 +104,8 @@ class Service(httpx.Client):
 
     def stop(self):
         """SIGTERM, as an orchestrator sends it. Returns the exit status."""
-        self.process.terminate()
-        return self.process.wait(DEADLINE)
+        return self._program.end(signal.SIGTERM)
 
     def kill(self):
         """SIGKILL, to the service and every process that it started."""
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
+        self._program.kill()

@@ -7,18 +7,26 @@ import sqlalchemy as sa
 
 from fitdoctor.jobs.database import Database
 from fitdoctor.jobs.settings import JobSettings
+from tests.postgres import Postgres
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """A throwaway server, unless TEST_POSTGRES_URL names one."""
+    if url := os.environ.get("TEST_POSTGRES_URL"):
+        yield url
+    else:
+        with Postgres() as server:
+            yield server.url
 
 
 @pytest.fixture
-def postgres_url():
-    """An empty database on the server that TEST_POSTGRES_URL names."""
-    if not (server := os.environ.get("TEST_POSTGRES_URL")):
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("no PostgreSQL: set TEST_POSTGRES_URL, or run `.ci/with-postgres make test`")
+def postgres_url(postgres_server):
+    """An empty database."""
     name = f"test_{uuid.uuid4().hex}"
-    with psycopg.connect(server, autocommit=True) as admin:
+    with psycopg.connect(postgres_server, autocommit=True) as admin:
         admin.execute(f"CREATE DATABASE {name}")
-        yield sa.make_url(server).set(database=name).render_as_string(hide_password=False)
+        yield sa.make_url(postgres_server).set(database=name).render_as_string(hide_password=False)
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 

@@ -1,10 +1,6 @@
 """Jobs of known sizes, and real workers to run them."""
 
-import contextlib
-import os
-import signal
 import subprocess
-import sys
 from functools import cache
 
 import numpy as np
@@ -14,7 +10,7 @@ from fitdoctor.decomposition import decompose, plan
 from fitdoctor.jobs.database import Database
 from fitdoctor.jobs.settings import JobSettings
 from fitdoctor.schemas.experiment import DecompositionRequest
-from tests.serving import DEADLINE, wait_until
+from tests.serving import FITDOCTOR, Program, wait_until
 
 JOBS = "/v1/decompose/jobs"
 SINE = {"kind": "function", "expression": "sin(2*pi*x)", "noise_sd": 0.15, "n_train": 25}
@@ -71,30 +67,5 @@ def group_is_gone(process):
     return not any(int(group) == process.pid and not state.startswith("Z") for group, state in members)
 
 
-class Worker:
-    """A `fitdoctor worker` with one computing process."""
-
-    def __init__(self, log, url, **environment):
-        self.log = log
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("FITDOCTOR_")}
-        with log.open("ab") as output:
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", "fitdoctor", "worker", "--processes", "1"],
-                env={**inherited, "FITDOCTOR_DATABASE_URL": url, **environment},
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
-
-    def end(self, number):
-        """Signal the worker alone, and not its children. Returns its exit status."""
-        self.process.send_signal(number)
-        return self.process.wait(DEADLINE)
+def start_worker(log, url, **environment):
+    return Program(log, [*FITDOCTOR, "worker", "--processes", "1"], FITDOCTOR_DATABASE_URL=url, **environment)

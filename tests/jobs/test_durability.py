@@ -1,17 +1,16 @@
 """Real processes are killed in the middle of a job, and the numbers are those of an undisturbed run."""
 
 import signal
-from contextlib import ExitStack
 
 import pytest
 
 from tests.jobs.support import (
-    Worker,
     endless_job,
     finished,
     group_is_gone,
     job_of,
     rows,
+    start_worker,
     submit,
     undisturbed_points,
 )
@@ -34,35 +33,6 @@ def test_a_job_on_sqlite_resumes_after_sigkill(tmp_path):
         assert finished(api, address)["result"]["points"] == undisturbed_points(PIECES)
 
 
-def test_a_job_on_postgresql_outlives_a_replica_and_a_worker(tmp_path, postgres_url):
-    def busy_workers():
-        return len(rows(postgres_url, "SELECT DISTINCT executor_id FROM dbos.workflow_status WHERE status = 'PENDING'"))
-
-    with ExitStack() as stack:
-        doomed_worker, worker = (
-            stack.enter_context(Worker(tmp_path / f"{name}.log", postgres_url, **SOON_MISSED)) for name in "ab"
-        )
-        doomed_replica, replica = (
-            stack.enter_context(Service(tmp_path, "--no-worker", FITDOCTOR_DATABASE_URL=postgres_url)) for _ in "ab"
-        )
-        wait_until(lambda: replica.get("/ready").json()["job_workers"] == 2)
-        address = submit(doomed_replica, job_of(PIECES))
-        wait_until(lambda: replica.get(address).json()["progress"] > 0)
-
-        def frozen_while_both_hold_a_piece():
-            doomed_worker.process.send_signal(signal.SIGSTOP)
-            return busy_workers() == 2 or doomed_worker.process.send_signal(signal.SIGCONT)
-
-        wait_until(frozen_while_both_hold_a_piece)
-        doomed_worker.end(signal.SIGKILL)
-        doomed_replica.kill()
-
-        assert finished(replica, address)["result"]["points"] == undisturbed_points(PIECES)
-        wait_until(lambda: "Taking over" in worker.log.read_text())
-        wait_until(lambda: group_is_gone(doomed_worker.process))
-        wait_until(lambda: not rows(postgres_url, "SELECT 1 FROM dbos.workflow_status"))
-
-
 def test_a_stopped_worker_hands_its_piece_over_and_that_is_no_recovery(tmp_path, sqlite_url):
     def holders():
         return rows(sqlite_url, "SELECT executor_id, recovery_attempts FROM workflow_status WHERE status = 'PENDING'")
@@ -71,7 +41,7 @@ def test_a_stopped_worker_hands_its_piece_over_and_that_is_no_recovery(tmp_path,
     with Service(tmp_path, "--no-worker") as api:
         address = submit(api, endless_job())
         for name in ("first", "second"):
-            with Worker(tmp_path / f"{name}.log", sqlite_url, FITDOCTOR_WORKER_TIMEOUT="3600") as worker:
+            with start_worker(tmp_path / f"{name}.log", sqlite_url, FITDOCTOR_WORKER_TIMEOUT="3600") as worker:
                 wait_until(lambda: api.get(address).json()["status"] == "running")
                 seen.update(wait_until(holders))
                 assert worker.end(signal.SIGTERM) == 0

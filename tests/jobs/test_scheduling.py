@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.jobs.support import JOBS, SMALL, Worker, endless_job, finished, job_of, rows, submit
+from tests.jobs.support import JOBS, SMALL, endless_job, finished, job_of, rows, start_worker, submit
 from tests.serving import Service, wait_until
 
 pytestmark = pytest.mark.slow
@@ -42,7 +42,9 @@ def test_a_full_queue_refuses_and_a_cancel_frees_both_place_and_process(api):
 
 
 def test_a_job_times_out_and_then_expires(tmp_path, sqlite_url):
-    worker = Worker(tmp_path / "worker.log", sqlite_url, FITDOCTOR_JOB_TIME_LIMIT="0.5", FITDOCTOR_JOB_RETENTION="3")
+    worker = start_worker(
+        tmp_path / "worker.log", sqlite_url, FITDOCTOR_JOB_TIME_LIMIT="0.5", FITDOCTOR_JOB_RETENTION="3"
+    )
     with worker, Service(tmp_path, "--no-worker", FITDOCTOR_JOB_RETENTION="3") as api:
         job = api.post(JOBS, json=endless_job(), params={"wait": 60}).json()
         assert job["status"] == "timed_out"
