@@ -39,13 +39,13 @@ services:
       replicas: 2
 
   balancer:
-    image: caddy:2-alpine
+    image: nginx:stable-alpine
     restart: unless-stopped
     depends_on: [api]
     ports: ["${FITDOCTOR_PUBLISH:-127.0.0.1:8000}:8000"]
     configs:
       - source: balancer
-        target: /etc/caddy/Caddyfile
+        target: /etc/nginx/conf.d/default.conf
 
   database:
     image: postgres:17-alpine
@@ -63,18 +63,23 @@ services:
 configs:
   balancer:
     content: |
-      {
-        admin off
-      }
-      :8000 {
-        reverse_proxy {
-          dynamic a api 8000 {
-            refresh 5s
-          }
-          lb_try_duration 10s
-          transport http {
-            keepalive 60s
-          }
+      server {
+        listen 8000;
+        # The service logs each request itself, and leaves out the job's id, which a URL would give away.
+        access_log off;
+        # The service has its own limits on size and time, and explains them.
+        client_max_body_size 0;
+        proxy_request_buffering off;
+        proxy_read_timeout 1h;
+        # Docker's DNS lists the replicas. A name in a variable is looked up again as they come and go.
+        resolver 127.0.0.11 valid=5s ipv6=off;
+        set $$replicas api:8000;
+        location / {
+          proxy_pass http://$$replicas;
+          proxy_http_version 1.1;
+          proxy_set_header Host $$http_host;
+          # A request that cannot connect to one replica goes to the next.
+          proxy_connect_timeout 2s;
         }
       }
 

@@ -3,7 +3,7 @@
 Only addresses differ. Each replica listens on a loopback address of its own, which a stand-in for Docker's DNS gives.
 """
 
-import json
+import os
 import signal
 import socketserver
 import struct
@@ -59,23 +59,22 @@ def dns_server():
     with socketserver.UDPServer(("127.0.0.1", 0), DockersDns) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            yield "udp/{}:{}".format(*server.server_address)
+            yield "{}:{}".format(*server.server_address)
         finally:
             server.shutdown()
 
 
 def balancer(folder, port, resolver):
-    caddy, caddyfile = installed("caddy"), folder / "Caddyfile"
-    caddyfile.write_text(COMPOSE["configs"]["balancer"]["content"])
-    config = json.loads(subprocess.check_output([caddy, "adapt", "--config", caddyfile]))
-    (server,) = config["apps"]["http"]["servers"].values()
-    upstreams = server["routes"][0]["handle"][0]["dynamic_upstreams"]
-    assert (server["listen"], upstreams["name"], upstreams["port"]) == ([":8000"], "api", "8000")
-    server["listen"] = [f"127.0.0.1:{port}"]
-    upstreams.update(port=str(port), resolver={"addresses": [resolver]})
-    (folder / "caddy.json").write_text(json.dumps(config))
-    homes = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(folder))
-    return Program(folder / "balancer.log", [caddy, "run", "--config", folder / "caddy.json"], **homes)
+    server = COMPOSE["configs"]["balancer"]["content"].replace("$$", "$")
+    addresses = {"listen 8000": f"listen 127.0.0.1:{port}", "api:8000": f"api:{port}", "127.0.0.11": resolver}
+    for in_compose, here in addresses.items():
+        assert in_compose in server
+        server = server.replace(in_compose, here)
+    # What the image's own nginx.conf puts around that file.
+    paths = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (file := folder / "nginx.conf").write_text(f"daemon off; pid pid; events {{}} http {{ {paths}\n{server} }}")
+    nginx = installed("nginx", f"{os.environ['PATH']}:/usr/sbin")
+    return Program(folder / "balancer.log", [nginx, "-e", "stderr", "-p", folder, "-c", file])
 
 
 def readiness(url):
