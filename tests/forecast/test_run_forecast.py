@@ -68,7 +68,7 @@ def test_five_points_are_the_fewest():
 def test_units_change_nothing(factor):
     scaled = forecast_run(LoggedRun(500 * STEPS, factor * FALLING.validation, factor * FALLING.train, family="network"))
     plain = forecast_run(FALLING)
-    assert figures(scaled) / [factor, factor, factor, 1, 1, 1] == approx(figures(plain), abs=1e-4)
+    assert figures(scaled) / [factor, factor, factor, 1, 1, 1, 1] == approx(figures(plain), abs=1e-4)
     assert scaled.at([500 * 70])[0].error / factor == approx(plain.at([70])[0].error, rel=1e-4)
 
 

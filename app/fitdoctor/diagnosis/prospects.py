@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,10 +39,12 @@ class Prospects:
     """The fitted forecast in the request's own terms, held to its best possible score."""
 
     def __init__(self, run: TrainingRun, validation: Series, forecast: run_forecast.RunForecast) -> None:
-        self.run, self.validation, self.forecast, self.scale = run, validation, forecast, validation.scale
+        self.run, self.forecast, self.scale = run, forecast, validation.scale
         self.last = float(run.steps[validation.end])
         baseline = run.criteria.baseline
-        self.floor = -math.inf if baseline is None else min(baseline.low, validation.lowest)
+        self.lowest = validation.lowest
+        self.floor = -math.inf if baseline is None else min(baseline.low, self.lowest)
+        self.has_room = self.floor < self.lowest - HELPFUL_SHARE * abs(self.lowest)
         asked = [2 * self.last] if run.request.forecast_steps is None else run.request.forecast_steps
         *self.asked, self.twice = forecast.at([*asked, 2 * self.last])
         target = run.criteria.target
@@ -61,22 +64,23 @@ class Prospects:
             "evidence": Evidence(basis=self.forecast.basis, familiar=self.forecast.familiar),
         }
 
-    @property
+    @cached_property
     def likely(self) -> Likely:
         verdict, chance = max(self.forecast.likely.items(), key=lambda each: each[1])
         return Likely.model_validate({"verdict": verdict, "probability": min(round(chance, 3), SUREST)})
 
     @property
     def label(self) -> str:
-        likely, gains = self.likely, {each.action: each.expected_gain for each in self.forecast.prospects}
-        odds = f"({probability(likely.probability)})"
+        likely, changes = self.likely, {each.action: each for each in self.forecast.prospects}
+        odds, is_sure = f"({probability(likely.probability)})", likely.probability >= LIKELY and self.forecast.familiar
         if likely.verdict == "good_fit":
-            return f"{'Little' if likely.probability >= LIKELY else 'Possibly little'} left to gain from tuning {odds}"
+            return f"{'Little' if is_sure else 'Possibly little'} left to gain from tuning {odds}"
         state = "overfitting"
         if likely.verdict == "underfitting":
-            needs_size = gains.get("increase_capacity", 0.0) > max(gains.get("train_longer", 0.0), _WORTH_A_RUN)
-            state = "underfitting" if needs_size or not self.is_likely_to_help(self.twice) else "undertrained"
-        return f"{'Probably' if likely.probability >= LIKELY else 'Possibly'} {state} {odds}"
+            needs_size = bool(changes) and changes["increase_capacity"].merit > changes["train_longer"].merit
+            needs_steps = self.is_likely_to_help(changes.get("train_longer", self.twice))
+            state = "undertrained" if needs_steps and not needs_size else "underfitting"
+        return f"{'Probably' if is_sure else 'Possibly'} {state} {odds}"
 
     @property
     def untested_reach(self) -> float | None:
@@ -91,9 +95,9 @@ class Prospects:
         for each in self.forecast.prospects:
             is_worth_it = each.expected_gain >= _WORTH_A_RUN and self._p_helps(each) >= _SOMETIMES
             is_worth_it &= each.action not in contrary or self.is_likely_to_help(each)
-            yield self._candidate(each.action, each.change, each, each.expected_gain, is_worth_it)
+            yield self._candidate(each.action, each.change, each, each.merit, is_worth_it)
         if not self.forecast.prospects:
-            gain = 1 - self.twice.error / self.validation.lowest if self.validation.lowest > 0 else 0.0
+            gain = 1 - self.twice.error / self.lowest if self.lowest > 0 else 0.0
             yield self._candidate(
                 "train_longer", "Twice the steps", self.twice, gain, self.is_likely_to_help(self.twice)
             )
@@ -119,7 +123,7 @@ class Prospects:
     ) -> Candidate:
         unit = self.run.request.step_name
         change = change.replace("the steps", f"the {unit}s") if unit in ("epoch", "round", "iteration") else change
-        now = self.validation.lowest
+        now = self.lowest
         later, low, high = (max(error, self.floor) for error in (ahead.error, ahead.low, ahead.high))
         shown = rough([self.scale.score(error) for error in (now, later, low, high)], self.scale.unit)
         span = " to ".join(reversed(shown[2:]) if self.scale.metric.higher_is_better else shown[2:])
@@ -138,9 +142,7 @@ class Prospects:
         )
 
     def _p_helps(self, ahead: run_forecast.Ahead | run_forecast.Prospect) -> float:
-        lowest = self.validation.lowest
-        has_room = self.floor < lowest - HELPFUL_SHARE * abs(lowest)
-        return min(round(ahead.p_helps, 3), SUREST) if has_room else 0.0
+        return min(round(ahead.p_helps, 3), SUREST) if self.has_room else 0.0
 
     def _figures(self, ahead: run_forecast.Ahead | run_forecast.Prospect) -> dict[str, float]:
         middle, *ends = (self.scale.score(max(error, self.floor)) for error in (ahead.error, ahead.low, ahead.high))

@@ -1,5 +1,6 @@
 """Where a training run is going, and what each change to it would give, by what happened to runs like it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -53,6 +54,7 @@ _BASIS: dict[Family | None, str] = {
 _BEYOND = np.array([1, 2, 3, 4, 6])
 _FADED = 1 - 0.5**_BEYOND
 _DOUBLINGS = np.concatenate([[0], HORIZONS, HORIZONS[-1] + _BEYOND])
+_PLACES = np.arange(len(_DOUBLINGS), dtype=float)
 # The log odds of the ends of a 90% interval.
 _END_ODDS = np.log(19)
 
@@ -90,12 +92,14 @@ class Prospect(NamedTuple):
     p_hurts: float
     expected_gain: float
     """The share of the best error so far that is saved on average; negative where the change hurts."""
+    merit: float
+    """That gain, less a cost for the risk of hurting."""
 
 
 @dataclass(frozen=True)
 class RunForecast:
     prospects: list[Prospect]
-    """The largest expected gain first, less a cost for the risk of hurting. Empty where the family is not known."""
+    """In order of merit. Empty where the family is not known."""
     likely: dict[str, float]
     """A probability for each of underfitting, overfitting and good_fit."""
     basis: str
@@ -129,8 +133,9 @@ class RunForecast:
             seen = float(self._run.validation[: max(int(steps.searchsorted(step, side="right")), 1)].min())
             return Ahead(step, seen, seen, seen, 0.0, True)
         growth = (step - float(steps[-1])) / self._length
-        doublings = np.log2(1 + growth * self._described.pace)
-        error, low, high, p_helps = (float(np.interp(doublings, _DOUBLINGS, row)) for row in self._path)
+        place = np.interp(math.log2(1 + growth * self._described.pace), _DOUBLINGS, _PLACES)
+        before, after = self._path[:, math.floor(place)], self._path[:, math.ceil(place)]
+        error, low, high, p_helps = (before + place % 1 * (after - before)).tolist()
         return Ahead(step, error, low, high, p_helps, growth + 1 <= TESTED_GROWTH)
 
     def _crossing(self, errors: Array, error: float) -> float | None:
@@ -187,8 +192,8 @@ def _prospects(table: Array, family: Family, schedule_ended: bool) -> list[Prosp
         words = words | {"train_longer": _STRETCHED}
     else:
         figures["train_longer"] = columns[TWICE]
-    ranked = sorted(words, key=lambda action: -figures[action][-1])
-    return [Prospect(action, words[action], *figures[action][:-1]) for action in ranked]
+    prospects = [Prospect(action, change, *figures[action]) for action, change in words.items()]
+    return sorted(prospects, key=lambda prospect: -prospect.merit)
 
 
 def _path(ratios: Array, p_helps: Array, described: Described) -> Array:
