@@ -15,6 +15,8 @@ FOREST_TREES, BOOSTED_DEPTH, NETWORK_PASSES = 100, 3, 200
 ROWS_FOR_ADAM = 2_000
 # The most rows whose kernel matrix is held whole. A power of two.
 KERNEL_ROWS = 4_096
+# With more, a k-d tree visits so many rows that measuring every distance is quicker.
+TREE_SEARCH_FEATURES = 5
 
 
 class Shape(NamedTuple):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fitdoctor.decomposition.arrays import Floats, Integers
 from fitdoctor.decomposition.learners.chance import STEP, below, mix
 from fitdoctor.decomposition.learners.compiling import Singles, compiled, inlined
+from fitdoctor.decomposition.learners.elementary import highest
 
 # Gains that agree this closely differ only by rounding, which must not settle a tie.
 _TIED = 1e-12
@@ -182,15 +183,6 @@ def count_classes(rows: Integers, y: Floats, weights: Floats, by_class: Floats) 
     for row in rows:
         by_class[np.uint32(y[row])] += weights[row]
     return highest(by_class)
-
-
-@inlined
-def highest(scores: Floats) -> int:
-    best = 0
-    for label in range(len(scores)):
-        if scores[label] > scores[best]:
-            best = label
-    return best
 
 
 @inlined

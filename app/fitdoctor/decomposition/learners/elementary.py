@@ -1,9 +1,13 @@
-"""exp and log in single precision. numba's own call the C library number by number, which is several times slower."""
+"""Small functions for inner loops.
+
+numba's own exp and log call the C library number by number. These are in single precision, and vectorize.
+"""
 
 import math
 
 import numpy as np
 
+from fitdoctor.decomposition.arrays import Floats
 from fitdoctor.decomposition.learners.compiling import inlined
 
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
@@ -40,3 +44,13 @@ def log(x: np.float32) -> np.float32:
     bits = np.float32(x).view(np.int32)
     twos = np.int32((bits >> _MANTISSA_BITS) - _BIAS)
     return np.float32(twos) * _LOG_2 + log1p(np.int32(bits - (twos << _MANTISSA_BITS)).view(np.float32) - ONE)
+
+
+@inlined
+def highest(scores: Floats) -> int:
+    """The place of the highest, or the first of several."""
+    best = 0
+    for label in range(len(scores)):
+        if scores[label] > scores[best]:
+            best = label
+    return best

@@ -1,18 +1,19 @@
 """k nearest neighbours. Rows are sorted by distance once, and each trial walks that order through its counts."""
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
 from fitdoctor.decomposition.arrays import Flags, Floats, Integers, Seeds
 from fitdoctor.decomposition.families import neighbor_depth
 from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup
 from fitdoctor.decomposition.learners.chance import STEP, below, mix
 from fitdoctor.decomposition.learners.compiling import compiled, inlined
+from fitdoctor.decomposition.learners.elementary import highest
+from fitdoctor.decomposition.learners.search import nearest_rows
 
-# Distances that agree this closely differ only by rounding.
-_TIED = 1e-9
-# With more, a tree visits most rows anyway for this many neighbours.
-_TREE_FEATURES = 4
+# Squared distances that agree this closely differ only by rounding.
+_TIED = 2e-9
+# With fewer trials or more classes than these, walking the trials together saves nothing.
+_FEWEST_LANES, _MOST_CLASSES = 8, 16
 # A row is nearly always drawn this often at most. Writing that many copies blindly saves a branch.
 _USUAL_COPIES = 4
 
@@ -23,19 +24,26 @@ class Neighbors(Learner):
     def __init__(self, setup: Setup, x: Floats, at: Floats) -> None:
         super().__init__(setup, x, at)
         self._ks = setup.values.astype(np.int64)
-        # Shuffled, or a tie that reaches past the depth would always go to the top of the table.
-        shuffled, centre = np.random.default_rng(0).permutation(len(x)), x.mean(axis=0)
-        algorithm = "kd_tree" if x.shape[1] <= _TREE_FEATURES else "brute"
-        search = NearestNeighbors(n_neighbors=neighbor_depth(self._ks[-1], len(x)), algorithm=algorithm)
-        search.fit(x[shuffled] - centre)
-        distances, nearest = search.kneighbors(at - centre)
-        self._nearest = shuffled[nearest]
-        self._ties_next = np.diff(distances, append=np.inf) <= _TIED * distances
+        self._searches: dict[int, tuple[Integers, Flags]] = {}
 
     def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
-        fitted, drawn = self.blank(len(counts)), counts.astype(np.int64)
-        _walk(self._nearest, self._ties_next, y, drawn, seeds, self._ks, self.setup.classes, fitted.predictions)
+        fitted, k, classes = self.blank(len(counts)), int(self._ks[-1]), self.setup.classes
+        nearest, ties_next = self._search(min(k + 1, len(self.x)) if counts.all() else neighbor_depth(k, len(self.x)))
+        is_plain = np.zeros(len(self.at), bool)
+        if len(y) == 1 and len(counts) >= _FEWEST_LANES and classes <= _MOST_CLASSES:
+            lanes = counts.T.astype(np.int32, order="C")
+            _walk_together(nearest, ties_next, y[0], lanes, self._ks, classes, fitted.predictions, is_plain)
+        _walk(np.flatnonzero(~is_plain), nearest, ties_next, y, counts, seeds, self._ks, classes, fitted.predictions)
         return fitted
+
+    def _search(self, depth: int) -> tuple[Integers, Flags]:
+        """Each point's nearest rows, and which of them are as near as the next."""
+        if depth not in self._searches:
+            # Shuffled, or a tie that reaches past the depth would always go to the top of the table.
+            shuffled = np.random.default_rng(0).permutation(len(self.x))
+            distances, nearest = nearest_rows(self.x[shuffled], np.ascontiguousarray(self.at), depth)
+            self._searches[depth] = shuffled[nearest], np.diff(distances, append=np.inf) <= _TIED * distances
+        return self._searches[depth]
 
     @classmethod
     def predict_fresh(cls, setup: Setup, x: Floats, y: Floats, at: Floats, seeds: Seeds) -> Fitted:
@@ -47,11 +55,67 @@ class Neighbors(Learner):
 
 
 @compiled
-def _walk(
+def _walk_together(
     nearest: Integers,
     ties_next: Flags,
     y: Floats,
     counts: Integers,
+    ks: Integers,
+    classes: int,
+    predictions: Floats,
+    is_plain: Flags,
+) -> None:
+    """A lane is a trial, and `counts` is (rows, lanes). Marks the points that met no tie, and leaves the others."""
+    lanes = counts.shape[1]
+    found, totals = np.empty(lanes, np.int32), np.empty((len(ks), max(classes, 1), lanes))
+    for point in range(len(nearest)):
+        is_plain[point] = _add_nearest(nearest[point], ties_next[point], y, counts, ks, classes, found, totals)
+        for value in range(len(ks) if is_plain[point] else 0):
+            own, share = totals[value], 1 / ks[value]
+            for lane in range(lanes):
+                predictions[lane, value, point] = highest(own[:, lane]) if classes else own[0, lane] * share
+
+
+@inlined
+def _add_nearest(
+    nearest: Integers,
+    ties_next: Flags,
+    y: Floats,
+    counts: Integers,
+    ks: Integers,
+    classes: int,
+    found: Integers,
+    totals: Floats,
+) -> bool:
+    """Fills `totals` with the sum of each k's targets, or with its votes. False at a tie."""
+    found.fill(0)
+    totals.fill(0)
+    fewest = np.int32(0)
+    for rank in range(len(nearest)):
+        if ties_next[rank]:
+            return False
+        drawn, target = counts[nearest[rank]], y[nearest[rank]]
+        label, amount = (int(target), 1.0) if classes else (0, target)
+        for value in range(len(ks)):
+            total, k = totals[value, label], np.int32(ks[value])
+            for lane in range(len(found) if fewest < k else 0):
+                total[lane] += amount * min(drawn[lane], max(np.int32(k - found[lane]), np.int32(0)))
+        fewest = np.int32(ks[-1])
+        for lane in range(len(found)):
+            found[lane] += drawn[lane]
+            fewest = min(fewest, found[lane])
+        if fewest == ks[-1]:
+            break
+    return True
+
+
+@compiled
+def _walk(
+    points: Integers,
+    nearest: Integers,
+    ties_next: Flags,
+    y: Floats,
+    counts: Floats,
     seeds: Seeds,
     ks: Integers,
     classes: int,
@@ -60,15 +124,15 @@ def _walk(
     near, votes = np.zeros(counts.shape[1] + _USUAL_COPIES), np.zeros(classes, np.int64)
     for trial in range(len(counts)):
         targets, drawn = y[trial % len(y)], counts[trial]
-        for point in range(len(nearest)):
+        for point in points:
             found = tie_start = 0
             for rank in range(nearest.shape[1]):
-                row = nearest[point, rank]
-                copies, target = drawn[row], targets[row]
+                row = np.uint64(nearest[point, rank])
+                copies, target = int(drawn[row]), targets[row]
                 for copy in range(_USUAL_COPIES):
-                    near[found + copy] = target
+                    near[np.uint64(found + copy)] = target
                 for copy in range(_USUAL_COPIES, copies):
-                    near[found + copy] = target
+                    near[np.uint64(found + copy)] = target
                 found += copies
                 if ties_next[point, rank]:
                     continue

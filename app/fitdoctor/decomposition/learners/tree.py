@@ -7,9 +7,10 @@ import numpy as np
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
 from fitdoctor.decomposition.families import BOOSTED_DEPTH, FOREST_TREES
 from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup
-from fitdoctor.decomposition.learners.cart import Grower, Rules, count_classes, grow, highest
+from fitdoctor.decomposition.learners.cart import Grower, Rules, count_classes, grow
 from fitdoctor.decomposition.learners.chance import draw_with_replacement
 from fitdoctor.decomposition.learners.compiling import compiled, inlined
+from fitdoctor.decomposition.learners.elementary import highest
 
 _LEARNING_RATE = 0.1
 # As in scikit-learn: a leaf whose probabilities are this sure takes no step.
