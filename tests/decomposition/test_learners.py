@@ -186,7 +186,10 @@ def test_a_network_learns_as_well_as_scikit_learns(rows, classes, trials):
     (x, at), (y, truth) = np.split(x, [rows]), np.split(y, [rows])
     result, resamples = fitted("mlp", [16], x, y, at, classes, trials)
     kind = neural_network.MLPClassifier if classes else neural_network.MLPRegressor
-    peers = (kind(hidden_layer_sizes=16, solver="lbfgs" if rows < 2000 else "adam", random_state=seed) for seed in range(trials))
+    peers = (
+        kind(hidden_layer_sizes=16, solver="lbfgs" if rows < 2000 else "adam", random_state=seed)
+        for seed in range(trials)
+    )
     expected = np.array([peer.fit(x[rows], y[rows]).predict(at) for peer, rows in zip(peers, resamples, strict=True)])
     ours, theirs = (
         np.mean(each != truth if classes else (each - truth) ** 2) for each in (result.predictions, expected)

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from fitdoctor.schemas.codes import ModelFamily
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.experiment import Family
+from fitdoctor.schemas.experiment import MAX_ROWS, Family
 
+# What is worked on at once then stays in the processor's cache.
+BATCH_NUMBERS = 2**18
 # scikit-learn's defaults.
 FOREST_TREES, BOOSTED_DEPTH, NETWORK_PASSES = 100, 3, 200
 # Below this, Adam's 200 epochs are too few steps to fit anything, and scikit-learn advises L-BFGS.
@@ -43,6 +45,11 @@ class Cost(NamedTuple):
 def neighbor_depth(k: int, rows: int) -> int:
     """How many of the nearest rows hold k draws of a bootstrap, in all but one trial in 1e20."""
     return min(rows, int(2 * k + 10 * math.sqrt(k) + 40))
+
+
+def solves_in_lanes(rows: int, terms: float) -> bool:
+    """Whether least squares does better on all trials side by side than with LAPACK on one after another."""
+    return terms <= 40 and rows * terms**2 <= 2**23
 
 
 def starts_from_all_rows(rows: int, parameters: int) -> bool:
@@ -121,6 +128,8 @@ class Knob:
     is_whole: bool = True
     standardizes: bool = False
     """Its solver or its kernel fails on features of very different sizes."""
+    scored_rows: int = MAX_ROWS
+    """A table's training error is taken on at most this many of its rows."""
 
     def check(self, values: list[float]) -> None:
         for index, value in enumerate(values):
@@ -137,7 +146,7 @@ class Knob:
 KNOBS: dict[Family, Knob] = {
     "polynomial": Knob("degree", None, _polynomial, 0, 100),
     "ridge": Knob("alpha", "linear", _ridge, 0, 1e30, is_whole=False),
-    "nearest_neighbors": Knob("k", "nearest_neighbors", _neighbors, 1, 100_000),
+    "nearest_neighbors": Knob("k", "nearest_neighbors", _neighbors, 1, 100_000, scored_rows=5_000),
     "decision_tree": Knob("depth", "decision_tree", _tree, 1, 1_000_000),
     "random_forest": Knob("leaf size", "random_forest", _forest, 1, 1_000_000),
     "gradient_boosting": Knob("rounds", "gradient_boosting", _boosting, 1, 100_000),

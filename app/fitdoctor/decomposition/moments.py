@@ -32,6 +32,15 @@ class Moments:
         squares = self.squares + other.squares + step**2 * (self.trials * other.trials / trials)
         return type(self)(trials, self.mean + step * (other.trials / trials), squares)
 
+    def at(self, points: slice) -> Self:
+        return type(self)(self.trials, self.mean[:, points], self.squares[:, points])
+
+    @classmethod
+    def side_by_side(cls, parts: list[Self]) -> Self:
+        """Of the same trials at different points."""
+        means, squares = [part.mean for part in parts], [part.squares for part in parts]
+        return cls(parts[0].trials, np.concatenate(means, axis=1), np.concatenate(squares, axis=1))
+
     def tally(self) -> Tally:
         return {"trials": np.array([self.trials]), "means": self.mean[None], "squares": self.squares.mean(axis=1)[None]}
 

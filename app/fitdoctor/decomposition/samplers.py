@@ -9,17 +9,19 @@ from fitdoctor.decomposition.arrays import Floats, Seeds
 from fitdoctor.decomposition.learners import LEARNERS
 from fitdoctor.decomposition.learners.base import Learner, Setup
 from fitdoctor.decomposition.learners.chance import bootstrap_counts, trial_seeds
+from fitdoctor.decomposition.moments import Moments
 from fitdoctor.decomposition.planning import SCORED_TRAINING_ROWS, Plan
 from fitdoctor.decomposition.sources import Dataset, Function, Split
+from fitdoctor.decomposition.votes import Votes
 from fitdoctor.schemas.experiment import MAX_DATUM
 from fitdoctor.schemas.thinning import evenly_spaced
 
 
 class Outcome(NamedTuple):
-    """Of a batch. Predictions are (trials, values, points); the rest is per value, summed over trials."""
+    """Of a batch. The arrays are per value, summed over trials."""
 
-    tested: Floats
-    drawn: Floats
+    tested: Moments | Votes
+    drawn: Moments
     deficient: Floats
     train_error: Floats
 
@@ -63,7 +65,7 @@ class FunctionSampler:
                 fitted = self._on_grid[len(fixed)].predict(y, np.ones_like(y), seeds)
             tested, drawn, own = np.split(fitted.predictions, [len(self._function.x_test), len(fixed)], axis=2)
             train_error = np.square(own - y[:, None, self._scored]).mean(axis=2).sum(axis=0)
-            yield Outcome(tested, drawn, fitted.deficient, train_error)
+            yield Outcome(Moments.of(tested), Moments.of(drawn), fitted.deficient, train_error)
 
 
 class BootstrapSampler:
@@ -76,25 +78,35 @@ class BootstrapSampler:
 
     def outcomes(self, group: range, drawn_x: Floats) -> Iterator[Outcome]:
         """The fits that are drawn are those of the last fold."""
+        values, tested_points = len(self._plan.values), len(self.dataset.targets)
         for seeds in _batches(self._plan, group):
-            tested, deficient = [], np.zeros(len(self._plan.values))
-            for fold, split in enumerate(self.splits):
-                learner = self._prepared(fold, drawn_x if split is self.splits[-1] else drawn_x[:0])
-                counts, fit_seeds = bootstrap_counts(seeds + np.uint64(fold), len(split.train))
-                fitted = learner.predict(self.dataset.y[None, split.train], counts, fit_seeds)
-                tested.append(fitted.predictions[:, :, : len(split.test)])
-                deficient += fitted.deficient / len(self.splits)
-            drawn = fitted.predictions[:, :, len(split.test) :]
-            yield Outcome(np.dstack(tested) if tested[1:] else tested[0], drawn, deficient, np.zeros_like(deficient))
+            tested: Moments | Votes
+            if self.dataset.classes:
+                fits = [learner.predict(*drawn) for learner, drawn in self._resamples(seeds, drawn_x)]
+                tested = Votes.of(np.dstack([fit.predictions for fit in fits]))
+                drawn, deficient = Moments(len(seeds), *np.empty((2, values, 0))), [fit.deficient for fit in fits]
+            else:
+                summaries = [learner.summarize(*drawn) for learner, drawn in self._resamples(seeds, drawn_x)]
+                whole = Moments.side_by_side([moments for moments, _ in summaries])
+                tested, drawn = whole.at(slice(tested_points)), whole.at(slice(tested_points, None))
+                deficient = [each for _, each in summaries]
+            yield Outcome(tested, drawn, np.add.reduce(deficient) / len(self.splits), np.zeros(values))
+
+    def _resamples(self, seeds: Seeds, drawn_x: Floats) -> Iterator[tuple[Learner, tuple[Floats, Floats, Seeds]]]:
+        for fold, split in enumerate(self.splits):
+            learner = self._prepared(fold, drawn_x if split is self.splits[-1] else drawn_x[:0])
+            counts, fit_seeds = bootstrap_counts(seeds + np.uint64(fold), len(split.train))
+            yield learner, (self.dataset.y[None, split.train], counts, fit_seeds)
 
     def losses(self, split: Split, values: list[float]) -> list[Floats]:
-        """Of one fit on the split's training rows: (values, rows) on those, and the same on its test rows."""
-        rows, y = np.r_[split.train, split.test], self.dataset.y
+        """Of one fit on the split's training rows: (values, rows) on those that are scored, and on its test rows."""
+        scored = split.train[evenly_spaced(len(split.train), self._plan.knob.scored_rows)]
+        rows, y = np.r_[scored, split.test], self.dataset.y
         learner = self._learner(split, split.x[rows], values)
         once = np.ones((1, len(split.train)))
         (predicted,) = learner.predict(y[None, split.train], once, trial_seeds(self._plan.request.seed, 0, 1))[0]
         losses = (predicted != y[rows]).astype(float) if self.dataset.classes else np.square(predicted - y[rows])
-        return np.split(losses, [len(split.train)], axis=1)
+        return np.split(losses, [len(scored)], axis=1)
 
     def _prepared(self, fold: int, drawn_x: Floats) -> Learner:
         if (fold, len(drawn_x)) not in self._learners:

@@ -12,13 +12,11 @@ from fitdoctor.decomposition.arrays import Tally, join
 from fitdoctor.decomposition.families import KNOBS, ROWS_FOR_ADAM
 from fitdoctor.decomposition.groups import cut
 from fitdoctor.decomposition.learners.compiling import only_cached
-from fitdoctor.decomposition.moments import Moments
 from fitdoctor.decomposition.planning import Plan, plan
 from fitdoctor.decomposition.result import conclude
-from fitdoctor.decomposition.samplers import BootstrapSampler, FunctionSampler
+from fitdoctor.decomposition.samplers import BootstrapSampler, FunctionSampler, Outcome
 from fitdoctor.decomposition.sources import Function
 from fitdoctor.decomposition.threads import one_thread
-from fitdoctor.decomposition.votes import Votes
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
 
 # The mean fit and its spread are drawn from about this many trials, past which the picture no longer changes.
@@ -48,12 +46,8 @@ class Simulation:
     def _tally(self, group: range) -> Tally:
         source = self._plan.source
         drawn_x = source.drawn_x if group.start < _DRAWN_TRIALS else source.drawn_x[:0]
-        kind = Votes if source.classes else Moments
-        batches = (
-            (kind.of(batch.tested), Moments.of(batch.drawn), batch.deficient, batch.train_error)
-            for batch in self._sampler.outcomes(group, drawn_x)
-        )
-        tested, drawn, deficient, train_error = reduce(lambda *pair: tuple(map(add, *pair)), batches)
+        batches = self._sampler.outcomes(group, drawn_x)
+        tested, drawn, deficient, train_error = reduce(lambda *pair: Outcome(*map(add, *pair)), batches)
         tally = tested.tally() | {"deficient": deficient[None], "train_error": train_error[None]}
         return tally | {"drawn": np.array([[drawn.mean, drawn.squares]])} if drawn_x.size else tally
 

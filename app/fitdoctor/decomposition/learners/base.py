@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Seeds
+from fitdoctor.decomposition.moments import Moments
 
 
 class Setup(NamedTuple):
@@ -32,6 +33,11 @@ class Learner(ABC):
     @abstractmethod
     def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
         """`counts` says how often each trial drew each row. y has a row per trial, or one for all."""
+
+    def summarize(self, y: Floats, counts: Floats, seeds: Seeds) -> tuple[Moments, Floats]:
+        """For numeric targets: the moments of the predictions, and `Fitted.deficient`."""
+        predictions, deficient = self.predict(y, counts, seeds)
+        return Moments.of(predictions), deficient
 
     @classmethod
     def predict_fresh(cls, setup: Setup, x: Floats, y: Floats, at: Floats, seeds: Seeds) -> Fitted:

@@ -17,7 +17,8 @@ from fitdoctor.decomposition.learners.elementary import highest
 
 # Gains that agree this closely differ only by rounding, which must not settle a tie.
 _TIED = 1e-12
-_EXCESS, _WEIGHT, _SAMPLES = range(3)
+# A row's excess is its weight times its target's distance from the node's mean.
+_ROW = np.dtype([("excess", float), ("weight", float), ("samples", np.int64)])
 # A node holds rows[start:end] and points[first:last]. Its answer is their mean target or their commonest label.
 _NODE = np.dtype(
     [(name, np.int32) for name in ("start", "end", "first", "last", "depth", "is_leaf")]
@@ -57,8 +58,7 @@ class Grower(NamedTuple):
     nodes: NDArray[Any]
     rows: Integers
     points: Integers
-    sums: Floats
-    """Per row: its weight times its target's excess over the node's mean, its weight, and its samples."""
+    sums: NDArray[Any]
     by_class: Floats
     moves: Integers
     """Per row, 1 if it leaves its node's slot."""
@@ -88,7 +88,7 @@ class Grower(NamedTuple):
             nodes=np.empty(2 * rows, _NODE),
             rows=np.empty(rows + 1, np.uint32),
             points=np.empty(len(at), np.uint32),
-            sums=np.empty((rows, 3)),
+            sums=np.empty(rows, _ROW),
             by_class=np.zeros((2, classes)),
             moves=np.empty(rows, np.uint8),
             untried=np.empty(features, np.uint32),
@@ -139,7 +139,7 @@ def _plant(grower: Grower, weights: Floats, samples: Floats) -> int:
     drawn = 0
     for row in range(len(weights)):
         grower.rows[drawn], grower.moves[row] = row, weights[row] == 0
-        grower.sums[row, _WEIGHT], grower.sums[row, _SAMPLES] = weights[row], samples[row]
+        grower.sums[row].weight, grower.sums[row].samples = weights[row], samples[row]
         drawn += weights[row] > 0
     for point in range(len(grower.points)):
         grower.points[point] = point
@@ -159,41 +159,40 @@ def _may_split(node: Any, rules: Rules) -> bool:
 
 
 @inlined
-def _describe(grower: Grower, node: Any, rows: Integers, y: Floats, classes: int) -> tuple[float, bool]:
+def _describe(grower: Grower, node: Any, rows: Integers, y: Floats, classes: int) -> tuple[int, bool]:
     """Sets the node's weight and answer. Returns its samples, and whether all its targets are equal."""
-    sums, by_class = grower.sums, grower.by_class[0]
-    weight, size, excess, spread, first = 0.0, 0.0, 0.0, 0.0, y[rows[0]]
+    sums = grower.sums
+    weight, size, excess, spread, first = 0.0, 0, 0.0, 0.0, y[rows[0]]
     for row in rows:
-        weight += sums[row, _WEIGHT]
-        size += sums[row, _SAMPLES]
-        excess += sums[row, _WEIGHT] * (y[row] - first)
+        weight += sums[row].weight
+        size += sums[row].samples
+        excess += sums[row].weight * (y[row] - first)
         spread += abs(y[row] - first)
     node.weight, node.answer = weight, first + excess / weight
     if classes:
-        commonest = count_classes(rows, y, sums[:, _WEIGHT], by_class)
-        node.answer = commonest
+        count_classes(grower, rows, y)
+        node.answer = highest(grower.by_class[0])
     return size, spread == 0
 
 
 @inlined
-def count_classes(rows: Integers, y: Floats, weights: Floats, by_class: Floats) -> int:
-    """Fills `by_class`, and returns the commonest label, or the lowest of several."""
-    for label in range(len(by_class)):
-        by_class[label] = 0
+def count_classes(grower: Grower, rows: Integers, y: Floats) -> None:
+    """Puts the weight of each class among the rows in `grower.by_class[0]`."""
+    by_class = grower.by_class[0]
+    by_class.fill(0)
     for row in rows:
-        by_class[np.uint32(y[row])] += weights[row]
-    return highest(by_class)
+        by_class[np.uint32(y[row])] += grower.sums[row].weight
 
 
 @inlined
 def _best_split(
-    grower: Grower, rules: Rules, slot: int, node: Any, rows: Integers, y: Floats, size: float
+    grower: Grower, rules: Rules, slot: int, node: Any, rows: Integers, y: Floats, size: int
 ) -> tuple[int, float]:
     """The feature and the threshold, or -1 where no split is allowed."""
     # With two classes, Gini ranks splits as the squared error of the labels does.
     mean = grower.by_class[0, 1] / node.weight if rules.classes == 2 else node.answer
     for row in rows:
-        grower.sums[row, _EXCESS] = grower.sums[row, _WEIGHT] * (y[row] - mean)
+        grower.sums[row].excess = grower.sums[row].weight * (y[row] - mean)
     left, order, state = grower.listed[slot], grower.untried, node.seed
     for place in range(left):
         order[place] = place
@@ -227,11 +226,11 @@ def _best_split(
 
 @inlined
 def _scan(
-    grower: Grower, rules: Rules, listed: Integers, column: Singles, y: Floats, weight: float, size: float, bar: float
+    grower: Grower, rules: Rules, listed: Integers, column: Singles, y: Floats, weight: float, size: int, bar: float
 ) -> tuple[float, int]:
     """The best gain that reaches `bar` and the place after which it splits, or -1. Of equals the lowest wins."""
     sums, in_node, above = grower.sums, grower.by_class[0], grower.by_class[1]
-    best, upper, upper_size, excess, upper_squares, lower_squares = -1, 0.0, 0.0, 0.0, 0.0, 0.0
+    best, upper, upper_size, excess, upper_squares, lower_squares = -1, 0.0, 0, 0.0, 0.0, 0.0
     is_gini = rules.classes > 2
     if is_gini:
         for label in range(rules.classes):
@@ -239,9 +238,9 @@ def _scan(
             lower_squares += in_node[label] ** 2
     for place in range(len(listed)):
         row = listed[place]
-        count = sums[row, _WEIGHT]
+        count = sums[row].weight
         upper += count
-        upper_size += sums[row, _SAMPLES]
+        upper_size += sums[row].samples
         # Either gain is times the product of the two sides' weights, which saves dividing.
         if is_gini:
             code = np.uint32(y[row])
@@ -250,7 +249,7 @@ def _scan(
             above[code] += count
             gain = upper_squares * (weight - upper) + lower_squares * upper
         else:
-            excess += sums[row, _EXCESS]
+            excess += sums[row].excess
             gain = excess * excess
         sides = upper * (weight - upper)
         if (

@@ -15,7 +15,7 @@ Objective = Callable[[Floats, Integers], tuple[Floats, Floats]]
 # SciPy's: the steps that are remembered, the two strong Wolfe conditions, and the tries that a line search gets.
 _MEMORY, _DECREASE, _FLATTENING, _TRIES = 10, 1e-3, 0.9, 20
 # Losses are computed in single precision, and may seem to rise by this share where they fall.
-_ROUNDING = 1e-6
+_ROUNDING = 1e-5
 # A line search holds that the best step lies between `short`, with that loss and slope, and `long`.
 _SEARCH = np.dtype(
     [(name, float) for name in ("loss", "slope", "step", "short", "short_loss", "short_slope", "long")]

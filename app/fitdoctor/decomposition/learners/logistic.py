@@ -55,14 +55,13 @@ class Logistic(Learner):
         self._prepared: tuple[Floats, list[Frame]] | None = None
 
     def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
-        fitted, (labels,), values = self.blank(len(counts)), y, np.arange(len(self.setup.values))
+        (labels,), values = y, np.arange(len(self.setup.values))
         coefficients = np.empty((len(counts), len(values), self._penalties.shape[2]), np.float32)
         for frame in [self._from_zero(values)] if (counts == 1).all() else self._frames(labels):
             coefficients[:, frame.values] = self._fit(frame, labels, counts).swapaxes(0, 1)
         scores = coefficients.reshape(-1, len(self._design)) @ self._design_at
-        for trial, own in enumerate(scores.reshape(len(counts), len(values), self._outputs, -1)):
-            decide(own, labels, counts[trial], fitted.predictions[trial])
-        return fitted
+        predictions = decide(scores.reshape(len(counts), len(values), self._outputs, -1).astype(float), y, counts)
+        return Fitted(predictions, np.zeros(len(values)))
 
     def _frames(self, y: Floats) -> list[Frame]:
         if self._prepared is None or not np.array_equal(self._prepared[0], y):

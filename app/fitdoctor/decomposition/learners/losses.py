@@ -1,11 +1,11 @@
-"""What logistic regression and a network minimize, and how their scores become labels.
+"""What logistic regression and a network minimize, and how scores become labels.
 
 Scores are (outputs, rows). Two classes have one output, the log odds of the second.
 """
 
 import numpy as np
 
-from fitdoctor.decomposition.arrays import Floats
+from fitdoctor.decomposition.arrays import Flags, Floats
 from fitdoctor.decomposition.learners.compiling import Singles, compiled, inlined
 from fitdoctor.decomposition.learners.elementary import ONE, TWO, ZERO, exp, log, log1p
 
@@ -15,20 +15,37 @@ def outputs_for(classes: int) -> int:
 
 
 @compiled
-def decide(scores: Singles, y: Floats, counts: Floats, labels: Floats) -> None:
-    """Fills `labels` (values, points) from one trial's scores (values, outputs, points), with labels that it drew."""
-    values, outputs, points = scores.shape
-    is_drawn, tops = np.zeros(max(outputs, 2), np.bool_), np.empty(points, np.float32)
+def decide(scores: Floats, y: Floats, counts: Floats) -> Floats:
+    """From scores as (trials, values, outputs, points) to labels, of those that each trial drew."""
+    trials, values, outputs, points = scores.shape
+    labels, tops, is_drawn = np.zeros((trials, values, points)), np.empty(points), np.empty(outputs + 1, np.bool_)
+    for trial in range(trials):
+        _mark_drawn(y[trial % len(y)], counts[trial], max(outputs, 2), is_drawn)
+        for value in range(values):
+            _pick(scores[trial, value], is_drawn, tops, labels[trial, value])
+    return labels
+
+
+@inlined
+def _mark_drawn(y: Floats, counts: Floats, unseen: int, is_drawn: Flags) -> None:
+    is_drawn.fill(False)
     for row in range(len(y)):
-        is_drawn[np.uint32(y[row])] |= counts[row] > 0
-    for value in range(values):
-        for point in range(points):
-            labels[value, point] = is_drawn[1] & ((scores[value, 0, point] > 0) | ~is_drawn[0])
-            tops[point] = -np.inf
-        for label in range(outputs if outputs > 1 else 0):
-            for point in range(points if is_drawn[label] else 0):
-                if scores[value, label, point] > tops[point]:
-                    tops[point], labels[value, point] = scores[value, label, point], label
+        if counts[row] and not is_drawn[int(y[row])]:
+            is_drawn[int(y[row])], unseen = True, unseen - 1
+            if not unseen:
+                return
+
+
+@inlined
+def _pick(scores: Floats, is_drawn: Flags, tops: Floats, labels: Floats) -> None:
+    is_pair = len(scores) == 1
+    tops.fill(0.0 if is_pair and is_drawn[0] else -np.inf)
+    for output in range(len(scores)):
+        own, label = scores[output], float(output + is_pair)
+        for point in range(len(labels) if is_drawn[output + is_pair] else 0):
+            is_higher = own[point] > tops[point]
+            labels[point] = label if is_higher else labels[point]
+            tops[point] = own[point] if is_higher else tops[point]
 
 
 @inlined
@@ -39,7 +56,7 @@ def to_slopes(scores: Singles, classes: int, y: Singles, weights: Singles, spare
     """
     if classes > 2:
         return _softmax(scores, y, weights, spare[0], spare[1])
-    total, own = 0.0, scores[0]
+    total, own = ZERO, scores[0]
     if classes:
         for row in range(len(y)):
             sign = ONE - TWO * y[row]
@@ -52,12 +69,12 @@ def to_slopes(scores: Singles, classes: int, y: Singles, weights: Singles, spare
             miss = own[row] - y[row]
             own[row] = weights[row] * miss
             total += own[row] * miss / TWO
-    return total
+    return float(total)
 
 
 @inlined
 def _softmax(scores: Singles, y: Singles, weights: Singles, tops: Singles, sums: Singles) -> float:
-    total = 0.0
+    total = ZERO
     for row in range(len(y)):
         tops[row], sums[row] = -np.inf, 0
     for label in range(len(scores)):
@@ -78,4 +95,4 @@ def _softmax(scores: Singles, y: Singles, weights: Singles, tops: Singles, sums:
         own, code = scores[label], np.float32(label)
         for row in range(len(y)):
             own[row] = weights[row] * (own[row] * sums[row] - np.float32(y[row] == code))
-    return total
+    return float(total)

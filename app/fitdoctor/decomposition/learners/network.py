@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
-from fitdoctor.decomposition.families import NETWORK_PASSES, ROWS_FOR_ADAM
+from fitdoctor.decomposition.families import BATCH_NUMBERS, NETWORK_PASSES, ROWS_FOR_ADAM
 from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup
 from fitdoctor.decomposition.learners.compiling import Singles, compiled, inlined
 from fitdoctor.decomposition.learners.elementary import ONE, ZERO
@@ -22,7 +22,6 @@ _LEARNING_RATE, _MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 1e-3, 0.9, 0.999, 1e-8
 _STOPPING = Stopping(gradient=_TOLERANCE, gain=2.2e-9, iterations=NETWORK_PASSES)
 # The moments of a dead unit decay for ever, and subnormal numbers are slow.
 _NEGLIGIBLE = np.float32(1e-15)
-_HIDDEN_NUMBERS = 2**18
 
 
 class Network(Learner):
@@ -40,12 +39,11 @@ class Network(Learner):
             trained = train(width, targets, counts, chances).astype(np.float32)
             if not np.isfinite(trained).all():
                 raise InputError("source: a fit failed (it overflowed). Rescale the data, or set model.standardize.")
-            for trial, parameters in enumerate(trained):
-                scores, predictions = self._scores(width, parameters), fitted.predictions[trial, value, None]
-                if self.setup.classes:
-                    decide(scores[None], y[trial % len(y)], counts[trial], predictions)
-                else:
-                    predictions[:] = levels[trial] + spreads[trial] * scores
+            scores = np.array([self._scores(width, parameters) for parameters in trained], float)
+            if self.setup.classes:
+                fitted.predictions[:, value] = decide(scores[:, None], y, counts)[:, 0]
+            else:
+                fitted.predictions[:, value] = levels[:, None] + spreads[:, None] * scores[:, 0]
         return fitted
 
     def _first_parameters(self, width: int, chance: np.random.Generator) -> Floats:
@@ -84,7 +82,7 @@ class Network(Learner):
     def _scores(self, width: int, parameters: Singles) -> Singles:
         split = width * self._inputs.shape[1]
         inner, outer = parameters[:split].reshape(width, -1), parameters[split:].reshape(-1, width + 1)
-        step = max(_HIDDEN_NUMBERS // width, 1)
+        step = max(BATCH_NUMBERS // width, 1)
         parts = (self._inputs_at[start : start + step] for start in range(0, len(self.at), step))
         return np.hstack([outer[:, :-1] @ np.maximum(inner @ part.T, 0) + outer[:, -1:] for part in parts])
 

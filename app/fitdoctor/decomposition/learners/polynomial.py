@@ -11,8 +11,7 @@ import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
 from fitdoctor.decomposition.learners.base import Fitted, Setup
-from fitdoctor.decomposition.learners.compiling import compiled, inlined
-from fitdoctor.decomposition.learners.least_squares import WORST_CONDITION, LeastSquares
+from fitdoctor.decomposition.learners.least_squares import LeastSquares
 
 # What is left of a term that the earlier ones already span is rounding, far below this share of it.
 _DEPENDENT = 1e-9
@@ -25,16 +24,12 @@ class Polynomial(LeastSquares):
         self._inputs = np.concatenate([x, at]).T[None]
         (basis,), (unknown,) = _orthonormal(self._inputs, np.ones((1, len(x))), int(setup.values[-1]))
         kept, ends = basis.any(axis=1), _term_counts(setup, x.shape[1]) - 1
-        self._term_counts = np.cumsum(kept)[ends]
-        self._always_deficient = np.cumsum(unknown)[ends] > 0
-        self.use_basis(basis[kept, : len(x)], basis[kept, len(x) :])
+        self._is_open: Floats = np.sign(np.cumsum(unknown)[ends], dtype=float)
+        penalties = [np.zeros(terms) for terms in np.cumsum(kept)[ends]]
+        self.use_basis(basis[kept, : len(x)], basis[kept, len(x) :], penalties)
 
-    def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
-        predictions, deficient = super().predict(y, counts, seeds)
-        return Fitted(predictions, np.where(self._always_deficient, len(counts), deficient))
-
-    def solve(self, grams: Floats, moments: Floats) -> Floats:
-        return _solve_nested(grams, moments, self._term_counts)
+    def always_deficient(self) -> Floats:
+        return self._is_open
 
     def fit_stably(self, y: Floats, counts: Floats) -> Fitted:
         return _project(self.setup, np.broadcast_to(self._inputs, (len(y), *self._inputs.shape[1:])), y, counts)
@@ -86,55 +81,3 @@ def _orthonormal(inputs: Floats, counts: Floats, degree: int) -> tuple[Floats, F
             size[dependent] = np.inf
         np.divide(new, size[:, None], out=basis[:, place])
     return basis, unknown
-
-
-@compiled
-def _solve_nested(grams: Floats, moments: Floats, term_counts: Integers) -> Floats:
-    """One factor serves every degree: each row of its inverse adds one term's share of the coefficients."""
-    trials, terms = moments.shape
-    coefficients = np.empty((trials, len(term_counts), terms))
-    lower, inverse, running = np.empty((terms, terms)), np.empty((terms, terms)), np.empty(terms)
-    for trial in range(trials):
-        if not _factor(grams[trial], lower):
-            coefficients[trial] = np.nan
-            continue
-        running[:] = 0
-        value, condition = 0, 0.0
-        for row in range(terms):
-            inverse[row, row], share = lower[row, row], lower[row, row] * moments[trial, row]
-            for column in range(row):
-                # Stored transposed, so that the sum runs along memory.
-                rest = 0.0
-                for k in range(column, row):
-                    rest -= lower[row, k] * inverse[column, k]
-                inverse[column, row] = rest * lower[row, row]
-                share += inverse[column, row] * moments[trial, column]
-            for column in range(row + 1):
-                running[column] += share * inverse[column, row]
-                condition += inverse[column, row] ** 2
-            while value < len(term_counts) and term_counts[value] == row + 1:
-                for column in range(terms):
-                    coefficients[trial, value, column] = running[column]
-                value += 1
-        if condition > WORST_CONDITION:
-            coefficients[trial] = np.nan
-    return coefficients
-
-
-@inlined
-def _factor(gram: Floats, lower: Floats) -> bool:
-    """Cholesky of the packed `gram`, into `lower` with its diagonal inverted. False if near singular."""
-    place = 0
-    for row in range(len(lower)):
-        for column in range(row + 1):
-            rest = gram[place]
-            place += 1
-            for k in range(column):
-                rest -= lower[row, k] * lower[column, k]
-            if column < row:
-                lower[row, column] = rest * lower[column, column]
-            elif rest * WORST_CONDITION > 1:
-                lower[row, row] = 1 / np.sqrt(rest)
-            else:
-                return False
-    return True

@@ -5,8 +5,7 @@ from scipy.linalg.lapack import dgejsv
 
 from fitdoctor.decomposition.arrays import Floats
 from fitdoctor.decomposition.learners.base import Fitted, Setup
-from fitdoctor.decomposition.learners.compiling import compiled, inlined
-from fitdoctor.decomposition.learners.least_squares import WORST_CONDITION, LeastSquares
+from fitdoctor.decomposition.learners.least_squares import LeastSquares
 
 
 class Ridge(LeastSquares):
@@ -17,18 +16,10 @@ class Ridge(LeastSquares):
         left, singular, right = _decompose(x - centre, self._largest)
         self._rank = len(singular)
         # Along the singular vectors the penalty is still diagonal, whatever the features' units.
-        self._penalties = np.c_[np.zeros(len(setup.values)), setup.values[:, None] / singular**2]
+        penalties = [np.r_[0, alpha / singular**2] for alpha in setup.values]
         scaled_at = (at - centre) @ right.T / singular
-        self.use_basis(*(np.c_[np.ones(len(each)), each * np.sqrt(rows)].T for each in (left, scaled_at)))
-
-    def solve(self, grams: Floats, moments: Floats) -> Floats:
-        # A lane is one trial at one alpha. The right-hand side is one more row below the triangle.
-        systems = np.empty((grams.shape[1] + moments.shape[1], len(self._penalties), len(grams)))
-        systems[:] = np.concatenate([grams.T, moments.T])[:, None]
-        terms = np.arange(moments.shape[1])
-        systems[terms * (terms + 3) // 2] += self._penalties.T[:, :, None]
-        _solve_in_lanes(systems.reshape(len(systems), -1), len(terms))
-        return np.ascontiguousarray(systems[-len(terms) :].T)
+        basis, basis_at = (np.c_[np.ones(len(each)), each * np.sqrt(rows)].T for each in (left, scaled_at))
+        self.use_basis(basis, basis_at, penalties)
 
     def fit_stably(self, y: Floats, counts: Floats) -> Fitted:
         """With no penalty and too few rows, this is the fit of least norm."""
@@ -57,34 +48,3 @@ def _jacobi_svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     # joba=2 is LAPACK's "F": rows and columns may both be badly scaled.
     singular, left, right, (numerator, denominator, *_), _, _ = dgejsv(matrix, joba=2, jobu=0, jobv=0, jobr=0, jobp=0)
     return left, singular * (numerator / denominator), right.T
-
-
-@compiled
-def _solve_in_lanes(systems: Floats, terms: int) -> None:
-    """Cholesky, in place. Lanes are the innermost loop, which turns it into vector instructions."""
-    lanes = systems.shape[1]
-    for row in range(terms + 1):
-        own = row * (row + 1) // 2
-        for column in range(min(row + 1, terms)):
-            other = column * (column + 1) // 2
-            for k in range(column):
-                _subtract_product(systems[own + column], systems[own + k], systems[other + k])
-            entry, pivot = systems[own + column], systems[other + column]
-            for lane in range(lanes):
-                if column < row:
-                    entry[lane] *= pivot[lane]
-                else:
-                    entry[lane] = 1 / np.sqrt(entry[lane]) if entry[lane] * WORST_CONDITION > 1 else np.nan
-    solution = systems[-terms:]
-    for row in range(terms - 1, -1, -1):
-        own = row * (row + 1) // 2
-        for lane in range(lanes):
-            solution[row, lane] *= systems[own + row, lane]
-        for k in range(row):
-            _subtract_product(solution[k], solution[row], systems[own + k])
-
-
-@inlined
-def _subtract_product(total: Floats, first: Floats, second: Floats) -> None:
-    for lane in range(len(total)):
-        total[lane] -= first[lane] * second[lane]

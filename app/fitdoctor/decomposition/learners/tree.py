@@ -95,11 +95,11 @@ def _forest(grower: Grower, rules: Rules, y: Floats, resample: Integers, seed: n
             weights[resample[copy]] += drawn[copy]
             samples[resample[copy]] += drawn[copy] > 0
             drawn[copy] = 0
-        _add_leaves(grower, grow(grower, rules, y, weights, samples, seed), y, weights, totals)
+        _add_leaves(grower, grow(grower, rules, y, weights, samples, seed), y, totals)
 
 
 @inlined
-def _add_leaves(grower: Grower, nodes: int, y: Floats, weights: Floats, totals: Floats) -> None:
+def _add_leaves(grower: Grower, nodes: int, y: Floats, totals: Floats) -> None:
     """Adds to each point its leaf's mean, or its leaf's share of each class."""
     by_class = grower.by_class[0]
     for index in range(nodes):
@@ -107,7 +107,7 @@ def _add_leaves(grower: Grower, nodes: int, y: Floats, weights: Floats, totals: 
         if not node.is_leaf or node.first == node.last:
             continue
         if len(by_class):
-            count_classes(grower.rows[node.start : node.end], y, weights, by_class)
+            count_classes(grower, grower.rows[node.start : node.end], y)
         for point in grower.points[node.first : node.last]:
             if not len(by_class):
                 totals[point, 0] += node.answer
