@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fitdoctor.reports.outline import Column, Fact, Outline, Table
-from fitdoctor.reports.tables import tables
+from fitdoctor.reports.tables import FEW_SERIES, forecast_to_show, is_twice_the_run, series_name, tables
 from fitdoctor.reports.wording import TRENDS, VERDICTS, at, axis_name, chance, tone
 from fitdoctor.schemas.codes import Kind
 from fitdoctor.schemas.diagnosis import Diagnosis, Interval, StepForecast
@@ -19,21 +19,25 @@ _SUBJECTS: dict[Kind, str] = {
     "sweep": "sweep",
 }
 _MOST_RUNS = 10
+# A printed line can be misread, so one is shown. A row of a tidy file says no more than the names of its columns.
+_PRINTED = ("console", "notebook", "markdown")
 
 
 def outline(diagnosis: Diagnosis) -> Outline:
     direction = "higher" if diagnosis.higher_is_better else "lower"
-    source = diagnosis.source
+    source, tabled = diagnosis.source, {each.action for each in diagnosis.prospects or []}
     return Outline(
         headline=diagnosis.headline or VERDICTS[diagnosis.verdict],
         subject=f"{diagnosis.metric} ({direction} is better), {_SUBJECTS.get(diagnosis.kind, diagnosis.kind)}",
         tone=tone(diagnosis.verdict, diagnosis.gate),
-        summary=diagnosis.summary,
+        # A summary stands alone in JSON, so it may end with the headline.
+        summary=diagnosis.summary.removesuffix(f" {diagnosis.headline}."),
         gate=diagnosis.gate,
-        facts=[*_verdict(diagnosis), *_scores(diagnosis), *_gaps(diagnosis), *_best(diagnosis), *_ahead(diagnosis)],
+        facts=[fact for facts in (_verdict, _scores, _best, _gaps, _other_series, _ahead) for fact in facts(diagnosis)],
         tables=[*tables(diagnosis), *([_runs_in_file(source)] if source and source.runs else [])],
-        actions=diagnosis.actions,
-        avoid=diagnosis.avoid,
+        # The table of prospects has the figures behind these actions, and marks those to avoid.
+        actions=[each.model_copy(update={"reason": ""}) if each.code in tabled else each for each in diagnosis.actions],
+        avoid=[each for each in diagnosis.avoid if each.code not in tabled],
         warnings=diagnosis.warnings,
         notes=[*_what_was_read(source), *source.repairs] if source else [],
     )
@@ -43,18 +47,18 @@ def _verdict(diagnosis: Diagnosis) -> Iterator[Fact]:
     """What is proven, and so what the gate goes by, where the headline says something else."""
     verdict = VERDICTS[diagnosis.verdict]
     if likely := diagnosis.likely:
-        guess = f"{VERDICTS[likely.verdict].lower()} is the most likely ({chance(likely.probability)})"
-        yield Fact("Verdict", verdict, f"not proven, but {guess}")
+        guess = f"{VERDICTS[likely.verdict].lower()} ({chance(likely.probability)})"
+        yield Fact("Verdict", verdict, f"not proven either way; most likely {guess}")
     elif diagnosis.headline and not diagnosis.headline.startswith(verdict):
         yield Fact("Verdict", verdict)
 
 
 def _scores(diagnosis: Diagnosis) -> Iterator[Fact]:
     where = at(diagnosis, diagnosis.judged_at)
-    # With other series, a table has these two.
-    judged = [("Training", diagnosis.train, where), ("Validation", diagnosis.validation, where)]
+    trend = f", {TRENDS[diagnosis.trend]}" if diagnosis.trend and where else ""
     for label, value, note in (
-        *([] if diagnosis.series else judged),
+        ("Training", diagnosis.train, where),
+        ("Validation", diagnosis.validation, where + trend),
         ("Best possible", diagnosis.best_possible, ""),
         ("Target", diagnosis.target, ""),
         ("Dummy", diagnosis.dummy, "what a model that ignores its inputs would score"),
@@ -68,7 +72,7 @@ def _gaps(diagnosis: Diagnosis) -> Iterator[Fact]:
     if diagnosis.bias is not None:
         note = _with_interval("from the best possible score to training", diagnosis.bias_interval)
         yield Fact("Bias", distance(diagnosis.bias, unit), note)
-    elif diagnosis.bias_at_most is not None:
+    elif diagnosis.bias_at_most is not None and diagnosis.kind != "history":
         yield Fact("Bias at most", distance(diagnosis.bias_at_most, unit), "from a perfect score to training")
     if diagnosis.variance is not None:
         note = _with_interval("from training to validation", diagnosis.variance_interval)
@@ -86,10 +90,8 @@ def _with_interval(span: str, interval: Interval | None) -> str:
 
 def _best(diagnosis: Diagnosis) -> Iterator[Fact]:
     best, unit, search = diagnosis.best, diagnosis.unit, diagnosis.search
-    if best and not diagnosis.series and (best.x, best.validation) != (diagnosis.judged_at, diagnosis.validation):
+    if best and (best.x, best.validation) != (diagnosis.judged_at, diagnosis.validation):
         yield Fact("Best validation", score(best.validation, unit), at(diagnosis, best.x))
-    if diagnosis.trend and not diagnosis.series:
-        yield Fact("Trend", TRENDS[diagnosis.trend])
     if search and search.simplest and search.simplest != best:
         note = f"{at(diagnosis, search.simplest.x)}, within one standard error of the best"
         yield Fact("Simplest setting", score(search.simplest.validation, unit), note)
@@ -97,11 +99,23 @@ def _best(diagnosis: Diagnosis) -> Iterator[Fact]:
         yield Fact("Too optimistic by", distance(search.optimism, unit), "as the best score was picked from many")
 
 
+def _other_series(diagnosis: Diagnosis) -> Iterator[Fact]:
+    others = diagnosis.series or []
+    for each in others if len(others) <= FEW_SERIES else []:
+        notes = [TRENDS[each.trend]]
+        if each.train is not None:
+            notes.append(f"training {score(each.train, each.unit)}")
+        if each.best and each.best.validation != each.validation:
+            notes.append(f"best {score(each.best.validation, each.unit)} {at(diagnosis, each.best.x)}")
+        label = f"Validation {each.name}" if each.role == "metric" else series_name(each)
+        yield Fact(label, score(each.validation, each.unit), "; ".join(notes))
+
+
 def _ahead(diagnosis: Diagnosis) -> Iterator[Fact]:
     unit = diagnosis.unit
-    match diagnosis.forecast:
-        # Several go in a table, and one that the prospects show is not said twice.
-        case [StepForecast() as only] if all(only.validation != each.validation for each in diagnosis.prospects or []):
+    match forecast_to_show(diagnosis):
+        # Several go in a table, and the prospects already say what twice the steps would give.
+        case [StepForecast() as only] if not (diagnosis.prospects and is_twice_the_run(diagnosis, only)):
             interval = f"90% interval {score(only.low, unit)} to {score(only.high, unit)}"
             note = f"the best by {axis_name(diagnosis)} {position(only.step)} ({interval})"
             yield Fact("Forecast", score(only.validation, unit), note + ("" if only.tested else "; untested this far"))
@@ -115,8 +129,7 @@ def _what_was_read(source: Source) -> Iterator[str]:
     roles = {"training": source.train_column, "validation": source.validation_column, "along": source.x_column}
     columns = ", ".join(f"{role} {quoted(column)}" for role, column in roles.items() if column)
     yield f"Read as {source.format}: {columns}." if columns else f"Read as {source.format}."
-    # A printed line can be misread. A row of a CSV, which has no spaces, says no more than its columns do.
-    if source.line and " " in source.line.strip() and source.taken:
+    if source.format in _PRINTED and source.line and source.taken:
         taken = ", ".join(
             f"{name} = {'NaN' if value is None else f'{value:g}'}" for name, value in source.taken.items()
         )

@@ -59,7 +59,7 @@ def _blocks(page: Outline) -> Iterator[str]:
 
 
 def _action(action: Action) -> str:
-    return f"**{_inline(action.title)}.** {_inline(action.reason)}"
+    return f"**{_inline(action.title)}.** {_inline(action.reason)}".rstrip()
 
 
 def _list(title: str, items: list[str]) -> Iterator[str]:

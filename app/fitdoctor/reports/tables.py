@@ -19,14 +19,17 @@ from fitdoctor.schemas.numerals import MISSING, number, position, score
 
 # A screenful. A grid search of thousands of candidates would also overflow a pull request's comment.
 MAX_ROWS = 25
-_MOST_SERIES = 8
+# Up to this many other series are listed among the figures.
+FEW_SERIES = 2
+_MOST_SERIES, _MOST_CANDIDATES = 8, 10
+_BROKEN = ("broken_validation", "no_learning")
 # A forecast is never sure of more digits than these.
 _FORECAST_DIGITS = 3
-_ROLES = {"metric": "", "part": " (part)", "set": " (set)"}
+_ROLES = {"metric": "", "part": " (part of the loss)", "set": " (another set)"}
 
 
 def tables(diagnosis: Diagnosis) -> Iterator[Table]:
-    if diagnosis.series:
+    if diagnosis.series and len(diagnosis.series) > FEW_SERIES:
         yield _series(diagnosis, diagnosis.series)
     if diagnosis.runs:
         yield from _runs(diagnosis, diagnosis.runs)
@@ -34,10 +37,23 @@ def tables(diagnosis: Diagnosis) -> Iterator[Table]:
         yield _points(diagnosis, diagnosis.points)
     if diagnosis.search and len(diagnosis.search.parameters) > 1:
         yield _parameters(diagnosis.search.parameters)
-    if diagnosis.forecast and (diagnosis.kind != "history" or len(diagnosis.forecast) > 1):
-        yield _forecast(diagnosis, diagnosis.forecast)
+    if (forecast := forecast_to_show(diagnosis)) and (diagnosis.kind != "history" or len(forecast) > 1):
+        yield _forecast(diagnosis, forecast)
     if diagnosis.prospects:
         yield _prospects(diagnosis, diagnosis.prospects)
+
+
+def forecast_to_show(diagnosis: Diagnosis) -> Sequence[Forecast | StepForecast]:
+    """Nothing for a run that is broken, whose future is not the question."""
+    is_broken = diagnosis.verdict == "diverged" or any(each.code in _BROKEN for each in diagnosis.warnings)
+    return [] if is_broken else diagnosis.forecast or []
+
+
+def is_twice_the_run(diagnosis: Diagnosis, ahead: Forecast | StepForecast) -> bool:
+    """Whether this is the forecast that every history gets unasked. Its steps may count from 0."""
+    return bool(
+        diagnosis.curve and isinstance(ahead, StepForecast) and 0 <= ahead.step - 2 * diagnosis.curve.x[-1] <= 2
+    )
 
 
 def _known(title: str, columns: list[Column], rows: list[list[str]], note: str = "", leads: bool = False) -> Table:
@@ -48,26 +64,28 @@ def _known(title: str, columns: list[Column], rows: list[list[str]], note: str =
     )
 
 
+def series_name(series: OtherSeries) -> str:
+    return series.name + _ROLES[series.role]
+
+
 def _series(diagnosis: Diagnosis, others: list[OtherSeries]) -> Table:
     # Those that have gone wrong must not be the ones that are left off.
     shown = [each for rank, each in enumerate(others) if rank < _MOST_SERIES or each.trend in ("turned_up", "diverged")]
-    named: list[tuple[str, Diagnosis | OtherSeries]] = [(diagnosis.metric, diagnosis)]
-    named += [(each.name + _ROLES[each.role], each) for each in shown[:MAX_ROWS]]
     rows = [
         [
-            name,
+            series_name(each),
             score(each.train, each.unit),
             score(each.validation, each.unit),
             score(each.best.validation, each.unit) if each.best else MISSING,
             at(diagnosis, each.best.x) if each.best else "",
-            TRENDS[each.trend] if each.trend else "",
+            TRENDS[each.trend],
         ]
-        for name, each in named
+        for each in shown[:MAX_ROWS]
     ]
     columns = [Column("Series", numeric=False), *map(Column, ("Training", "Validation", "Best"))]
     columns += [Column("", numeric=False), Column("Trend", numeric=False)]
-    note = f"The JSON has all {len(others) + 1} series." if len(rows) <= len(others) else ""
-    return _known(f"Scores {at(diagnosis, diagnosis.judged_at)}".strip(), columns, rows, note)
+    note = f"The JSON has all {len(others)}." if len(rows) < len(others) else ""
+    return _known(f"Other series {at(diagnosis, diagnosis.judged_at)}".strip(), columns, rows, note)
 
 
 def _parameters(effects: list[ParameterEffect]) -> Table:
@@ -107,11 +125,13 @@ def _points(diagnosis: Diagnosis, points: list[CurvePoint]) -> Table:
     labelled = any(isinstance(point.x, str) for point in points)
     columns = [Column(axis_name(diagnosis), numeric=not labelled), *map(Column, ("Training", "Validation", "Gap"))]
     columns += [Column("Verdict", numeric=False), Column("", numeric=False)]
-    shown = _shown(diagnosis, points, marks, labelled)
+    shown = _leading(diagnosis, points, marks) if labelled else _spread(len(points), marks)
+    # A verdict that every point shares tells none from another.
+    verdicts = VERDICTS if len({point.verdict for point in points}) > 1 else dict.fromkeys(VERDICTS, "")
     rows = [
         [
             *(position(point.x), score(point.train, unit), score(point.validation, unit), number(point.gap)),
-            *(VERDICTS[point.verdict], mark),
+            *(verdicts[point.verdict], mark),
         ]
         for point, mark in ((points[index], marks[index]) for index in shown)
     ]
@@ -119,18 +139,19 @@ def _points(diagnosis: Diagnosis, points: list[CurvePoint]) -> Table:
     return _known("Sweep" if diagnosis.kind == "sweep" else "Learning curve", columns, rows, note)
 
 
-def _shown(diagnosis: Diagnosis, points: list[CurvePoint], marks: list[str], labelled: bool) -> list[int]:
-    """The rows of a long table: the leading candidates, or an even spread along an axis; and the marked ones."""
-    if len(points) <= MAX_ROWS:
-        return list(range(len(points)))
+def _leading(diagnosis: Diagnosis, points: list[CurvePoint], marks: list[str]) -> list[int]:
+    """Candidates that have no order of their own: the best first, and the judged one wherever it ranks."""
+    sign = -1 if diagnosis.higher_is_better else 1
+    keys = [(point.validation is None, sign * (point.validation or 0)) for point in points]
+    ranked = sorted(range(len(points)), key=keys.__getitem__)
+    return ranked[:_MOST_CANDIDATES] + [index for index in ranked[_MOST_CANDIDATES:] if marks[index]][:2]
+
+
+def _spread(count: int, marks: list[str]) -> list[int]:
+    """Points along an axis: an even spread of them, and the marked ones."""
     marked = {marks.index(mark) for mark in ("best", "judged") if mark in marks}
-    room = MAX_ROWS - len(marked)
-    if labelled:
-        scored = sorted((point.validation, index) for index, point in enumerate(points) if point.validation is not None)
-        chosen = [index for _, index in (scored[-room:] if diagnosis.higher_is_better else scored[:room])]
-    else:
-        chosen = [round(row * (len(points) - 1) / (room - 1)) for row in range(room)]
-    return sorted(marked.union(chosen))
+    room = count if count <= MAX_ROWS else MAX_ROWS - len(marked)
+    return sorted(marked.union(round(row * (count - 1) / max(room - 1, 1)) for row in range(room)))
 
 
 def _forecast(diagnosis: Diagnosis, forecast: Sequence[Forecast | StepForecast]) -> Table:
@@ -148,16 +169,18 @@ def _forecast(diagnosis: Diagnosis, forecast: Sequence[Forecast | StepForecast])
 
 def _prospects(diagnosis: Diagnosis, prospects: list[Prospect]) -> Table:
     changes = [each.change[:1].upper() + each.change[1:] for each in prospects]
-    rows = [[change, *cells] for change, cells in zip(changes, _expected(diagnosis, prospects), strict=True)]
-    columns = [Column("Change", numeric=False), *map(Column, ("Expected", "90% interval", "Chance that it helps"))]
+    marks = ["avoid" * any(each.action == wasted.code for wasted in diagnosis.avoid) for each in prospects]
+    cells = zip(changes, _expected(diagnosis, prospects), marks, strict=True)
+    rows = [[change, *figures, mark] for change, figures, mark in cells]
+    columns = [Column("Change", False), *map(Column, ("Expected", "90% interval", "Helps")), Column("", False)]
     title = "What each change should give"
     if diagnosis.best:
         title += f", from a best {diagnosis.metric} of {score(diagnosis.best.validation, diagnosis.unit)}"
-    notes = ["To help is to lower the error by 2% or more."]
+    notes = ["Helps is the chance that the error falls by 2% or more."]
     if evidence := diagnosis.evidence:
         notes.append(evidence.basis)
         notes += [] if evidence.familiar else ["This run is unlike those, so the figures are less sure."]
-    return Table(title, columns, rows, " ".join(notes), leads=True)
+    return _known(title, columns, rows, " ".join(notes), leads=True)
 
 
 def _expected(diagnosis: Diagnosis, forecasts: Sequence[Forecast | StepForecast | Prospect]) -> Iterator[list[str]]:

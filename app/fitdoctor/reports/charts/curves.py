@@ -8,12 +8,14 @@ from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.plot import MARKER_SPACING, Plot
 from fitdoctor.reports.charts.scales import Scale, for_positions, for_scores, linear
 from fitdoctor.reports.charts.sheet import Sheet
+from fitdoctor.reports.tables import forecast_to_show, is_twice_the_run
 from fitdoctor.reports.wording import axis_name
 from fitdoctor.schemas.diagnosis import Curve, CurvePoint, Diagnosis, Forecast, OtherSeries, Position
 from fitdoctor.schemas.numerals import number, position, score
 
 # A target that is further off than this many times the axis would squeeze the curve into a corner.
 _FURTHEST_TARGET = 3
+_FAINTEST_HOPE = 0.05
 # More lines or panels than these no longer tell a reader anything new.
 _MOST_SEEDS, _MOST_OTHER_SERIES = 10, 3
 
@@ -150,7 +152,9 @@ def _forecast(diagnosis: Diagnosis) -> list[Expected]:
         Expected(
             each.size if isinstance(each, Forecast) else each.step, each.validation, each.low, each.high, each.tested
         )
-        for each in diagnosis.forecast or []
+        for each in forecast_to_show(diagnosis)
+        # Half the chart is not given to a flat line that nobody asked for.
+        if each.p_helps >= _FAINTEST_HOPE or not is_twice_the_run(diagnosis, each)
     )
 
 
