@@ -18,7 +18,7 @@ _SUBJECTS: dict[Kind, str] = {
     "history": "training history",
     "sweep": "sweep",
 }
-_MOST_RUNS = 10
+_MOST_RUNS = 6
 # A printed line can be misread, so one is shown. A row of a tidy file says no more than the names of its columns.
 _PRINTED = ("console", "notebook", "markdown")
 
@@ -143,5 +143,5 @@ def _runs_in_file(source: Source) -> Table:
         [run.name, f"{run.points:,}", number(run.last), "judged" if run.name == source.run else ""] for run in shown
     ]
     columns = [Column("Run", numeric=False), Column("Points"), Column("Last validation"), Column("", numeric=False)]
-    some = f"These are {len(shown)} of {len(source.runs):,} runs. " if len(shown) < len(source.runs) else ""
-    return Table("Runs in this file", columns, rows, f"{some}The option run picks another.")
+    some = f"These are {len(shown)} of {len(source.runs):,} runs." if len(shown) < len(source.runs) else ""
+    return Table("Runs in this file", columns, rows, some)

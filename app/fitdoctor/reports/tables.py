@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from fitdoctor.reports.outline import Column, Table
-from fitdoctor.reports.wording import TRENDS, VERDICTS, at, axis_name, chance
+from fitdoctor.reports.wording import LONG_LABEL, TRENDS, VERDICTS, at, axis_name, chance
 from fitdoctor.schemas.breakdown import RunDiagnosis
 from fitdoctor.schemas.diagnosis import (
     CurvePoint,
@@ -21,7 +21,7 @@ from fitdoctor.schemas.numerals import MISSING, number, position, score
 MAX_ROWS = 25
 # Up to this many other series are listed among the figures.
 FEW_SERIES = 2
-_MOST_SERIES, _MOST_CANDIDATES = 8, 10
+_MOST_SERIES, _MOST_CANDIDATES, _MOST_LONG_CANDIDATES = 8, 10, 3
 _BROKEN = ("broken_validation", "no_learning")
 # A forecast is never sure of more digits than these.
 _FORECAST_DIGITS = 3
@@ -116,12 +116,15 @@ def _runs(diagnosis: Diagnosis, runs: list[RunDiagnosis]) -> Iterator[Table]:
 
 def _points(diagnosis: Diagnosis, points: list[CurvePoint]) -> Table:
     unit, best = diagnosis.unit, diagnosis.best
+    simplest = diagnosis.search.simplest if diagnosis.search else None
     marks = [""] * len(points)
     for index, point in enumerate(points):
         if best and (point.x, point.validation) == (best.x, best.validation):
             marks[index] = "best"
         elif diagnosis.judged_at is not None and point.x == diagnosis.judged_at:
             marks[index] = "judged"
+        elif simplest and point.x == simplest.x:
+            marks[index] = "simplest"
     labelled = any(isinstance(point.x, str) for point in points)
     columns = [Column(axis_name(diagnosis), numeric=not labelled), *map(Column, ("Training", "Validation", "Gap"))]
     columns += [Column("Verdict", numeric=False), Column("", numeric=False)]
@@ -144,12 +147,13 @@ def _leading(diagnosis: Diagnosis, points: list[CurvePoint], marks: list[str]) -
     sign = -1 if diagnosis.higher_is_better else 1
     keys = [(point.validation is None, sign * (point.validation or 0)) for point in points]
     ranked = sorted(range(len(points)), key=keys.__getitem__)
-    return ranked[:_MOST_CANDIDATES] + [index for index in ranked[_MOST_CANDIDATES:] if marks[index]][:2]
+    most = _MOST_LONG_CANDIDATES if len(str(points[ranked[0]].x)) > LONG_LABEL else _MOST_CANDIDATES
+    return ranked[:most] + [index for index in ranked[most:] if marks[index]][:2]
 
 
 def _spread(count: int, marks: list[str]) -> list[int]:
     """Points along an axis: an even spread of them, and the marked ones."""
-    marked = {marks.index(mark) for mark in ("best", "judged") if mark in marks}
+    marked = {marks.index(mark) for mark in ("best", "judged", "simplest") if mark in marks}
     room = count if count <= MAX_ROWS else MAX_ROWS - len(marked)
     return sorted(marked.union(round(row * (count - 1) / max(room - 1, 1)) for row in range(room)))
 

@@ -26,6 +26,9 @@ TRENDS: dict[Trend, str] = {
     "too_short": "too short to tell",
 }
 
+# A search over a pipeline labels each candidate with whole lines of parameters, which are not worth repeating.
+LONG_LABEL = 60
+
 # Controls, line separators, marks that reorder the text around them, and what XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # CI runners obey ##[error], ##vso[...] and ##teamcity[...] anywhere in a line that a job prints.
@@ -47,6 +50,8 @@ def at(diagnosis: Diagnosis, x: Position) -> str:
     """Such as "at epoch 29". A label that names its own parameters, as in "C=1, gamma=2", needs no name before it."""
     if x is None and diagnosis.kind != "sweep":
         return ""
+    if isinstance(x, str) and len(x) > LONG_LABEL:
+        return "at the best setting" if diagnosis.best and x == diagnosis.best.x else "at the marked setting"
     return f"at {x}" if isinstance(x, str) and "=" in x else f"at {axis_name(diagnosis)} {position(x)}"
 
 

@@ -77,8 +77,8 @@ def draw_history(sheet: Sheet, diagnosis: Diagnosis, curve: Curve) -> None:
     _mark_target(plot, diagnosis, needed)
     sheet.key()
     if apart:
-        sheet_title = ("Training score", "not comparable with validation, so on its own scale")
-        _draw_alone(sheet, curves, sheet_title, list(zip(curve.x, curve.train, strict=True)), style.TRAINING)
+        title = ("Training score", "not comparable with validation, so on its own scale")
+        _draw_alone(sheet, curves, title, list(zip(curve.x, curve.train, strict=True)), style.TRAINING)
     for series in _worth_drawing(diagnosis.series or []):
         title = (series.name, f"validation, {'higher' if series.higher_is_better else 'lower'} is better")
         points = list(zip(curve.x, series.curve, strict=True))
@@ -201,10 +201,11 @@ def _draw_alone(
     look: style.Line,
     suffix: str = "",
 ) -> None:
-    """One series in a low plot of its own, along the same axis."""
+    """One series in a low plot of its own."""
     if scores := [value for _, value in points if value is not None]:
         sheet.heading(*title)
-        plot = sheet.plot(beside.x, replace(linear(scores), suffix=suffix), beside.x_name, style.PLOT_HEIGHT / 2)
+        x = for_positions([at for at, _ in points], may_be_log=False)
+        plot = sheet.plot(x, replace(linear(scores), suffix=suffix), beside.x_name, style.PLOT_HEIGHT / 2)
         plot.line(points, look)
         if beside.judged_at is not None:
             plot.upright(beside.judged_at, style.JUDGED)

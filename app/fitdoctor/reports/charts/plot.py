@@ -38,7 +38,8 @@ class Plot:
     def line(self, points: Iterable[tuple[float, float | None]], look: Line, label: str = "") -> None:
         """Joins the points that have a value. The markers are left off where they would run together."""
         pixels = [self._pixel(x, y) for x, y in points if y is not None]
-        if look.marker and look.width and len(pixels) * MARKER_SPACING > self.width:
+        is_crowded = len(pixels) > 2 and abs(pixels[-1][0] - pixels[0][0]) < (len(pixels) - 1) * MARKER_SPACING
+        if look.marker and look.width and is_crowded:
             look = replace(look, marker=None, width=min(look.width, _CROWDED_LINE_WIDTH))
         self._draw(pixels, look, label)
 

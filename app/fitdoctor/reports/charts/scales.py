@@ -10,6 +10,8 @@ from fitdoctor.schemas.diagnosis import Diagnosis
 
 # Past this ratio, a linear axis leaves the small values under a twentieth of its length.
 LOG_RATIO = 20
+# What happens around the best score is what a reader looks for, so scores turn logarithmic sooner.
+_LOG_RATIO_OF_SCORES = 6
 # A training error that falls this far below the best validation error would crowd it out of a log axis.
 _VANISHING = 100
 _PADDING = 0.05
@@ -108,7 +110,7 @@ def for_scores(diagnosis: Diagnosis, values: Sequence[float], best: float | None
     """Logarithmic where the worst of the scores would flatten what happens around the best one."""
     scale = replace(linear(values), suffix="%" if diagnosis.unit == "percent" else "")
     worst = scale.low if diagnosis.higher_is_better else scale.high
-    if best is None or abs(best) < _FINEST_SPAN or abs(worst) < LOG_RATIO * abs(best):
+    if best is None or abs(best) < _FINEST_SPAN or abs(worst) < _LOG_RATIO_OF_SCORES * abs(best):
         return scale
     nearest_zero = max(scale.low, -scale.high)
     return replace(

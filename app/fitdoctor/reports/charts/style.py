@@ -49,7 +49,7 @@ BAND = Area(ORANGE, opacity=0.18)
 
 TRAINING = Line(BLUE, dash="8 3", marker="square", size=5.5)
 VALIDATION = Line(ORANGE, marker="circle", size=7)
-SEED = Line(ORANGE, width=1, opacity=0.35)
+SEED = Line(ORANGE, width=1, opacity=0.45)
 FORECAST = Line(ORANGE, dash="2 3", marker="diamond", size=10)
 BEST_POSSIBLE = Line(MUTED, width=1.2, dash="8 4")
 DUMMY = Line(RULE, width=1.5, dash="2 2")
