@@ -23,8 +23,8 @@ lint: .venv/.installed-dev
 
 # The files that are made from the code. A test fails when one is stale.
 generate: .venv/.installed
+	$(BIN)/python scripts/write_codes.py
 	$(BIN)/python -m fitdoctor.api.openapi
-	$(BIN)/python scripts/write_codes.py > docs/codes.md
 
 # Pins for every platform, kept as they are where they still fit. ARGS=--upgrade moves them.
 constraints: | .venv/.installed-dev
