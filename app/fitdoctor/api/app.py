@@ -17,7 +17,7 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.middleware import Middleware
 
-from fitdoctor.api import decompose, diagnose, page, status
+from fitdoctor.api import compare, decompose, diagnose, page, status
 from fitdoctor.api.bodies import Bodies
 from fitdoctor.api.document import complete_document
 from fitdoctor.api.errors import answer_errors_as_problems
@@ -51,7 +51,7 @@ def create_api(layers: Sequence[Middleware] = ()) -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for module in (diagnose, decompose, status, page):
+    for module in (diagnose, compare, decompose, status, page):
         api.include_router(module.router)
     answer_errors_as_problems(api)
     generate = api.openapi

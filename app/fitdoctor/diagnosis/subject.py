@@ -130,7 +130,7 @@ class Fault(NamedTuple):
 class Failures(NamedTuple):
     failed: int
     total: int
-    noun: Literal["point", "fold"]
+    noun: Literal["point", "fold", "example"]
 
 
 class Subject(ABC):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from fitdoctor.schemas.warning_codes import WarningCode as WarningCode
 
-Kind = Literal["metrics", "iterations", "learning-curve", "history", "sweep"]
+Kind = Literal["metrics", "iterations", "learning-curve", "history", "sweep", "examples"]
 Unit = Literal["fraction", "percent"]
 Cell = Literal["C1", "C2", "C3", "C4", "C5", "C6", "C7", "C8", "C9", "C10"]
 Verdict = Literal["underfitting", "overfitting", "both", "good_fit", "diverged", "inconclusive"]

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from fitdoctor.schemas.base import Frozen, Result
-from fitdoctor.schemas.breakdown import RunDiagnosis, Slice
+from fitdoctor.schemas.breakdown import RunDiagnosis, Slice, SplitScore
 from fitdoctor.schemas.codes import ActionCode, Cell, Dominant, Kind, Severity, Trend, Unit, Verdict, WarningCode
 from fitdoctor.schemas.source import Source
 
@@ -238,6 +238,8 @@ class Diagnosis(Result):
     points: list[CurvePoint] | None = None
     runs: list[RunDiagnosis] | None = None
     series: list[OtherSeries] | None = None
+    scores: list[SplitScore] | None = None
+    """From examples: the judged metric on each split, and other usual metrics on validation."""
     slices: list[Slice] | None = None
     search: Search | None = None
     forecast: list[Forecast] | list[StepForecast] | None = None

@@ -39,6 +39,11 @@ def distance(value: float | None, unit: Unit | None) -> str:
     return f"{text} point" if text in ("1", "-1") else f"{text} points"
 
 
+def change(value: float) -> str:
+    """A difference with its sign, to the three digits that an estimate deserves: +0.0123."""
+    return f"{'+' if value > 0 else ''}{number(float(f'{value:.3g}'))}"
+
+
 def position(x: Position) -> str:
     """A step, a size or a parameter's value, in full so that it can be typed back."""
     if isinstance(x, bool) or not isinstance(x, int | float):

@@ -22,6 +22,11 @@ _SUBJECTS: dict[type[Observation], Callable[[Any], Subject]] = {
 
 
 def read_subject(observation: Observation) -> Subject:
+    if getattr(observation, "kind", None) == "examples":
+        # Only a table of examples pays for loading its metrics and slices.
+        from fitdoctor.diagnosis.kinds.examples import ExamplesSubject
+
+        return ExamplesSubject(observation)  # type: ignore[arg-type]
     for kind, read in _SUBJECTS.items():
         if isinstance(observation, kind):
             return read(observation)

@@ -1,26 +1,150 @@
-"""A sequence of runs: the last is judged, and each change is described."""
+"""A sequence of runs: the last is judged, each change is measured against the noise of seeds, and the best is named."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from fitdoctor.diagnosis import gate
 from fitdoctor.diagnosis.catalog import check
-from fitdoctor.diagnosis.checks import doubt_priority
+from fitdoctor.diagnosis.changes import (
+    Side,
+    Step,
+    in_scores,
+    measure_step,
+    say_cause,
+    say_examples,
+    say_step,
+    signed,
+    why_broken,
+)
 from fitdoctor.diagnosis.criteria import Criteria, read_criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.estimates import difference
 from fitdoctor.diagnosis.explain import in_units, lower_first
 from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.kinds.scores import ScoresSubject
+from fitdoctor.diagnosis.scale import as_array
 from fitdoctor.diagnosis.subject import Candidate, Finding, Priority, Standing, Story
 from fitdoctor.diagnosis.verdict import cells, judge
 from fitdoctor.schemas.breakdown import RunDiagnosis
+from fitdoctor.schemas.codes import Unit
 from fitdoctor.schemas.diagnosis import Action, Caution, Diagnosis
 from fitdoctor.schemas.errors import InputError, validate
 from fitdoctor.schemas.observations import Iterations, Observation, Options
+from fitdoctor.schemas.scores import Score
+from fitdoctor.stats.intervals import TAIL
+
+# Equally long lists of this many scores are taken for the same folds. Pairing fewer costs more than it gains.
+_FOLDS_TO_PAIR = 5
+_SEED = re.compile(r"(?<![a-z])(seed|fold|split|rep|repeat)([-_= ]?)\d+", re.IGNORECASE)
 
 
-class RunsSubject(ScoresSubject):
+class Progress:
+    """Runs in order, with the step to each from the one before it. A run that broke has no pair, and is passed over."""
+
+    def __init__(
+        self,
+        criteria: Criteria,
+        names: Sequence[str],
+        pairs: Sequence[ErrorPair | None],
+        measure: Callable[[int, int, float], Step],
+    ) -> None:
+        self.scale, self.names, self.pairs = criteria.scale, names, pairs
+        errors = {place: pair.validation.error for place, pair in enumerate(pairs) if pair}
+        self.steps = {after: (before, measure(before, after, TAIL)) for before, after in pairwise(errors)}
+        self.best = min(reversed(errors), key=errors.__getitem__, default=None)
+        self.last = len(pairs) - 1
+        rivals = [self.steps[self.last]] if self.last in self.steps else []
+        if rivals and self.best is not None and self.best not in (self.last, rivals[0][0]):
+            # The best of many runs owes some of its lead to luck, so each gets a share of the false alarms.
+            rivals.insert(0, (self.best, measure(self.best, self.last, TAIL / (len(errors) - 1))))
+        allowed = (criteria.request.tolerance or 0.0) / self.scale.factor
+        worse = (
+            each for each in rivals if each[1].change.outcome == "worse" and exceeds(each[1].change.value, allowed)
+        )
+        self.setback = next(worse, None)
+        """The run that the last one is clearly worse than, with the step from it."""
+
+    def figures(self, place: int) -> dict[str, Any]:
+        """The fields of a run's row that come from the other runs."""
+        figures: dict[str, Any] = {"change": None, "is_best": place == self.best and len(self.pairs) > 1}
+        if place not in self.steps:
+            return figures
+        _, step = self.steps[place]
+        return figures | {
+            "change": f"Validation {self._say(place, step)}",
+            "outcome": step.change.outcome,
+            **in_scores(self.scale, step.change),
+            "train_difference": None if step.train_move is None else signed(self.scale, step.train_move),
+            "gap_difference": in_units(self.scale, step.gap_move),
+            "broke": step.broke,
+            "fixed": step.fixed,
+        }
+
+    def facts(self) -> str:
+        if self.last not in self.steps or self.best is None:
+            return ""
+        before, step = self.setback or self.steps[self.last]
+        facts = f"Since {self.names[before]}, validation {self.scale.name} {self._say(self.last, step)}"
+        if step.change.method == "known_spread" and step.change.outcome == "unclear" and step.change.value:
+            facts += " One seed against another can differ that much."
+        return facts if len(self.pairs) < 3 else f"{facts} The best is {self.names[self.best]}."
+
+    def finding(self) -> Finding | None:
+        if not self.setback:
+            return None
+        before, step = self.setback
+        name, change = self.names[before], f"Validation {self._say(self.last, step)}"
+        code: Any = "increase_capacity" if step.moved == "training" else "regularize"
+        undo = Candidate(code, Priority.DOUBT, change, f"Go back to {name}")
+        return Finding("critical", f"{change} Go back to {name}, and change one thing at a time.", [undo])
+
+    def retell(self, story: Story) -> Story:
+        facts = f"{self.facts()} {story.facts}".lstrip()
+        if not self.setback:
+            return story._replace(facts=facts)
+        name = self.names[self.setback[0]]
+        return Story(facts, f"The last change made the model worse than {name}", f"Worse than {name}")
+
+    def _say(self, place: int, step: Step) -> str:
+        examples = "" if step.broke is None else f": {self.names[place]} {say_examples(step)}"
+        return f"{say_step(self.scale, step)}{examples}. {say_cause(self.scale, step)}".rstrip()
+
+
+class ProgressSubject(ScoresSubject):
+    """The last of several runs or versions."""
+
+    def __init__(self, progress: Progress, pairs: Sequence[ErrorPair]) -> None:
+        super().__init__(pairs[-1])
+        self.progress, self.pairs = progress, pairs
+
+    def story(self, standing: Standing) -> Story:
+        return self.progress.retell(super().story(standing))
+
+    def fields(self, standing: Standing) -> dict[str, Any]:
+        rows = [self._row(place, pair) for place, pair in enumerate(self.pairs)]
+        return {"runs": [*rows[:-1], rows[-1].model_copy(update={"verdict": standing.verdict})]}
+
+    def _row(self, place: int, pair: ErrorPair) -> RunDiagnosis:
+        standing, scale = judge(pair), pair.scale
+        return RunDiagnosis(
+            name=self.progress.names[place],
+            train=pair.train.score if pair.train else None,
+            validation=pair.validation.score,
+            cell=next(iter(cells(pair, standing)), None),
+            verdict=standing.verdict,
+            bias=in_units(scale, pair.bias),
+            variance=in_units(scale, pair.variance),
+            gap=in_units(scale, pair.gap.error if pair.gap else None),
+            seeds=pair.validation.folds,
+            **self.progress.figures(place),
+        )
+
+
+class RunsSubject(ProgressSubject):
     cells = ("C9",)
 
     def __init__(self, request: Iterations) -> None:
@@ -31,8 +155,8 @@ class RunsSubject(ScoresSubject):
             for side, score in (("train", run.train), ("validation", run.validation))
         }
         criteria = read_criteria(request, scores)
-        self.names = [run.name or f"run {index}" for index, run in enumerate(runs, 1)]
-        self.pairs = [
+        names = [run.name or f"run {index}" for index, run in enumerate(runs, 1)]
+        pairs = [
             ErrorPair(
                 criteria,
                 criteria.train(run.train, f"runs[{index}].train"),
@@ -40,149 +164,175 @@ class RunsSubject(ScoresSubject):
             )
             for index, run in enumerate(runs)
         ]
-        super().__init__(self.pairs[-1])
+        measure = _between(criteria, pairs, [run.validation for run in runs], may_pair=True)
+        super().__init__(Progress(criteria, names, pairs, measure), pairs)
         self.written = scores.values()
 
-    def story(self, standing: Standing) -> Story:
-        story = super().story(standing)
-        if len(self.pairs) < 2:
-            return story
-        name, before = self.names[-2], self.pairs[-2]
-        facts = f"Since {name}, {lower_first(_validation_change(before, self.pair))}; {lower_first(story.facts)}"
-        if _direction(before, self.pair) == "worse" and doubt_priority(standing) is Priority.DOUBT:
-            return Story(facts, f"The last change made the model worse than {name}", f"Worse than {name}")
-        return story._replace(facts=facts)
 
-    def fields(self, standing: Standing) -> dict[str, Any]:
-        return {"runs": [_describe(*each) for each in zip(self.names, self.pairs, [None, *self.pairs], strict=False)]}
+@check(
+    "got_worse",
+    "The last run is worse than the one before it or than the best one, by more than seeds or sampling explain.",
+    fails_gate=True,
+    on=ProgressSubject,
+)
+def got_worse(subject: ProgressSubject, standing: Standing) -> Finding | None:
+    return subject.progress.finding()
 
 
-@check("got_worse", "The last run is clearly worse than the one before it.", fails_gate=True, on=RunsSubject)
-def got_worse(subject: RunsSubject, standing: Standing) -> Finding | None:
-    if len(subject.pairs) < 2:
-        return None
-    return _step_back(subject.names[-2], subject.pairs[-2], subject.pair, standing)
+def _between(
+    criteria: Criteria, pairs: Sequence[ErrorPair | None], written: Sequence[Score], may_pair: bool = False
+) -> Callable[[int, int, float], Step]:
+    def side(place: int) -> Side:
+        pair, scores = pairs[place], written[place]
+        assert pair is not None
+        errors = (
+            criteria.scale.error(as_array(scores)) if isinstance(scores, list) else np.array([pair.validation.error])
+        )
+        return Side(errors, pair.train.error if pair.train else None, pair.validation.rows)
+
+    def measure(before: int, after: int, tail: float) -> Step:
+        old, new = side(before), side(after)
+        kept = [np.isfinite(each.validation) for each in (old, new)]
+        paired = may_pair and len(kept[0]) == len(kept[1]) and (kept[0] & kept[1]).sum() >= _FOLDS_TO_PAIR
+        kept = [kept[0] & kept[1]] * 2 if paired else kept
+        old, new = (
+            each._replace(validation=each.validation[mask]) for each, mask in zip((old, new), kept, strict=True)
+        )
+        return measure_step(criteria.scale, old, new, "folds" if paired else "seeds", paired=paired, tail=tail)
+
+    return measure
 
 
-def compare_runs(runs: Sequence[tuple[str, Diagnosis]], options: Options) -> Diagnosis:
+# Several logs
+
+
+class _Seeds(NamedTuple):
+    """Logs that differ only in their seed or fold."""
+
+    name: str
+    runs: list[Diagnosis]
+
+    @property
+    def sound(self) -> list[Diagnosis]:
+        return [run for run in self.runs if not why_broken(run)] or [
+            run for run in self.runs if run.validation is not None and why_broken(run) == "no_learning"
+        ]
+
+    @property
+    def judged(self) -> Diagnosis:
+        """One that broke, or else the middle one, so that the order of the seeds decides nothing."""
+        broken = [run for run in self.runs if why_broken(run)]
+        ranked = sorted(broken or self.runs, key=lambda run: (run.validation or 0.0, run.summary))
+        return ranked[(len(ranked) - 1) // 2]
+
+    def scores(self, side: str, unit: Unit | None) -> list[float | None]:
+        each = [(run, _seed_scores(run) if side == "validation" else [run.train]) for run in self.sound]
+        return [_in_unit(run, score, unit) for run, scores in each for score in scores if score is not None]
+
+
+def compare_runs(runs: Sequence[tuple[str, Diagnosis]], options: Options | None = None) -> Diagnosis:
     """The last run's own diagnosis, with what changed from run to run, oldest first.
 
-    A whole log shows more than its two final scores, so each run keeps its verdict, and a comparison can only add
-    to the reasons that fail the gate.
+    Logs whose names differ only in a seed or fold, or that share one of several folders, count as one run. A whole
+    log shows more than its two final scores, so a comparison can only add to the reasons that fail its gate.
     """
-    last = runs[-1][1]
+    if not runs:
+        raise InputError("There are no runs to compare. Give each one's name and diagnosis, oldest first.")
     if len(runs) == 1:
-        return last
+        return runs[0][1]
     if len({run.metric for _, run in runs}) > 1:
         metrics = ", ".join(f"{name} in {run.metric}" for name, run in runs)
-        raise InputError(f"These runs are scored differently ({metrics}). Pick the same columns in each.")
-    settled = {"metric": last.metric, "higher_is_better": last.higher_is_better, "unit": last.unit}
-    request = validate(Observation, {name: getattr(options, name) for name in Options.model_fields} | settled)
-    criteria = read_criteria(request, {"validation": [_in_unit(run, run.validation, last) for _, run in runs]})
-
-    rows: list[RunDiagnosis] = []
-    earlier: tuple[str, ErrorPair] | None = None
-    finding = None
-    for name, run in runs:
-        pair = _pair(criteria, run, last)
-        rows.append(_row(name, run, last, _change(earlier[1], pair) if earlier and pair else None))
-        finding = _step_back(*earlier, pair, Standing(run.verdict, "curve")) if earlier and pair else None
-        earlier = (name, pair) if pair else earlier
-
+        raise InputError(f"These runs are scored differently ({metrics}). Set metric to one that all of them have.")
+    groups = _group_seeds(runs)
+    last = groups[-1].judged
+    are_seeds = len(groups) == 1
+    groups = [_Seeds(name, [run]) for name, run in runs] if are_seeds else groups
+    progress, request = _progress_of(groups, last, options or Options())
+    rows = [_log_row(place, group, progress, last.unit, are_seeds) for place, group in enumerate(groups)]
     update: dict[str, Any] = {"kind": "iterations", "runs": rows, "curve": None, "points": None}
     update["cells"] = sorted({*last.cells, "C9"}, key=lambda cell: int(cell[1:]))
-    if finding:
-        undo = [Action(code=each.code, title=each.title or "", reason=each.reason) for each in finding.candidates]
-        replaced = {"ship", *(action.code for action in undo)}
-        reasons = [*last.gate.reasons, *gate.failing(["got_worse"], request)]
-        update |= {
-            "summary": finding.message if undo else last.summary,
-            "gate": last.gate.model_copy(update={"passed": not reasons, "reasons": reasons}),
-            "actions": [*undo, *(action for action in last.actions if action.code not in replaced)],
-            "avoid": [action for action in last.avoid if action.code not in replaced],
-            "warnings": [Caution(code="got_worse", severity="critical", message=finding.message), *last.warnings],
-        }
+    if are_seeds:
+        judged = next(name for name, run in runs if run is last)
+        update["summary"] = f"These {len(runs)} logs are seeds of one run, and {judged} stands for them. {last.summary}"
+    else:
+        update["summary"] = f"{progress.facts()} {last.summary}".lstrip()
+        update |= _with_setback(last, progress, request)
     return last.model_copy(update=update)
 
 
-def _step_back(name: str, before: ErrorPair, after: ErrorPair, standing: Standing) -> Finding | None:
-    if _direction(before, after) != "worse":
-        return None
-    bias_move, gap_move = _moves(before, after)
-    change = _change(before, after)
-    undo = Candidate(
-        "regularize" if exceeds(gap_move, bias_move) else "increase_capacity",
-        Priority.DOUBT,
-        change,
-        f"Undo what changed since {name}",
-    )
-    remedies = [undo] if doubt_priority(standing) is Priority.DOUBT else []
-    return Finding("critical", f"{change} Go back to {name}, and change one thing.", remedies)
-
-
-def _describe(name: str, pair: ErrorPair, before: ErrorPair | None) -> RunDiagnosis:
-    standing, scale = judge(pair), pair.scale
-    return RunDiagnosis(
-        name=name,
-        train=pair.train.score if pair.train else None,
-        validation=pair.validation.score,
-        cell=next(iter(cells(pair, standing)), None),
-        verdict=standing.verdict,
-        bias=in_units(scale, pair.bias),
-        variance=in_units(scale, pair.variance),
-        gap=in_units(scale, pair.gap.error if pair.gap else None),
-        change=before and _change(before, pair),
-    )
-
-
-def _direction(before: ErrorPair, after: ErrorPair) -> Literal["better", "worse", "same"]:
-    change = difference(after.validation, before.validation)
-    least = before.criteria.least_change(before.validation.error)
-    if exceeds(change.error, least) and change.surely_above > 0:
-        return "worse"
-    return "better" if exceeds(-change.error, least) and change.surely_below < 0 else "same"
-
-
-def _moves(before: ErrorPair, after: ErrorPair) -> tuple[float, float]:
-    """How far the training error and the gap rose."""
-    if not (before.train and after.train and before.gap and after.gap):
-        return 0.0, 0.0
-    return after.train.error - before.train.error, after.gap.error - before.gap.error
-
-
-def _validation_change(before: ErrorPair, after: ErrorPair) -> str:
-    was, now = (pair.scale.say(pair.validation.error) for pair in (before, after))
-    return {
-        "better": f"Validation improved from {was} to {now}",
-        "worse": f"Validation got worse, from {was} to {now}",
-        "same": f"Validation did not clearly change ({was} to {now})",
-    }[_direction(before, after)]
-
-
-def _change(before: ErrorPair, after: ErrorPair) -> str:
-    least = before.criteria.least_change(before.validation.error)
-    labels = ("bias" if before.best is not None else "the training error", "the gap")
-    moved = [
-        f"{label} {'rose' if move > 0 else 'fell'} by {before.scale.say_distance(move)}"
-        for label, move in zip(labels, _moves(before, after), strict=True)
-        if exceeds(abs(move), least)
+def _group_seeds(runs: Sequence[tuple[str, Diagnosis]]) -> list[_Seeds]:
+    names = [name for name, _ in runs]
+    keys = [_SEED.sub(r"\1\2*", name) for name in names]
+    folders = [str(PurePath(name).parent) for name in names]
+    if keys == names and len(set(folders)) > 1 and all(folders.count(folder) > 1 for folder in folders):
+        keys = folders
+    groups: dict[object, list[tuple[str, Diagnosis]]] = {}
+    for place, (key, run) in enumerate(zip(keys, runs, strict=True)):
+        groups.setdefault(place if key == run[0] else key, []).append(run)
+    return [
+        _Seeds(str(key) if len(members) > 1 else members[0][0], [run for _, run in members])
+        for key, members in groups.items()
     ]
-    return _validation_change(before, after) + (f": {' and '.join(moved)}." if moved else ".")
 
 
-def _in_unit(run: Diagnosis, value: float | None, last: Diagnosis) -> float | None:
-    if value is None or run.unit == last.unit:
+def _seed_scores(run: Diagnosis) -> Iterable[float | None]:
+    curve = run.curve
+    if curve and curve.seeds and run.judged_at in curve.x:
+        return [series[curve.x.index(run.judged_at)] for series in curve.seeds]  # type: ignore[arg-type]
+    return [run.validation]
+
+
+def _in_unit(run: Diagnosis, value: float | None, unit: Unit | None) -> float | None:
+    if value is None or run.unit == unit:
         return value
-    return value * 100 if last.unit == "percent" else value / 100
+    return value * 100 if unit == "percent" else value / 100
 
 
-def _pair(criteria: Criteria, run: Diagnosis, last: Diagnosis) -> ErrorPair | None:
-    train, validation = _in_unit(run, run.train, last), _in_unit(run, run.validation, last)
-    return None if validation is None else ErrorPair(criteria, criteria.train(train), criteria.validation(validation))
+def _progress_of(groups: list[_Seeds], last: Diagnosis, options: Options) -> tuple[Progress, Observation]:
+    # The other options were applied to each log, and may be in another of its metrics.
+    kept = {name: getattr(options, name) for name in ("n_validation", "tolerance", "fail_on", "allow")}
+    settled = {"metric": last.metric, "higher_is_better": last.higher_is_better, "unit": last.unit}
+    request = validate(Observation, kept | settled)
+    trains, validations = ([group.scores(side, last.unit) for group in groups] for side in ("train", "validation"))
+    criteria = read_criteria(request, {"validation": [score for scores in validations for score in scores] or None})
+    pairs = [
+        ErrorPair(criteria, None, criteria.validation(validation))
+        if validation and (group.judged.gap is None or not train)
+        else ErrorPair(criteria, criteria.train(train), criteria.validation(validation))
+        if validation
+        else None
+        for group, train, validation in zip(groups, trains, validations, strict=True)
+    ]
+    return Progress(criteria, [group.name for group in groups], pairs, _between(criteria, pairs, validations)), request
 
 
-def _row(name: str, run: Diagnosis, last: Diagnosis, change: str | None) -> RunDiagnosis:
-    figures = {
-        field: _in_unit(run, getattr(run, field), last) for field in ("train", "validation", "bias", "variance", "gap")
+def _log_row(place: int, group: _Seeds, progress: Progress, unit: Unit | None, is_seed: bool) -> RunDiagnosis:
+    def mean(field: str) -> float | None:
+        values = [value for run in group.sound if (value := _in_unit(run, getattr(run, field), unit)) is not None]
+        return progress.scale.distance(sum(values) / len(values) / progress.scale.factor) if values else None
+
+    means: dict[str, Any] = {field: mean(field) for field in ("train", "validation", "bias", "variance", "gap")}
+    figures = {"change": None, "is_best": place == progress.best} if is_seed else progress.figures(place)
+    seeds = len(group.scores("validation", unit)) or 1
+    return RunDiagnosis(
+        name=group.name, cell=group.judged.cell, verdict=group.judged.verdict, seeds=seeds, **means, **figures
+    )
+
+
+def _with_setback(last: Diagnosis, progress: Progress, request: Observation) -> dict[str, Any]:
+    if not (finding := progress.finding()):
+        return {}
+    undo = Action(
+        code=finding.candidates[0].code, title=finding.candidates[0].title or "", reason=finding.candidates[0].reason
+    )
+    replaced = {"ship", undo.code}
+    reasons = [*last.gate.reasons, *gate.failing(["got_worse"], request)]
+    story, step = progress.retell(Story("", "", "")), lower_first(undo.title)
+    return {
+        "headline": f"{story.label}: {step}",
+        "summary": f"{story.facts.rstrip()} {story.conclusion}: {step}.",
+        "gate": last.gate.model_copy(update={"passed": not reasons, "reasons": reasons}),
+        "actions": [undo, *(action for action in last.actions if action.code not in replaced)],
+        "avoid": [action for action in last.avoid if action.code not in replaced],
+        "warnings": [Caution(code="got_worse", severity="critical", message=finding.message), *last.warnings],
     }
-    return RunDiagnosis(name=name, cell=run.cell, verdict=run.verdict, change=change, **figures)

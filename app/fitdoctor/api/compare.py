@@ -1,0 +1,77 @@
+"""The routes under /v1/compare."""
+
+from fastapi import APIRouter, Request, Response
+
+from fitdoctor.api.answers import Answer
+from fitdoctor.api.bodies import work_on_body
+from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, json_body
+from fitdoctor.api.diagnose import gated_reports, respond
+from fitdoctor.api.formats import DRAWN, chosen_format, refuse_other_parameters, write
+from fitdoctor.api.parameters import query_parameters
+from fitdoctor.api.routing import PlainRoute
+from fitdoctor.api.uploads import form_parts
+from fitdoctor.comparison import compare, compare_logs
+from fitdoctor.options import Pairs, decode
+from fitdoctor.reports import Format
+from fitdoctor.schemas.comparison import CompareOptions, CompareRequest, Comparison
+from fitdoctor.schemas.errors import InputError, parse_json, validate
+
+_SIDES = ("before", "after")
+_FORM_HINT = "Send a form with the logs of both sides, as curl -F before=@main.csv -F after=@branch.csv does."
+_EXAMPLE = {"metric": "accuracy", "before": [0.974, 0.978, 0.976], "after": [0.959, 0.952, 0.949]}
+_FILES = {"type": "array", "minItems": 1, "items": {"type": "string", "format": "binary"}}
+_FORM = {"type": "object", "required": list(_SIDES), "properties": dict.fromkeys(_SIDES, _FILES)}
+_COMPARISON = gated_reports(Comparison, "The comparison, whatever its outcome.")
+
+router = APIRouter(prefix="/v1/compare", tags=["compare"], responses=BODY_PROBLEMS, route_class=PlainRoute)
+
+
+@router.post(
+    "",
+    responses=_COMPARISON,
+    openapi_extra={"parameters": [FORMAT_PARAMETER], "requestBody": json_body(CompareRequest, _EXAMPLE)},
+)
+async def compare_scores(request: Request) -> Response:
+    """Whether a change made the model worse, from one validation score for each seed, fold or example."""
+    refuse_other_parameters(request, ["format"])
+    format = chosen_format(request)
+    return respond(await work_on_body(request, _answer_scores, format, quick=format not in DRAWN), format)
+
+
+@router.post(
+    "/files",
+    responses=_COMPARISON,
+    openapi_extra={
+        "parameters": [FORMAT_PARAMETER, *query_parameters(CompareOptions)],
+        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}},
+    },
+)
+async def compare_files(request: Request) -> Response:
+    """The same from logs or tables of examples. Repeat `before` and `after` for each seed, or send a zipped folder."""
+    format = chosen_format(request)
+    query = [pair for pair in request.query_params.multi_items() if pair[0] != "format"]
+    content_type = request.headers.get("content-type", "")
+    return respond(await work_on_body(request, _answer_files, content_type, query, format), format)
+
+
+def _answer_scores(body: bytes, format: Format) -> Answer:
+    comparison = compare(validate(CompareRequest, parse_json(body)))
+    return Answer(write(comparison, format), comparison.gate.passed)
+
+
+def _answer_files(body: bytes, content_type: str, query: Pairs, format: Format) -> Answer:
+    sides: dict[str, dict[str, bytes]] = {side: {} for side in _SIDES}
+    fields = list(query)
+    for part in form_parts(body, content_type) or ():
+        if (logs := sides.get(part.field)) is not None:
+            # Each seed's folder may hold a file of the same name.
+            name = part.filename or part.field
+            logs[f"{name} ({len(logs) + 1})" if name in logs else name] = part.data
+        elif part.filename is None:
+            fields.append(part.pair)
+        else:
+            raise InputError(f"A file is sent under a name other than before or after. {_FORM_HINT}")
+    if missing := [side for side, logs in sides.items() if not logs]:
+        raise InputError(f"{missing[0]}: there is no log. {_FORM_HINT}")
+    comparison = compare_logs(sides["before"], sides["after"], decode(CompareOptions, fields))
+    return Answer(write(comparison, format), comparison.gate.passed)

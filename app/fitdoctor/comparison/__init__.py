@@ -1,0 +1,6 @@
+"""Whether a change made a model worse, by more than seeds, folds or examples explain."""
+
+from fitdoctor.comparison.logs import compare_logs, side_bytes
+from fitdoctor.comparison.scores import compare
+
+__all__ = ["compare", "compare_logs", "side_bytes"]

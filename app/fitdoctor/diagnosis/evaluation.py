@@ -1,0 +1,275 @@
+"""A table of examples, scored: each version's errors on each split, and the step from one version to another."""
+
+import math
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from fitdoctor.diagnosis.changes import Side, Step, is_share, measure_step
+from fitdoctor.diagnosis.estimates import Estimate
+from fitdoctor.diagnosis.floats import tidy
+from fitdoctor.diagnosis.scale import Floats, Scale, choose_scale
+from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.examples import Categories, Cells, Codes, Examples, as_categories, natural_order
+from fitdoctor.schemas.limits import MAX_RUNS
+from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.quoting import quoted
+from fitdoctor.stats.intervals import TAIL, examples_interval, is_pass_or_fail
+from fitdoctor.stats.outcomes import Mask, Measure, find_measure, read_outcomes
+from fitdoctor.stats.scoring import Classified, Graded, Outcomes, Scored
+
+Split = Literal["train", "validation", "test"]
+
+_SPLITS: dict[Split, re.Pattern[str]] = {
+    "train": re.compile(r"train(?:ing)?|trn?|fit|learn|tun(?:e|ed|ing)(?:on)?|fewshot|seen|insample"),
+    "validation": re.compile(r"val(?:id(?:ation|ate)?)?|dev(?:elopment)?|eval(?:uation)?|h[oe]ldout|oof|cv|unseen"),
+    "test": re.compile(r"test(?:ing)?|tst"),
+}
+_NUMBERED = re.compile(r"\d+")
+# Small enough to give the slope of a root at that point, and large enough to outweigh rounding.
+_NUDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class Part:
+    """One version's examples on one split."""
+
+    rows: Codes
+    outcomes: Outcomes
+    scored: Scored
+    ids: Codes | None
+    scale: Scale
+    factor: float
+    """From a score as it is computed to the request's unit."""
+
+    def error_of(self, loss: float) -> float:
+        return self.scale.error(self.scored.to_score(loss) * self.factor)
+
+    @property
+    def error(self) -> float:
+        return self.error_of(float(self.scored.losses.mean()))
+
+    @cached_property
+    def losses(self) -> Floats:
+        """One for each example, in the order of the ids. Repeated tries at one example are not independent."""
+        losses = self.scored.losses
+        if self.ids is None:
+            return losses
+        tries = np.bincount(self.ids)
+        sums, tries = np.bincount(self.ids, losses)[tries > 0], tries[tries > 0]
+        if tries.min() == tries.max():
+            return sums / tries[0]
+        mean = losses.mean()
+        return np.asarray(mean + (sums - tries * mean) / tries.mean())
+
+    @cached_property
+    def repeats(self) -> float:
+        """How many rows are worth one independent example."""
+        rows, examples = self.scored.losses, self.losses
+        if len(examples) == len(rows) or not rows.var():
+            return 1.0
+        return max(float(examples.var() / len(examples) / (rows.var() / len(rows))), 1.0)
+
+    @cached_property
+    def errors(self) -> Floats:
+        """One for each example, whose mean is the error. A metric such as rmse is straightened at that point."""
+        mean = float(self.losses.mean())
+        nudge = _NUDGE * (abs(mean) or 1.0)
+        error = self.error_of(mean)
+        slope = (self.error_of(mean + nudge) - error) / nudge
+        if math.isclose(slope, 1, rel_tol=_NUDGE) and math.isclose(error, mean, abs_tol=nudge):
+            return self.losses
+        return error + slope * (self.losses - mean)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        is_rate = self.scored.is_rate or (is_pass_or_fail(self.losses) and is_share(self.scale, self.losses))
+        mean, low, high = examples_interval(self.losses, is_rate)
+        if self.scored.losses.min() >= 0 or not self.scored.is_mean:
+            mean, low = max(mean, 0.0), max(low, 0.0)
+        error, low, high = (tidy(self.error_of(loss)) for loss in (mean, low, high))
+        return Estimate(self.scale.score(error), error, low, high, low, high, len(self.losses))
+
+    @property
+    def interval(self) -> list[float]:
+        """Of the score, lower end first."""
+        return sorted(map(self.scale.score, (self.estimate.low, self.estimate.high)))
+
+
+@dataclass(frozen=True)
+class Version:
+    name: str
+    validation: Part
+    train: Part | None
+    test: Part | None
+    unanswered: int
+    """How many examples were left out for lack of a finite prediction or score."""
+
+
+class Evaluation:
+    def __init__(self, request: Examples) -> None:
+        self.outcomes, self.measure, is_labelled, is_answered = read_outcomes(request)
+        self.request = request
+        self.notes: list[str] = []
+        self._ids = None if request.example_id is None else _distinct_ids(request.example_id)
+        splits, is_usable, by_version = _splits(request), is_labelled & is_answered, rows_by_version(request)
+        self._rows = {name: _by_split(rows, splits, is_usable, name) for name, rows in by_version.items()}
+        self._prefer_balanced_accuracy()
+        self.settled = self._settle()
+        self.scale = choose_scale(self.settled, {"validation": self._score_of_last()})
+        self.versions = [
+            self._version(name, int((is_labelled[rows] & ~is_answered[rows]).sum()))
+            for name, rows in by_version.items()
+        ]
+
+    def part(self, rows: Codes, measure: Measure | None = None, scale: Scale | None = None) -> Part | None:
+        """None where the metric is not defined on these rows."""
+        outcomes, scale = self.outcomes[rows], scale or self.scale
+        scored = (measure or self.measure).scorer(outcomes) if len(rows) else None
+        ids = None if self._ids is None else self._ids[rows]
+        return scored and Part(rows, outcomes, scored, ids, scale, self._factor(scale.factor, scored))
+
+    def dummy(self, version: Version) -> float | None:
+        """The score of always predicting the training rows' larger class, or their mean."""
+        held_out, seen = version.validation.outcomes, (version.train or version.validation).outcomes
+        if isinstance(held_out, Graded) or not (scored := self.measure.scorer(held_out.dummy(seen))):  # type: ignore[arg-type]
+            return None
+        return tidy(scored.score * version.validation.factor)
+
+    def step(self, before: Version, after: Version, tail: float = TAIL, paired: bool | None = None) -> Step:
+        """Paired on the examples that both have, if those are most of them."""
+        shared = None if paired is False else self.shared(before.validation, after.validation)
+        parts = shared or (before.validation, after.validation)
+        old, new = (
+            Side(part.errors, version.train.estimate.error if version.train else None)
+            for part, version in zip(parts, (before, after), strict=True)
+        )
+        return measure_step(self.scale, old, new, "examples", paired=bool(shared), tail=tail)
+
+    def shared(self, before: Part, after: Part) -> tuple[Part, Part] | None:
+        if before.ids is None or after.ids is None:
+            return (before, after) if _line_up(before.outcomes, after.outcomes) else None
+        old, new = np.isin(before.ids, after.ids), np.isin(after.ids, before.ids)
+        if old.all() and new.all():
+            return before, after
+        if max(old.mean(), new.mean()) < 1 / 2:
+            return None
+        first, second = self.part(before.rows[old]), self.part(after.rows[new])
+        return (first, second) if first and second else None
+
+    def _factor(self, factor: float, scored: Scored) -> float:
+        # Scores that came with the examples may be in percent already.
+        return 1.0 if isinstance(self.outcomes, Graded) and not scored.is_rate else factor
+
+    def _last_rows(self) -> Codes:
+        return next(reversed(self._rows.values()))["validation"]
+
+    def _score_of_last(self) -> float | None:
+        scored = self.measure.scorer(self.outcomes[self._last_rows()])
+        return scored and scored.score * self._factor(100.0 if self.request.unit == "percent" else 1.0, scored)
+
+    def _settle(self) -> Examples:
+        """The request with the metric that was chosen. Grades between 0 and 1 are a rate, whatever their name."""
+        name, higher_is_better, scorer = self.measure
+        update: dict[str, object] = {"metric": name}
+        if find_metric(name) is None:
+            update["higher_is_better"] = higher_is_better
+            if not self.request.unit and (scored := scorer(self.outcomes[self._last_rows()])) and scored.is_rate:
+                update["unit"] = "fraction"
+        return self.request.model_copy(update=update)
+
+    def _prefer_balanced_accuracy(self) -> None:
+        """A model that was trained to find a rare class may be useful, and yet less accurate than a constant answer."""
+        if self.request.metric or self.measure.name != "accuracy" or not isinstance(self.outcomes, Classified):
+            return
+        held_out = self.outcomes[self._last_rows()]
+        sizes = np.bincount(held_out.label)
+        if (held_out.label == held_out.prediction).sum() > sizes.max():
+            return
+        balanced = find_measure(held_out, "balanced_accuracy")
+        scored = balanced.scorer(held_out) if balanced else None
+        if balanced and scored and 1 - examples_interval(scored.losses, True).high > 1 / np.count_nonzero(sizes):
+            self.measure = balanced
+            self.notes.append("Accuracy hides that this model finds the rarer classes, so balanced accuracy is judged.")
+
+    def _version(self, name: str, unanswered: int) -> Version:
+        parts = {split: self.part(each) for split, each in self._rows[name].items()}
+        if not parts["validation"]:
+            raise InputError(
+                f"metric: {self.measure.name} is not defined on the held-out examples"
+                f"{f' of {quoted(name)}' if name else ''}, as when they lack a class or all have one label. "
+                "Choose another metric, or hold out more examples."
+            )
+        return Version(name, parts["validation"], parts["train"], parts["test"], unanswered)
+
+
+def _line_up(before: Outcomes, after: Outcomes) -> bool:
+    """Without ids, rows are paired by their order, unless their number or their labels speak against that."""
+    if isinstance(before, Graded) or isinstance(after, Graded):
+        return isinstance(before, Graded) and isinstance(after, Graded) and len(before.grade) == len(after.grade)
+    return np.array_equal(before.label, after.label)
+
+
+def _distinct_ids(cells: Cells) -> Codes:
+    """A row with no id is an example of its own."""
+    if isinstance(cells, Categories):
+        codes, blank = cells.codes, cells.codes < 0
+    else:
+        codes, blank = np.unique(cells, return_inverse=True)[1], np.isnan(cells)
+    return np.where(blank, codes.max() + blank.cumsum(), codes)
+
+
+def rows_by_version(request: Examples) -> dict[str, Codes]:
+    """Oldest first. A table with no versions has one with no name."""
+    versions = None if request.version is None else as_categories(request.version)
+    if versions is None or not versions.names:
+        return {"": np.arange(request.rows)}
+    if len(versions.names) > MAX_RUNS:
+        raise InputError(
+            f"version: there are {len(versions.names):,}, and the limit is {MAX_RUNS:,}. Check the column."
+        )
+    codes = versions.codes.astype(np.int16)
+    order = np.argsort(codes, kind="stable")
+    rows = np.split(order, np.searchsorted(codes[order], np.arange(len(versions.names))))[1:]
+    return {versions.names[code]: rows[code] for code in _oldest_first(versions.names, rows)}
+
+
+def _oldest_first(names: list[str], rows: list[Codes]) -> list[int]:
+    """By their numbers where only those differ, as in v9 and v10, and otherwise as they first appear."""
+    present = [code for code, each in enumerate(rows) if len(each)]
+    if len({_NUMBERED.sub("", names[code]).replace(".", "") for code in present}) == 1:
+        return sorted(present, key=lambda code: natural_order(names[code]))
+    return sorted(present, key=lambda code: int(rows[code][0]))
+
+
+def _by_split(rows: Codes, splits: dict[Split, Mask], is_usable: Mask, version: str) -> dict[Split, Codes]:
+    """A test set stands in for validation where there is no other."""
+    usable = rows[is_usable[rows]]
+    found = {split: usable[mask[usable]] for split, mask in splits.items()}
+    if not len(found["validation"]):
+        found["validation"], found["test"] = found["test"], found["validation"]
+    if not len(found["validation"]):
+        raise InputError(
+            f"No held-out example{f' of {quoted(version)}' if version else ''} has a label and a prediction, or a "
+            "score. Add some, with validation or test as their split."
+        )
+    return found
+
+
+def _splits(request: Examples) -> dict[Split, Mask]:
+    if request.split is None:
+        return {split: np.full(request.rows, split == "validation") for split in _SPLITS}
+    named = as_categories(request.split)
+    meanings = np.array([*map(_split_of, named.names), ""])
+    return {split: (meanings == split)[named.codes] for split in _SPLITS}
+
+
+def _split_of(name: str) -> Split:
+    plain = re.sub(r"[^a-z]|(?:set|split|data)$", "", name.lower())
+    for split, spelling in _SPLITS.items():
+        if spelling.fullmatch(plain):
+            return split
+    raise InputError(f"split: {quoted(name)} is not known. Write train, validation or test for each example.")

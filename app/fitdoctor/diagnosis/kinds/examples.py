@@ -1,0 +1,185 @@
+"""One row per example: the last version is judged, set against the others, and searched for weak slices."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from fitdoctor.diagnosis.criteria import Criteria, read_criteria
+from fitdoctor.diagnosis.error_pair import ErrorPair
+from fitdoctor.diagnosis.evaluation import Evaluation, Part, Split, Version
+from fitdoctor.diagnosis.kinds.runs import Progress, ProgressSubject
+from fitdoctor.diagnosis.scale import Scale, own_scale
+from fitdoctor.diagnosis.subject import Failures, Standing, Story
+from fitdoctor.schemas.breakdown import Slice, SplitScore
+from fitdoctor.schemas.examples import Examples
+from fitdoctor.schemas.numerals import count, score
+from fitdoctor.stats.intervals import TAIL, critical_value
+from fitdoctor.stats.outcomes import Mask, other_measures
+from fitdoctor.stats.slices import FEWEST_ROWS, ExcessTest, Found, find_slices
+
+# A slice's cause is bias where training shows at least this share of the error that validation has in excess there.
+_SHARE_IN_TRAINING = 0.5
+
+
+class ExamplesSubject(ProgressSubject):
+    def __init__(self, request: Examples) -> None:
+        self.evaluation = evaluation = Evaluation(request)
+        versions = evaluation.versions
+        self.version = versions[-1]
+        criteria = _criteria(evaluation, self.version)
+        pairs = [ErrorPair(criteria, each.train and each.train.estimate, each.validation.estimate) for each in versions]
+        progress = Progress(
+            criteria,
+            [version.name for version in versions],
+            pairs,
+            lambda before, after, tail: evaluation.step(versions[before], versions[after], tail),
+        )
+        super().__init__(progress, pairs)
+        self.cells = ("C9",) if len(versions) > 1 else ()
+        self.test = self.version.test.estimate if self.version.test else self.test
+        scored = sum(
+            len(part.rows) for part in (self.version.train, self.version.validation, self.version.test) if part
+        )
+        self.failures = Failures(self.version.unanswered, self.version.unanswered + scored, "example")
+        self._others = self._other_parts()
+        self.other_metrics = [
+            ErrorPair(Criteria(criteria.request, part.scale), None, part.estimate)
+            for part in self._others
+            if part.scale.metric.name == "balanced_accuracy"
+        ]
+
+    def story(self, standing: Standing) -> Story:
+        story = super().story(standing)
+        sentences = [*self.evaluation.notes, story.facts, *map(self._say, self.slices[:1])]
+        return story._replace(facts=" ".join(sentences))
+
+    def fields(self, standing: Standing) -> dict[str, Any]:
+        version = self.version
+        parts: list[tuple[Split, Part | None]] = [
+            *(("train", version.train), ("validation", version.validation), ("test", version.test)),
+        ]
+        parts += [("validation", part) for part in self._others]
+        scores = [
+            SplitScore(
+                metric=part.scale.metric.name,
+                unit=part.scale.unit,
+                split=split,
+                rows=part.estimate.rows or 0,
+                **_figures(part),
+            )
+            for split, part in parts
+            if part
+        ]
+        runs = super().fields(standing) if self.evaluation.request.version is not None else {}
+        return runs | {"scores": scores, "slices": self.slices}
+
+    @cached_property
+    def slices(self) -> list[Slice]:
+        held_out, columns = self.version.validation, self.evaluation.request.columns
+        found = find_slices(columns, held_out.rows, _excess_test(held_out)) if columns else []
+        slices = [described for each in found if (described := self._describe(each))]
+        return sorted(slices, key=lambda each: self.pair.scale.error(each.validation), reverse=True)
+
+    @cached_property
+    def _train_test(self) -> ExcessTest:
+        assert self.version.train is not None
+        return _excess_test(self.version.train)
+
+    def _other_parts(self) -> list[Part]:
+        evaluation, rows = self.evaluation, self.version.validation.rows
+        parts = []
+        for measure in other_measures(evaluation.outcomes, evaluation.measure.name):
+            scale = own_scale("metric", measure.name, None, {})
+            if scale.unit and evaluation.scale.unit:
+                scale = Scale(scale.metric, evaluation.scale.unit)
+            parts.append(evaluation.part(rows, measure, scale))
+        return [part for part in parts if part]
+
+    def _within(self, whole: Part, members: Mask) -> Part | None:
+        """Some of a part's examples, scored by themselves."""
+        if not whole.scored.is_mean:
+            return self.evaluation.part(whole.rows[members])
+        scored = replace(whole.scored, losses=whole.scored.losses[members])
+        ids = None if whole.ids is None else whole.ids[members]
+        return replace(whole, rows=whole.rows[members], scored=scored, ids=ids) if members.any() else None
+
+    def _describe(self, found: Found) -> Slice | None:
+        held_out, seen = self.version.validation, self.version.train
+        members = found.members[held_out.rows]
+        inside, outside = self._within(held_out, members), self._within(held_out, ~members)
+        if not inside or inside.error <= (outside or held_out).error:
+            return None
+        trained = self._within(seen, found.members[seen.rows]) if seen else None
+        figures = _figures(inside)
+        return Slice(
+            column=found.column,
+            value=found.value,
+            rows=len(inside.rows),
+            validation=figures["score"],
+            low=figures["low"],
+            high=figures["high"],
+            elsewhere=outside and held_out.scale.score(outside.error),
+            train_rows=len(trained.rows) if trained else 0,
+            train=trained and held_out.scale.score(trained.error),
+            cause=self._cause(found, members),
+            smallest=found.span and found.span[0],
+            largest=found.span and found.span[1],
+        )
+
+    def _cause(self, found: Found, held_out: Mask) -> Literal["bias", "variance", "both"] | None:
+        """Whether the slice stands out among the training examples as it does among the held-out ones."""
+        if not (seen := self.version.train):
+            return None
+        members = found.members[seen.rows]
+        if min(members.sum(), (~members).sum()) < FEWEST_ROWS:
+            return None
+        in_training, noise = _excess(seen, members)
+        in_validation, more_noise = _excess(self.version.validation, held_out)
+        is_larger = in_validation - in_training > critical_value(TAIL) * np.hypot(noise, more_noise)
+        if self._train_test.of_group(members) > TAIL:
+            return "variance" if is_larger or in_training < _SHARE_IN_TRAINING * in_validation - noise else None
+        return "both" if is_larger and in_training < _SHARE_IN_TRAINING * in_validation else "bias"
+
+    def _say(self, worst: Slice) -> str:
+        unit = self.pair.scale.unit
+        elsewhere = "" if worst.elsewhere is None else f", against {score(worst.elsewhere, unit)} elsewhere"
+        cause = {
+            "bias": ", and training is bad there too",
+            "variance": ", though training is no worse there",
+            "both": ", and training is somewhat worse there too",
+        }.get(worst.cause or "", "")
+        scored = f"{score(worst.validation, unit)} on {count(worst.rows, 'example')}{elsewhere}"
+        return f"It is worst where {worst.column} is {worst.value} ({scored}){cause}."
+
+
+def _criteria(evaluation: Evaluation, version: Version) -> Criteria:
+    """What the rows say of themselves fills what the caller left out."""
+    request = evaluation.settled
+    known = {
+        "unit": evaluation.scale.unit,
+        "dummy": evaluation.dummy(version),
+        "n_train": version.train and version.train.estimate.rows,
+        "n_validation": version.validation.estimate.rows,
+    }
+    request = request.model_copy(
+        update={name: value for name, value in known.items() if getattr(request, name) is None}
+    )
+    return read_criteria(request, {"validation": version.validation.estimate.score})
+
+
+def _figures(part: Part) -> dict[str, Any]:
+    low, high = part.interval
+    return {"score": part.estimate.score, "low": low, "high": high}
+
+
+def _excess_test(part: Part) -> ExcessTest:
+    return ExcessTest(part.scored.losses, part.scored.is_mean, part.repeats)
+
+
+def _excess(part: Part, members: Mask) -> tuple[float, float]:
+    """How much higher the mean loss is inside than outside, and the standard error of that."""
+    inside, outside = part.scored.losses[members], part.scored.losses[~members]
+    variance = part.repeats * (inside.var() / len(inside) + outside.var() / len(outside))
+    return float(inside.mean() - outside.mean()), float(np.sqrt(variance))

@@ -1,0 +1,90 @@
+"""The interval of one mean."""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+# The chance that the truth lies beyond one given end of a 95% interval, and so the share of false alarms.
+TAIL = 0.025
+
+
+class Mean(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def critical_value(tail: float, degrees: float = math.inf) -> float:
+    """The point that Student's t exceeds with this probability."""
+    if math.isinf(degrees):
+        return NormalDist().inv_cdf(1 - tail)
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, 1 - tail))
+
+
+def student_interval(values: Floats, tail: float = TAIL) -> Mean:
+    mean, count = float(values.mean()), len(values)
+    margin = critical_value(tail, count - 1) * float(values.std(ddof=1)) / math.sqrt(count)
+    return Mean(mean, mean - margin, mean + margin)
+
+
+def wilson_interval(share: float, count: float, tail: float = TAIL) -> Mean:
+    """For a share of `count` trials. It stays sound where none or all of them failed."""
+    shrink = critical_value(tail) ** 2 / count
+    centre = (share + shrink / 2) / (1 + shrink)
+    margin = math.sqrt(shrink * share * (1 - share) + shrink * shrink / 4) / (1 + shrink)
+    return Mean(share, max(min(centre - margin, share), 0.0), min(max(centre + margin, share), 1.0))
+
+
+def skewed_interval(values: Floats, tail: float = TAIL) -> Mean:
+    """Student's interval, stretched toward the long tail of the values.
+
+    A sample of losses has usually missed the rare huge ones, so both its mean and its spread are too small. Hall's
+    transformation (1992) allows for the skew that the sample shows, and counting the most extreme value twice for
+    the skew that it does not show yet.
+    """
+    plain = student_interval(values, tail)
+    if plain.low == plain.high:
+        return plain
+    # Standardised first, so that no cube overflows.
+    spread = float(values.std())
+    standard = (values - plain.value) / spread
+    side = 1.0 if np.dot(standard * standard, standard) >= 0 else -1.0
+    standard *= side
+    far = plain.value + side * spread * _hall_upper_end(np.append(standard, standard.max()), tail)
+    return Mean(plain.value, min(plain.low, far), max(plain.high, far))
+
+
+def _hall_upper_end(values: Floats, tail: float) -> float:
+    count, mean, spread = len(values), float(values.mean()), float(values.std(ddof=1))
+    standard = (values - mean) / spread
+    bend = float(np.dot(standard * standard, standard)) / count / (3 * math.sqrt(count))
+    shifted = -critical_value(tail, count - 2) - bend / 2
+    root = math.cbrt(1 + 3 * bend * shifted)
+    # (root - 1) / bend, in a form that holds where there is no skew.
+    return mean - spread / math.sqrt(count) * 3 * shifted / (root * root + root + 1)
+
+
+def is_pass_or_fail(values: Floats) -> bool:
+    return bool(((values == 0) | (values == 1)).all())
+
+
+def examples_interval(losses: Floats, is_rate: bool = False, tail: float = TAIL) -> Mean:
+    """The mean loss of independent examples. With `is_rate`, that mean is known to lie between 0 and 1."""
+    mean, count = float(losses.mean()), len(losses)
+    if is_pass_or_fail(losses):
+        return wilson_interval(mean, count, tail)
+    if count < 2:
+        return Mean(mean, mean, mean)
+    if not is_rate:
+        return skewed_interval(losses, tail)
+    # As many trials as would give a plain share this much noise (Korn and Graubard, 1998).
+    share, variance = min(max(mean, 0.0), 1.0), float(losses.var(ddof=1))
+    trials = count * share * (1 - share) / variance if variance else 0.0
+    return wilson_interval(share, trials or count, tail)
