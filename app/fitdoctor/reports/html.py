@@ -45,5 +45,5 @@ def fragment(result: Result) -> str:
     article = _TEMPLATES.get_template("article.html")
     body = article.render(said=outline(result), charts={"only": draw(result, WIDE, headline=False)})
     # Nested in one rule, which has the weight of an id so that it wins over the page's rules for tables and headings.
-    style = f":is(.fitdoctor, #fitdoctor) {{ max-width: 49rem; {STYLESHEET.replace(':root', '&')} }}"
+    style = f":is(.fitdoctor, #fitdoctor) {{ width: 49rem; max-width: 100%; {STYLESHEET.replace(':root', '&')} }}"
     return f'<div class="fitdoctor"><style>{style}</style>{body}</div>'

@@ -13,6 +13,7 @@ from fitdoctor.schemas.observations import OBSERVATIONS
 
 MARKUP = "<script>alert(1)</script> $\\frac$ | & ]]>"
 _RANDOM = np.random.default_rng(0)
+_FALLING = 1.5 / np.arange(1, 21) ** 0.7
 _STEPS = np.arange(50_000)
 _DECAY = 0.3 + 10 * np.exp(-_STEPS / 2000)
 
@@ -53,6 +54,15 @@ OBSERVED = {
     "flat": _pair("history", [0.693] * 9, [0.693] * 9),
     "no training": _pair("history", [None] * 4, [0.9, 0.7, 0.6, 0.55]),
     "not comparable": _pair("history", [9, 5, 3, 2], [0.2, 0.4, 0.5, 0.55], "map", train_metric="loss"),
+    "forecast": _pair("history", _FALLING, _FALLING + 0.05, context={"model_family": "neural_network"}, target=0.2),
+    "seeds and a second metric": _pair(
+        "history",
+        _FALLING,
+        np.add.outer(_FALLING, [0.04, 0.05, 0.08]),
+        secondary={"metric": "accuracy", "validation": 100 - 40 * _FALLING},
+        forecast_steps=[30, 60, 5000],
+    ),
+    "validation alone": ("history", {"metric": "accuracy", "validation": 1 - _FALLING / 2, "dummy": 0.5}),
     "long history": _pair(
         "history", _DECAY * _RANDOM.lognormal(0, 0.05, _STEPS.size), _DECAY + _STEPS / 3e5, steps=20 * _STEPS
     ),

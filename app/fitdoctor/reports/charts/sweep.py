@@ -43,8 +43,9 @@ def _draw_candidates(sheet: Sheet, diagnosis: Diagnosis, points: Sequence[CurveP
     scores = [value for point in shown for value in (point.train, point.validation) if value is not None]
     x = for_scores(diagnosis, scores, diagnosis.best.validation if diagnosis.best else None)
     x = replace(x, reverse=diagnosis.higher_is_better)
+    title = "Candidates" if "=" in str(shown[0].x) else f"Candidates for {axis_name(diagnosis)}"
     count = f"{len(shown)} of {len(points):,}, " if len(shown) < len(points) else ""
-    sheet.heading(f"Candidates for {axis_name(diagnosis)}", f"{x.titled(diagnosis.metric)}, {count}best first")
+    sheet.heading(title, f"{x.titled(diagnosis.metric)}, {count}best first")
     rows = sheet.rows(x, [(position(point.x), _note(diagnosis, point)) for point in shown])
     for point, row in zip(shown, rows, strict=True):
         if point.train is not None and point.validation is not None:
