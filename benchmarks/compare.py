@@ -250,7 +250,7 @@ def speed() -> None:
         works = (lambda data=data: pd.read_csv(io.BytesIO(data)), lambda data=data: fitdoctor.diagnose_log(data))
         loading, answering = np.min([[seconds(work) for work in works] for _ in range(3)], axis=0)
         print(
-            f"{name:<18} pandas loads it in {loading:.2f}, the answer takes {answering:.2f}: {answering / loading:.1f} times"
+            f"{name:<18} pandas loads it in {loading:.2f}, the answer {answering:.2f}: {answering / loading:.1f} times"
         )
 
 

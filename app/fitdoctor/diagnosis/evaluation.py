@@ -19,7 +19,7 @@ from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.stats.intervals import TAIL, examples_interval, is_pass_or_fail
 from fitdoctor.stats.outcomes import Mask, Measure, find_measure, read_outcomes
-from fitdoctor.stats.scoring import Classified, Graded, Outcomes, Scored
+from fitdoctor.stats.scoring import Classified, Graded, Outcomes, Regressed, Scored
 
 Split = Literal["train", "validation", "test"]
 
@@ -118,8 +118,7 @@ class Evaluation:
         splits, is_usable, by_version = _splits(request), is_labelled & is_answered, rows_by_version(request)
         self._rows = {name: _by_split(rows, splits, is_usable, name) for name, rows in by_version.items()}
         self._prefer_balanced_accuracy()
-        self.settled = self._settle()
-        self.scale = choose_scale(self.settled, {"validation": self._score_of_last()})
+        self.settled, self.scale = self._settle()
         self.versions = [
             self._version(name, int((is_labelled[rows] & ~is_answered[rows]).sum()))
             for name, rows in by_version.items()
@@ -137,6 +136,9 @@ class Evaluation:
         held_out, seen = version.validation.outcomes, (version.train or version.validation).outcomes
         if isinstance(held_out, Graded) or not (scored := self.measure.scorer(held_out.dummy(seen))):  # type: ignore[arg-type]
             return None
+        if isinstance(held_out, Regressed) and not np.ptp(held_out.prediction):
+            # The median beats the mean on absolute errors, and ignores its inputs just as much.
+            scored = min(scored, version.validation.scored, key=lambda each: float(each.losses.mean()))
         return tidy(scored.score * version.validation.factor)
 
     def step(self, before: Version, after: Version, tail: float = TAIL, paired: bool | None = None) -> Step:
@@ -167,19 +169,17 @@ class Evaluation:
     def _last_rows(self) -> Codes:
         return next(reversed(self._rows.values()))["validation"]
 
-    def _score_of_last(self) -> float | None:
-        scored = self.measure.scorer(self.outcomes[self._last_rows()])
-        return scored and scored.score * self._factor(100.0 if self.request.unit == "percent" else 1.0, scored)
-
-    def _settle(self) -> Examples:
-        """The request with the metric that was chosen. Grades between 0 and 1 are a rate, whatever their name."""
+    def _settle(self) -> tuple[Examples, Scale]:
+        """The request with its metric, and its scale. A rate that is computed here takes the unit of the target."""
         name, higher_is_better, scorer = self.measure
+        given = scorer(self.outcomes[self._last_rows()]) if isinstance(self.outcomes, Graded) else None
         update: dict[str, object] = {"metric": name}
         if find_metric(name) is None:
-            update["higher_is_better"] = higher_is_better
-            if not self.request.unit and (scored := scorer(self.outcomes[self._last_rows()])) and scored.is_rate:
-                update["unit"] = "fraction"
-        return self.request.model_copy(update=update)
+            # Grades between 0 and 1 are a rate, whatever their name.
+            unit = self.request.unit or ("fraction" if given and given.is_rate else None)
+            update |= {"higher_is_better": higher_is_better, "unit": unit}
+        settled = self.request.model_copy(update=update)
+        return settled, choose_scale(settled, {"validation": given.score if given and not given.is_rate else None})
 
     def _prefer_balanced_accuracy(self) -> None:
         """A model that was trained to find a rare class may be useful, and yet less accurate than a constant answer."""

@@ -258,8 +258,9 @@ def _predicted(roles: _Roles, label: str, prediction: str | None) -> Found | Non
     if (probabilities := _class_probabilities(roles, by_class.values())) is not None:
         roles.take("probabilities", *by_class.values())
         fields |= {"probability": probabilities, "classes": [name.removeprefix("class_") for name in by_class]}
-    elif name := next((name for name in roles.named(_PROBABILITY) if name != prediction), None):
-        if not isinstance(roles.free[name], Categories) and _has_two_values(roles.free[label]):
+    elif _has_two_values(roles.free[label]):
+        numeric = [name for name in roles.named(_PROBABILITY) if not isinstance(roles.free[name], Categories)]
+        if name := next((name for name in numeric if name != prediction), None):
             fields["probability"] = roles.take("probability", name)[0]
     if prediction:
         fields["prediction"] = roles.take("prediction", prediction)[0]

@@ -100,7 +100,7 @@ def _runs(comparison: Comparison) -> Iterator[Table]:
         Column("Run", False),
         Column("Training"),
         Column("Validation"),
-        Column("Verdict", False),
+        Column("Status", False),
     ]
     total = sum(map(len, groups.values()))
     yield Table(
@@ -114,4 +114,6 @@ def _shown(runs: list[ComparedRun]) -> list[ComparedRun]:
 
 
 def _state(run: ComparedRun) -> str:
-    return f"Left out: {run.broken}" if run.broken else VERDICTS[run.verdict] if run.verdict else ""
+    if run.broken:
+        return f"Left out: {run.broken.replace('_', ' ')}"
+    return "Compared" if run.verdict in (None, "inconclusive") else f"Compared; {VERDICTS[run.verdict].lower()}"

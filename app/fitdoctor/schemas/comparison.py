@@ -60,7 +60,7 @@ class CompareRules(Frozen):
     fail_on: Annotated[list[Literal["failed_points", "inconclusive"]], Field(fail_fast=True)] = Field(
         default_factory=list
     )
-    """Also fail on any new run that broke (failed_points), or unless a drop past max_drop is ruled out (inconclusive)."""
+    """Also fail if any new run broke (failed_points), or unless a drop past max_drop is ruled out (inconclusive)."""
 
 
 class CompareRequest(CompareRules):

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +41,7 @@ class Found:
 
 
 class _Binned(NamedTuple):
-    bins: Codes
+    bins: NDArray[np.integer[Any]]
     """Bin 0 holds the blanks."""
     starts: Codes
     ends: Codes
@@ -97,7 +97,7 @@ class ExcessTest:
         return float(chances.min(initial=1.0))
 
     def of_ranges(
-        self, bins: Codes, starts: Codes, ends: Codes, fewest: int = FEWEST_ROWS
+        self, bins: NDArray[np.integer[Any]], starts: Codes, ends: Codes, fewest: int = FEWEST_ROWS
     ) -> tuple[Codes, Floats, Floats]:
         """The candidates that leave enough rows inside and outside them, with the p-value and excess of each."""
         from scipy.special import gammaincc, ndtr
@@ -142,8 +142,10 @@ def _bin_numbers(values: Floats) -> _Binned:
         len(distinct) <= len(_CUTS) or not (distinct[np.isfinite(distinct)] % 1).any()
     )
     edges = distinct if are_codes else cuts
-    bins = np.searchsorted(edges[1:], values, side="right") + 1
-    bins[np.isnan(values)] = 0
+    # For so few edges this is several times as fast as a binary search, and it leaves NaN in bin 0.
+    bins = (values >= -np.inf).astype(np.uint8)
+    for edge in edges[1:]:
+        bins += values >= edge
     bounds = np.append(np.searchsorted(edges, cuts), len(edges)) + 1
     starts, ends = (bounds[places] for places in np.triu_indices(len(bounds), 1))
     singles, wider = np.arange(len(edges) + 1), ends - starts > 1
