@@ -10,7 +10,7 @@ from rich.progress import Progress
 
 @contextmanager
 def waiting() -> Iterator[Callable[[float], None]]:
-    """Shows a terminal the progress. A CI runner cancels with SIGTERM, which must stop a service's job as Ctrl-C does."""
+    """Shows a terminal the progress. A CI runner cancels with SIGTERM, which must stop a service's job too."""
     console = Console(stderr=True)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -44,7 +44,9 @@ def _are_rare(distinct: Floats) -> Flags:
     shares = np.array([_shares(column) for column in distinct.T])
     is_rare: Flags = np.log(len(distinct)) + np.log(shares).sum(axis=0) < np.log(_BY_CHANCE)
     has_own_value = shares.min(axis=0) < 2 / len(distinct)
-    return is_rare | (has_own_value & (has_own_value.sum() >= _FINE_GRAINED))
+    if has_own_value.sum() >= _FINE_GRAINED:
+        is_rare |= has_own_value
+    return is_rare
 
 
 def _numbered(table: Floats) -> Integers:

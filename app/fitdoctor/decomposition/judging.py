@@ -52,12 +52,15 @@ def diagnose_errors(plan: Plan, train: Floats, validation: Floats) -> Diagnosis:
 
 
 def judge(errors: Sweep | Metrics, noise_variance: float | None, *, own_split: bool) -> Diagnosis:
-    diagnosis = diagnose(errors)
-    if noise_variance:
-        lenient = diagnose(errors.model_copy(update={"tolerance": _SMALL_SHARE_OF_NOISE * noise_variance}))
+    def under(**changes: float) -> Diagnosis:
+        return diagnose(errors.model_copy(update=changes), own_split=own_split)
+
+    diagnosis = under()
+    if noise_variance and diagnosis.verdict != "good_fit" and diagnosis.validation is not None:
+        lenient = under(tolerance=_SMALL_SHARE_OF_NOISE * noise_variance)
         if lenient.verdict == "good_fit":
-            # The values are still told apart as finely as in any sweep.
-            return lenient.model_copy(update={"points": diagnosis.points})
+            # The other values are still told apart from the best as finely as in any sweep.
+            return lenient.model_copy(update={"points": under(target=diagnosis.validation).points})
     return diagnosis
 
 

@@ -210,7 +210,9 @@ def _parts(name: str, variable: Variable) -> Iterator[tuple[str, Any]]:
 
 
 def _cells(values: Any) -> Cells:
-    cells: Cells = (values if values.dtype == object else np.where(np.isnan(values), None, values)).tolist()
+    cells: Cells = values.tolist()
+    for row in np.flatnonzero(values != values):
+        cells[row] = None
     return cells
 
 

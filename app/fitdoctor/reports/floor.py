@@ -14,9 +14,8 @@ _NEXT = (
 
 
 def outline(floor: Floor) -> Outline:
-    is_rate = floor.metric == "error_rate"
     return Outline(
-        headline=f"Best possible {'error rate' if is_rate else 'mean squared error'}: {floor.written(floor.best_possible)}",
+        headline=f"Best possible {floor.metric_in_words}: {floor.written(floor.best_possible)}",
         subject=f"{floor.rows:,} rows{_SPLITS[floor.split]}",
         tone="unsure" if floor.warnings else "good",
         summary=floor.summary,

@@ -63,6 +63,10 @@ class Floor(Result):
     """How the table was read and split, with each repair."""
 
     @property
+    def metric_in_words(self) -> str:
+        return "mean squared error" if self.metric == "mse" else "error rate"
+
+    @property
     def dummy_predicts(self) -> str:
         return "mean" if self.metric == "mse" else "larger class"
 

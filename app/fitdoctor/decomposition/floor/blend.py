@@ -20,7 +20,7 @@ class Blend(NamedTuple):
 
 
 def blend(stages: list[Floats], y: Floats, parts: Integers) -> Blend:
-    """`stages` holds (fits, stages, rows, outputs) for each model. The rows of a part are blended by the other parts."""
+    """`stages` holds (fits, stages, rows, outputs) for each model. A part's rows are blended by the other parts."""
     losses = [np.square(model - y.astype(model.dtype)).sum(axis=(0, 3), dtype=float) for model in stages]
     members = np.zeros((len(stages), len(stages[0]), *y.shape))
     predictions, weights = np.zeros(members.shape[1:]), []

@@ -114,7 +114,7 @@ class Design:
 
     def _distinct(self, rows: Integers) -> Integers:
         """Copies would pass for agreement within a fit."""
-        return rows[self.rows.originals[rows] == rows]
+        return np.extract(self.rows.originals[rows] == rows, rows)
 
     def _sample(self, rows: Integers, most: int) -> Integers:
         return rows if len(rows) <= most else np.sort(self._rng.choice(rows, most, replace=False))

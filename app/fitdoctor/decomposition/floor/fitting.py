@@ -23,7 +23,7 @@ def outputs_of(rows: Rows) -> Floats:
     """(rows, outputs): a column of 0 and 1 per class, but one for two classes; or the numbers, standardized."""
     if rows.classes:
         return np.array(rows.y[:, None] == np.arange(rows.classes == 2, rows.classes), dtype=float)
-    return ((rows.y - rows.y.mean()) / rows.y.std())[:, None]
+    return np.divide(rows.y - rows.y.mean(), rows.y.std())[:, None]
 
 
 def predict(design: Design, fit: int, models: range) -> dict[str, NDArray[Any]]:
@@ -54,7 +54,7 @@ def _inputs(columns: Features, y: Floats, units: Integers) -> Floats:
 
 
 def _mean_targets(codes: Integers, y: Floats, units: Integers) -> Floats:
-    """Each row's category as its mean target. A training row takes it from the other folds, so as not to see its own."""
+    """Each row's category as its mean target. A training row takes it from other folds, so as not to see its own."""
     commonest = y[:, np.argsort(-y.mean(axis=0))[:FOLDS]]
     fold = np.r_[np.unique(units, return_inverse=True)[1] % (2 * FOLDS), np.full(len(codes) - len(y), -1)]
     means = np.zeros((len(codes), commonest.shape[1]))

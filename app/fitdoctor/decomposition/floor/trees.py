@@ -61,7 +61,7 @@ def boost(
                 slopes[row, 0] = y[row, 0] - scores[row, 0]
         leader = int(rng.random() * outputs)
         nodes, values = _grow(bins, sample, slopes, curvatures, leader, growth, rng)
-        _add(bins, np.int64(0), nodes, values, rate, scores)
+        _add(bins, 0, nodes, values, rate, scores)
 
 
 @compiled
@@ -70,7 +70,7 @@ def forest(bins: Bins, y: Floats, growth: Growth, trees: int, rng: np.random.Gen
     rows, outputs = y.shape
     predictions, ones = np.zeros((bins.shape[1], outputs)), np.ones_like(y)
     for _ in range(trees):
-        nodes, values = _grow(bins, _draw(rows, growth.sample, rng), y, ones, np.int64(-1), growth, rng)
+        nodes, values = _grow(bins, _draw(rows, growth.sample, rng), y, ones, -outputs, growth, rng)
         _add(bins, rows, nodes, values, 1 / trees, predictions)
     return predictions[rows:]
 
@@ -108,7 +108,7 @@ def _grow(
 ) -> tuple[NDArray[np.uint32], Floats]:
     """Each node's column, last bin on the left and first child (0 in a leaf), and each leaf's Newton step.
 
-    Splits follow the output `leader` or, if that is -1, the class of a random row of each node.
+    Splits follow the output `leader` or, if that is negative, the class of a random row of each node.
     """
     room = 2 * min(2**growth.depth, len(sample) // growth.leaf_rows + 1)
     nodes, spans = np.zeros((room, 3), np.uint32), np.zeros((room, 3), np.int64)
@@ -164,7 +164,7 @@ def _best_cut(
     low, high, slope, curvature = _MOST_BINS, 0, 0.0, 0.0
     for place, row in enumerate(rows):
         code = column[row]
-        low, high = min(low, np.int64(code)), max(high, np.int64(code))
+        low, high = min(low, code), max(high, code)
         slope, curvature = slope + ordered[place, 0], curvature + ordered[place, 1]
         if where < 0:
             sums[code, 0] += ordered[place, 0]

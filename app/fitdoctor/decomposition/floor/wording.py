@@ -14,7 +14,7 @@ _WIDE = 0.6
 
 
 def summarize(floor: Floor) -> str:
-    name = "mean squared error" if floor.metric == "mse" else "error rate"
+    name = floor.metric_in_words
     best, low, high, reached, dummy = map(
         floor.written, (floor.best_possible, floor.low, floor.high, floor.reached, floor.dummy)
     )

@@ -20,7 +20,7 @@ def draw(sheet: Sheet, floor: Floor) -> None:
     }
     shown = [error for error in errors.values() if error <= (_LONGEST * blend or floor.dummy)]
     x = replace(linear([0, floor.high, *shown]), padding=(0, 0.03))
-    sheet.heading("Held-out error, and the part that no model can remove", floor.metric.replace("_", " "))
+    sheet.heading("Held-out error, and the part that no model can remove", floor.metric_in_words)
     interval = f"{floor.written(floor.low)} to {floor.written(floor.high)}"
     labels = [(f"Best possible {floor.written(floor.best_possible)}", interval)]
     first, *rows = sheet.rows(x, labels + [(name, floor.written(error)) for name, error in errors.items()])
