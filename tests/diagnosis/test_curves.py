@@ -36,6 +36,31 @@ def test_warnings_of_a_sweep(validation, warning):
     assert warning in codes(ask("sweep", **U | {"validation": validation}, values=SIZES, parameter="width").warnings)
 
 
+def test_no_double_descent_is_claimed_where_the_last_value_is_the_worst():
+    got = ask("sweep", **U | {"validation": [9.5, 4.6, 12, 4, 13]}, values=SIZES, parameter="width")
+    assert "double_descent" not in codes(got.warnings)
+
+
+@pytest.mark.parametrize("fields", [{}, {"best_possible": 0.01}, {"target": 2}])
+def test_the_best_row_agrees_with_the_verdict(fields):
+    got = ask("sweep", **U | {"validation": [9.5, 4.6, 3, 2, 1]}, values=SIZES, parameter="width", **fields)
+    assert got.points[-1].verdict == got.verdict
+
+
+@pytest.mark.parametrize(
+    ("parameter", "code"),
+    [("depth", "reduce_capacity"), *((name, "regularize") for name in ("alpha", "svc__C", "reg_lambda", "dropout"))],
+)
+def test_a_penalty_is_called_one(parameter, code):
+    assert ask("sweep", **U, values=SIZES, parameter=parameter, current=1600).actions[0].code == code
+
+
+@pytest.mark.parametrize(("validation", "verdict"), [(3.14, "good_fit"), (3.16, "overfitting")])
+def test_two_values_are_told_apart_at_half_the_tolerance(validation, verdict):
+    scores = {"train": [9, 4, 2, 1, 0.2], "validation": [9.5, 4.6, 2.93, validation, 9]}
+    assert ask("sweep", **U | scores, values=SIZES, parameter="depth").points[3].verdict == verdict
+
+
 def test_a_current_value_that_was_not_tried():
     with pytest.raises(InputError, match="current: 7 is not among"):
         ask("sweep", **U, values=SIZES, parameter="width", current=7)

@@ -62,7 +62,7 @@ def test_the_order_of_points(kind, pairs, known, setting, data):
 
 @given(ERRORS, ERRORS, KNOWN, SETTING, st.sampled_from(["error_rate", "mse"]))
 def test_a_worse_validation_score_never_passes_a_failed_gate(train, validation, known, setting, metric):
-    # Leakage is the one fault that a worse score really mends.
+    # Leakage is the one fault that a worse score really removes.
     fields = {**known, **setting, "metric": metric, "allow": ["possible_leakage"]}
     passes = [scores(train, validation + worse, **fields).gate.passed for worse in (0, 0.002, 0.01, 0.03, 0.1, 0.4)]
     assert passes == sorted(passes, reverse=True)

@@ -3,11 +3,9 @@ from typing import get_args
 import numpy as np
 import pytest
 from pytest import approx
-from scipy import stats
 
 from fitdoctor import InputError
 from fitdoctor.diagnosis.actions import AGAINST_BIAS, AGAINST_VARIANCE
-from fitdoctor.diagnosis.estimates import student_t
 from fitdoctor.schemas.codes import ModelFamily
 from tests.diagnosis.asking import codes, scores
 
@@ -22,7 +20,7 @@ SPELLINGS = {
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 @pytest.mark.parametrize(
-    ("numbers", "cell", "verdict", "rulers", "first"),
+    ("numbers", "cell", "verdict", "sizes", "first"),
     [
         ((24, 26, 3), "C1", "underfitting", (21, 2), "increase_capacity"),
         ((15, 18, 2), "C1", "underfitting", (13, 3), "increase_capacity"),
@@ -35,11 +33,11 @@ SPELLINGS = {
         ((12, 9, 4), "C6", "underfitting", (8, 0), "fix_measurement"),
     ],
 )
-def test_the_cells(spelling, numbers, cell, verdict, rulers, first):
+def test_the_cells(spelling, numbers, cell, verdict, sizes, first):
     metric, write, unit = SPELLINGS[spelling]
     got = scores(*map(write, numbers), metric)
     assert (got.cell, got.verdict, got.actions[0].code, got.gate.passed) == (cell, verdict, first, cell == "C4")
-    assert (got.bias, got.variance) == approx([ruler * unit for ruler in rulers])
+    assert (got.bias, got.variance) == approx([size * unit for size in sizes])
     assert ("C8" in got.cells) == (spelling in ("words", "counts"))
 
 
@@ -114,12 +112,12 @@ def test_sampling_noise_fails_few_healthy_models_and_hides_few_overfit_ones():
     assert failures(0.05, 0.3, [1000, 300]) > 0.95
 
 
-def test_intervals_are_wilsons_and_students():
-    wilson = stats.binomtest(30, 200).proportion_ci(method="wilson")
-    got = scores(0.15, 0.2, 0.01, n_train=200).bias_interval
-    assert (got.low, got.high) == approx((wilson.low - 0.01, wilson.high - 0.01))
-    degrees = [1, 2, 3, 4, 9, 99]
-    assert list(map(student_t, degrees)) == approx(stats.t.ppf(0.975, degrees), rel=0.002)
+@pytest.mark.parametrize(("rows", "folds"), [(40, 1), (400, 1), (None, 2), (None, 3), (None, 5), (None, 20)])
+def test_a_95_percent_interval_holds_the_true_bias_that_often(rows, folds):
+    rng, truth = np.random.default_rng(0), 0.3
+    drawn = rng.binomial(rows, truth, 1000) / rows if rows else rng.normal(truth, 0.02, (1000, folds))
+    intervals = [scores(train, 0.5, 0.01, n_train=rows).bias_interval for train in drawn]
+    assert np.mean([each.low <= truth - 0.01 <= each.high for each in intervals]) == approx(0.95, abs=0.02)
 
 
 @pytest.mark.parametrize("family", get_args(ModelFamily))
@@ -133,7 +131,7 @@ def test_advice_fits_the_family_and_never_contradicts_itself(family):
         assert not set(advised) & set(codes(got.avoid))
 
 
-def test_a_forests_gap_is_mostly_bias_and_the_plain_rulers_stay():
+def test_a_forests_gap_is_mostly_bias_and_the_plain_sizes_stay():
     got = scores(14, 30, 10, context={"model_family": "random_forest"})
     assert (got.bias, got.variance, got.dominant, got.actions[0].code) == (4, 16, "variance", "increase_capacity")
     assert got.corrected.bias > got.corrected.variance
@@ -149,6 +147,13 @@ def test_a_forests_gap_is_mostly_bias_and_the_plain_rulers_stay():
         ((True, 2), {}, "train: write a number"),
         ((float("nan"), 2), {}, "train: send a finite number"),
         (([None], 2), {}, "every fold failed"),
+        ((0.24, 26, 0.03), {}, "looks like a fraction"),
+        (("41/40", 0.5), {"metric": "accuracy"}, "not a share"),
+        (
+            (1, 2, {"metric": "mse", "best_possible": 1, "low": 0.9, "high": 1.1}),
+            {"metric": "mae"},
+            "estimate is in mse",
+        ),
         ((1, 2), {"baseline": 0}, "best_possible"),
         ((1, 2), {"model_family": "svm"}, "context.model_family"),
     ],
@@ -156,3 +161,88 @@ def test_a_forests_gap_is_mostly_bias_and_the_plain_rulers_stay():
 def test_scores_that_make_no_sense(numbers, fields, cause):
     with pytest.raises(InputError, match=cause):
         scores(*numbers, **fields)
+
+
+@pytest.mark.parametrize(
+    ("fields", "fine", "faulty"),
+    [
+        ({"metric": "mse", "train": 10, "best_possible": 10}, 11.4, 11.6),
+        ({"train": 5, "best_possible": 5}, 6.4, 6.6),
+        ({"train": 2, "best_possible": 2}, 2.9, 3.1),
+        ({"metric": "psnr", "train": 30, "best_possible": 30}, 29.5, 29.3),
+    ],
+)
+def test_where_a_gap_stops_being_small(fields, fine, faulty):
+    assert [scores(validation=each, **fields).verdict for each in (fine, faulty)] == ["good_fit", "overfitting"]
+
+
+def test_near_a_perfect_rate_half_a_point_is_small():
+    assert [scores(0, each).verdict for each in (0.0049, 0.0051)] == ["good_fit", "overfitting"]
+
+
+def test_a_minor_share_of_the_avoidable_error_is_small():
+    assert [scores(22, each, 2).verdict for each in (28, 29)] == ["underfitting", "both"]
+
+
+def test_a_bare_count_is_a_score_with_its_sample_size():
+    counted = scores({"correct": 39, "total": 40}, {"correct": 143, "total": 200}, metric="accuracy")
+    written = scores("39/40", "143 of 200", metric="accuracy")
+    assert (written.train, written.variance_interval) == (0.975, counted.variance_interval)
+
+
+def test_a_training_error_that_may_be_a_fraction_is_pointed_out():
+    assert "not_comparable" in codes(scores(0.24, 26).warnings)
+    assert "not_comparable" not in codes(scores(0.05, 26).warnings)
+
+
+@pytest.mark.parametrize("fields", [{"best_possible": 0.97}, {"target": 0.9}])
+def test_swapped_scores_are_no_good_fit(fields):
+    got = scores(0.85, 0.95, metric="accuracy", **fields)
+    assert (got.verdict, got.gate.passed, codes(got.actions)) == ("inconclusive", True, ["fix_measurement"])
+    assert "swapped" in got.summary
+    with_dropout = scores(0.85, 0.95, metric="accuracy", context={"train_time_regularization": True}, **fields)
+    assert with_dropout.verdict == "good_fit"
+
+
+def test_a_target_that_was_given_is_not_asked_for():
+    got = scores(0.975, 0.715, metric="accuracy", n_train=40, n_validation=200, target=0.75)
+    assert "estimate_best_possible" in codes(got.actions)
+    assert not any("a target" in action.title + action.reason for action in got.actions)
+
+
+def test_with_evidence_for_its_family_a_cure_comes_before_the_question():
+    got = scores(20, 22, context={"model_family": "decision_tree"})
+    assert codes(got.actions)[0] == "increase_capacity"
+    assert "fitdoctor floor" in next(each.reason for each in got.actions if each.code == "estimate_best_possible")
+
+
+@pytest.mark.parametrize(
+    ("metric", "floor", "best", "dummy"),
+    [
+        ("mse", "mse", 0.04, 0.25),
+        ("neg_mean_squared_error", "mse", -0.04, -0.25),
+        ("rmse", "mse", 0.2, 0.5),
+        ("r2", "mse", 0.84, 0),
+        ("accuracy", "error_rate", 0.96, 0.75),
+    ],
+)
+def test_a_floor_is_taken_in_the_requests_own_metric(metric, floor, best, dummy):
+    estimate = {"metric": floor, "best_possible": 0.04, "low": 0.03, "high": 0.05, "dummy": 0.25, "reached": 0.045}
+    got = scores(best, best, estimate, metric)
+    assert (got.best_possible, got.dummy, got.verdict) == (approx(best), approx(dummy), "good_fit")
+
+
+def test_a_finding_must_hold_over_the_whole_interval_of_a_floor():
+    def against(low, high, score):
+        return scores(score, score, {"best_possible": 10, "low": low, "high": high}, "mse")
+
+    assert (against(9.9, 10.1, 13).verdict, against(7, 12, 13).verdict) == ("underfitting", "inconclusive")
+    assert (against(9.9, 10.1, 8).gate.reasons, against(7, 12, 8).gate.reasons) == (["possible_leakage"], [])
+    interval = against(7, 12, 13).bias_interval
+    assert (interval.low, interval.high) == (1, 6)
+
+
+def test_without_a_training_score_the_target_is_still_judged():
+    assert scores(None, [9, 10, 11], target=12).verdict == "good_fit"
+    missed = scores(None, [9, 10, 11], target=5)
+    assert (missed.gate.reasons, missed.variance) == (["target_missed"], None)

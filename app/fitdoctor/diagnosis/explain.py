@@ -108,7 +108,7 @@ def _measurements(pair: ErrorPair, standing: Standing) -> dict[str, Any]:
     scale, baseline, train, flip = pair.scale, pair.criteria.baseline, pair.train, pair.flips_at
     scores = {"train": train and train.score, "validation": pair.validation.score}
     if not standing.is_sound:
-        return scores
+        return {} if standing.verdict == "diverged" else scores
     corrected = standing.split if baseline else None
     return scores | {
         "tolerance": scale.distance(pair.small),

@@ -56,6 +56,9 @@ _HUMP_NOISE = 8.0
 # How far a rise must pass the deepest dip that noise explains, in standard errors. Set by simulation: a long run's
 # noise wanders, and in a short one its bends already inflate the noise.
 _MARGIN_PER_POINT, _MARGIN_AT_MOST = 0.15, 3.0
+# Noise that wanders passes that bar in one run of ten. So a rise must pass it this many times over by itself, or come
+# near it and also slope up by this many standard errors, from this share of the run at the latest.
+_BY_ITSELF, _WITH_A_SLOPE, _SLOPE_ERRORS, _SLOPE_FROM = 1.8, 0.75, 3.1, 0.35
 # Real noise has heavy tails. A dip that lasts under this share of the run must be this many times as deep to count.
 _LASTING, _BRIEF_DIP = 1 / 8, 2.5
 
@@ -213,7 +216,7 @@ class LogCurve:
         if not exceeds(levels[-1] - levels.min(), math.log1p(share) - _CLEAR * self.noise()):
             return False
         margin = min(_MARGIN_PER_POINT * (count - 3), _MARGIN_AT_MOST)
-        latest, lasting = math.inf, int(_LASTING * count) | 1
+        latest, lasting, is_suspect = math.inf, int(_LASTING * count) | 1, False
         lasting_low = _running_median(levels[:-1], lasting).min()
         for width in (width for width in _WIDTHS if 5 * width <= 2 * count):
             means, noise = _running_mean(levels, width), self.noise(width)
@@ -223,9 +226,18 @@ class LogCurve:
             luck, low = (math.sqrt(2 * math.log(count / width)) + margin) * noise, means[:-width].min()
             if width < lasting:
                 low = max(low, min(lasting_low, low + (_BRIEF_DIP - 1) * luck))
-            if exceeds(end - low, max(math.log1p(share), luck)):
+            if exceeds(end - low, max(math.log1p(share), _BY_ITSELF * luck)):
                 return True
-        return False
+            is_suspect |= exceeds(end - low, max(math.log1p(share), _WITH_A_SLOPE * luck))
+        return is_suspect and self._slopes_up()
+
+    def _slopes_up(self) -> bool:
+        """Whether a straight line through the later part of the series rises beyond its own scatter."""
+        levels = self.levels[min(int(self.smooth.argmin()), int(_SLOPE_FROM * len(self.levels))) :]
+        places = np.arange(len(levels)) - (len(levels) - 1) / 2
+        slope = float(places @ levels) / float(places @ places)
+        scatter = levels - levels.mean() - slope * places
+        return exceeds(slope, _SLOPE_ERRORS * math.sqrt(scatter @ scatter / (len(levels) - 2) / (places @ places)))
 
     def _lost_all_it_gained(self, share: float) -> bool:
         """Swings can be so wild that they hide any rise. Then the whole last third is still far above the start."""

@@ -10,7 +10,7 @@ from fitdoctor.diagnosis.catalog import declare
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.learning_rate import wrong_rate
-from fitdoctor.diagnosis.log_curve import MIN_POINTS, STEADY_GAIN, median
+from fitdoctor.diagnosis.log_curve import MIN_POINTS, NEVER_MOVED, STEADY_GAIN, median
 from fitdoctor.diagnosis.remedies import cures
 from fitdoctor.diagnosis.subject import Candidate, Fault, Priority, Standing, Story, Subject
 from fitdoctor.diagnosis.training_run import Track, TrainingRun
@@ -34,8 +34,8 @@ _AT_UNIFORM = 0.004
 _AT_ENTROPY = 0.06
 # Where one class is predicted, this share of the evaluations give the very same accuracy.
 _FROZEN = 0.4
-# An error rate above this, between two classes, is what tossing a coin gives on a few hundred rows.
-_COIN_TOSS = 0.42
+# Tossing a coin gives an accuracy this near a half on a few hundred rows.
+_COIN_TOSS = 0.08
 # A network that only finds the class shares gains up to this share of its first loss.
 _PRIOR_GAIN = 0.13
 # And the share of its errors that it sheds is under this.
@@ -152,13 +152,15 @@ def _rests_at_the_prior(run: TrainingRun) -> Symptom | None:
     if not 0 < best < 1 or exceeds(early - min(best, task.validation.late), _FEW_ERRORS_SHED * early):
         return None
     accuracy = f"{task.name} ({task.scale.say(best)})"
-    if best <= 0.5 + _AT_ENTROPY and _is_entropy_of(best, loss):
+    # A model that has learned, and is equally sure of every row, has such a loss too. But its accuracy moves.
+    is_frozen = np.mean(errors[: 2 * len(errors) // 3] == best) >= _FROZEN
+    if is_frozen and best <= 0.5 and _is_entropy_of(best, loss):
         facts = f"{name} gets no lower than {level}, which a constant answer with this {accuracy} also scores."
-        # A model that has learned, and is equally sure of every row, has such a loss too. But its accuracy moves.
-        if np.mean(errors[: 2 * len(errors) // 3] == best) >= _FROZEN:
-            return Symptom(facts, "one_class")
-        if best > _COIN_TOSS:
-            return Symptom(facts, _stuck_or_memorises(loss))
+        return Symptom(facts, "one_class")
+    above_a_toss = float(validation.curve.smooth.min()) - math.log(math.log(2))
+    if abs(best - 0.5) < _COIN_TOSS and -2 * _AT_UNIFORM < above_a_toss < _AT_ENTROPY:
+        facts = f"{name} gets no lower than {level}, and with its {accuracy} that is what tossing a coin scores."
+        return Symptom(facts, _stuck_or_memorises(loss))
     start = run.untrained(loss)
     # On a hard task a sound model gains little more than that. If it then overfits, that is what it is told.
     most_gain = _AT_ENTROPY if run.trend == "turned_up" else _PRIOR_GAIN
@@ -213,7 +215,7 @@ def _only_memorises(run: TrainingRun) -> Symptom | None:
         f"Validation {track.name} never improves on its first {say(validation.first)}, while training goes from "
         f"{say(start)} to {train.say_at(train.end)}."
     )
-    return Symptom(facts, "memorises")
+    return Symptom(facts, "memorises" if train.curve.whole_fall().beyond(NEVER_MOVED) else "stuck")
 
 
 def _remedies(subject: Subject, symptom: Symptom) -> list[Candidate]:

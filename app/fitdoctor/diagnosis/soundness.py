@@ -26,7 +26,9 @@ _LEARNS = 1.1
 _SOUND_START = 1.25
 # From such a start, a validation loss that ends this many times above the untrained model's is not overfitting.
 _FAR_ABOVE = 3.0
-# Nor is one this many times above it, from any start. Overconfidence takes a cross-entropy to about ten times.
+# Other losses have no ceiling, and a later or harder sample alone can make them a few times as large.
+_BEYOND_A_SHIFT = 6.0
+# This many times above it is too far from any start. Overconfidence takes a cross-entropy to about ten times.
 _EXPLODED = 20.0
 # Sampling does not take a score under this share of what guessing gets, or an AUC this far under a half.
 _BELOW_CHANCE = 0.75
@@ -161,7 +163,8 @@ def _loss_is_absurd(run: TrainingRun, loss: Track) -> bool:
         return True
     is_cross_entropy = loss.scale.metric.name == "log_loss" or (loss.scale.metric.name == "loss" and task is not None)
     if not is_cross_entropy:
-        return exceeds(min(validation.late, _LEARNS * validation.lowest), _FAR_ABOVE * start)
+        is_high_throughout = exceeds(_LEARNS * validation.lowest, _FAR_ABOVE * start)
+        return is_high_throughout and exceeds(validation.late, _BEYOND_A_SHIFT * start)
     # A cross-entropy under ln 2 beats guessing among any number of classes.
     if exceeds(math.log(2), validation.first):
         return False

@@ -206,8 +206,9 @@ class HistorySubject(Subject):
         if not test or not self.pair or (written := test.written_at(self.judged)) is None:
             return None
         estimate = measure(main.scale, "test", written, self.pair.validation.rows)
+        tolerance = self.criteria.tolerance(self.pair.validation.error)
         at_first = max(test.first - main.validation.first, 0.0) if test.count > 1 else 0.0
-        return estimate._replace(surely_above=estimate.surely_above - min(at_first, self.pair.tolerance))
+        return estimate._replace(surely_above=estimate.surely_above - min(at_first, tolerance))
 
     def _task_still_improves(self, since: int) -> bool:
         task = self.run.task_metric
