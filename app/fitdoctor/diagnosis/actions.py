@@ -115,11 +115,16 @@ def cures_for(
 def asking_for_reference(pair: ErrorPair, priority: Priority) -> Candidate:
     has_target, validation = pair.criteria.target is not None, pair.scale.say(pair.validation.error)
     question = f"how much better than {validation} a model could do" if has_target else f"whether {validation} is good"
+    reason = (
+        f"Nothing here says {question}. Send best_possible, which is how well people or the strongest known model do "
+        f"on these rows{'' if has_target else ', or a target'}."
+    )
+    if pair.criteria.family not in ("fine_tune", "prompt"):
+        reason += f" For a table, `{FLOOR_COMMAND}` estimates it."
     return Candidate(
         "estimate_best_possible",
         priority,
-        f"Nothing here says {question}. Send best_possible, which is how well people or the strongest known model do "
-        f"on these rows{'' if has_target else ', or a target'}. For a table, `{FLOOR_COMMAND}` estimates it.",
+        reason,
         "Estimate the best possible score" + ("" if has_target else ", or set a target"),
     )
 

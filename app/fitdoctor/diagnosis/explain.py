@@ -142,7 +142,8 @@ def _facts(pair: ErrorPair, standing: Standing) -> str:
         return f"{validation} meets the target ({scale.say(target)}){beside}."
     if not pair.train:
         place = _from_reference(pair, standing, pair.validation.error)
-        return f"{validation}{place}, and there is no matching training score to set it against."
+        has_reference = pair.best is not None or target is not None
+        return f"{validation}{place + ', and' if has_reference else ''} has no matching training score."
     training = f"Training {scale.name} ({scale.say(pair.train.error)})"
     return f"{training}{_from_reference(pair, standing, pair.train.error)}, and validation {_gap(pair, standing)}."
 

@@ -29,6 +29,12 @@ _FAR_OVERSHOT, _UNSETTLED = 1000.0, 0.03
 _SHAKEN = 0.3
 # By how much to change a rate that is plainly wrong. A factor of three would only tune it.
 _CORRECTION = 10
+_RATE_TITLES = {
+    10: "Multiply the learning rate by ten",
+    3: "Triple the learning rate",
+    1 / 3: "Lower the learning rate to a third",
+    1 / 10: "Lower the learning rate to a tenth",
+}
 
 
 def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Candidate | None:
@@ -57,11 +63,9 @@ def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Can
 
 
 def rate_title(run: TrainingRun, factor: float) -> str:
-    verb = "Raise" if factor > 1 else "Lower"
     if run.rates is None or not (peak := float(np.nanmax(run.rates))) > 0:
-        size = f"{factor:g} times over" if factor > 1 else {3: "to a third", 10: "to a tenth"}[round(1 / factor)]
-        return f"{verb} the learning rate {size}"
-    return f"{verb} the learning rate from {peak:.2g} to {peak * factor:.2g}"
+        return _RATE_TITLES[factor]
+    return f"{'Raise' if factor > 1 else 'Lower'} the learning rate from {peak:.2g} to {peak * factor:.2g}"
 
 
 def _creeps(validation: Series) -> bool:

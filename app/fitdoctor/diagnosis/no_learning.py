@@ -35,7 +35,7 @@ _AT_ENTROPY = 0.06
 # Where one class is predicted, this share of the evaluations give the very same accuracy.
 _FROZEN = 0.4
 # Tossing a coin gives an accuracy this near a half on a few hundred rows.
-_COIN_TOSS = 0.08
+_COIN_TOSS = 0.1
 # A network that only finds the class shares gains up to this share of its first loss.
 _PRIOR_GAIN = 0.13
 # And the share of its errors that it sheds is under this.
@@ -61,7 +61,7 @@ def learned_nothing(subject: Subject) -> Fault | None:
     pair, run = subject.pair, subject.run
     if pair is None or not (symptom := _at_chance(subject, pair) or (run and _shown_by_the_run(run))):
         return None
-    standing = at_chance(pair)
+    standing = Standing("underfitting", "chance", "bias")
     if symptom.cause == "memorises":
         standing = Standing("overfitting", "chance", "variance")
     conclusion = {
@@ -153,12 +153,13 @@ def _rests_at_the_prior(run: TrainingRun) -> Symptom | None:
         return None
     accuracy = f"{task.name} ({task.scale.say(best)})"
     # A model that has learned, and is equally sure of every row, has such a loss too. But its accuracy moves.
-    is_frozen = np.mean(errors[: 2 * len(errors) // 3] == best) >= _FROZEN
+    first_part = errors[: 2 * len(errors) // 3]
+    is_frozen = np.unique(first_part, return_counts=True)[1].max() >= _FROZEN * len(first_part)
     if is_frozen and best <= 0.5 and _is_entropy_of(best, loss):
         facts = f"{name} gets no lower than {level}, which a constant answer with this {accuracy} also scores."
         return Symptom(facts, "one_class")
-    above_a_toss = float(validation.curve.smooth.min()) - math.log(math.log(2))
-    if abs(best - 0.5) < _COIN_TOSS and -2 * _AT_UNIFORM < above_a_toss < _AT_ENTROPY:
+    never_beats_a_toss = abs(math.log(validation.lowest / math.log(2))) < _AT_ENTROPY / 2
+    if abs(best - 0.5) < _COIN_TOSS and never_beats_a_toss and validation.late > (1 - 2 * _AT_UNIFORM) * math.log(2):
         facts = f"{name} gets no lower than {level}, and with its {accuracy} that is what tossing a coin scores."
         return Symptom(facts, _stuck_or_memorises(loss))
     start = run.untrained(loss)
@@ -215,7 +216,7 @@ def _only_memorises(run: TrainingRun) -> Symptom | None:
         f"Validation {track.name} never improves on its first {say(validation.first)}, while training goes from "
         f"{say(start)} to {train.say_at(train.end)}."
     )
-    return Symptom(facts, "memorises" if train.curve.whole_fall().beyond(NEVER_MOVED) else "stuck")
+    return Symptom(facts, "memorises" if train.curve.settled_fall().beyond(NEVER_MOVED) else "stuck")
 
 
 def _remedies(subject: Subject, symptom: Symptom) -> list[Candidate]:

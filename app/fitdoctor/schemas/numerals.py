@@ -65,4 +65,8 @@ def rough(values: Sequence[float], unit: Unit | None) -> list[str]:
         rounded = [float(f"{value:.{digits}g}") for value in values]
         if abs(rounded[0] - rounded[1] - (values[0] - values[1])) < abs(values[0] - values[1]) / 4:
             break
-    return [score(value, unit) for value in rounded]
+    return [_with_trailing_zeros(value, digits) + ("%" if unit == "percent" else "") for value in rounded]
+
+
+def _with_trailing_zeros(value: float, digits: int) -> str:
+    return f"{value:#.{digits}g}".rstrip(".") if _SMALLEST_PLAIN <= abs(value) < 10**digits else number(value)

@@ -32,6 +32,8 @@ _DRAWN_POINTS, _DRAWN_SEEDS = 200, 20
 _RISES_TOO = 0.3
 # A gap that grew by this share is overfitting, however unsteady the training.
 _OPENED = 0.1
+# Sound runs from scratch gain more than this share of their first loss.
+_SMALL_GAIN = 0.1
 
 
 _WITHOUT_EVIDENCE: dict[Trend, tuple[str, str]] = {
@@ -109,6 +111,8 @@ class HistorySubject(Subject):
             return Standing("inconclusive", "curve")
         if self.run.trend == "improving" and plain.verdict == "both":
             return Standing("underfitting", plain.basis, "bias")
+        if self.run.trend == "improving" and plain.verdict == "overfitting" and plain.basis == "target":
+            return Standing("inconclusive", "curve", plain=plain.verdict)
         return plain
 
     def candidates(self, standing: Standing) -> Iterator[Candidate]:
@@ -136,6 +140,9 @@ class HistorySubject(Subject):
         plain, turn = explain.tell(self.pair, standing), self.turn
         facts = self._course_of_turn(turn) if turn else self._course()
         story = plain._replace(facts=facts + self._against_reference(self.pair))
+        is_improving = self.run.trend == "improving"
+        if standing.verdict == "overfitting" and is_improving and not turn:
+            return story._replace(label="Overfitting, though still improving")
         if standing.verdict != "inconclusive" or not (standing.lacks_reference or standing.basis == "curve"):
             return story
         if turn and turn.cause == "overconfidence" and self.run.task_metric:
@@ -148,7 +155,8 @@ class HistorySubject(Subject):
             cause = "The learning rate has just restarted" if self.run.rate_restart else "Training got worse too"
             return Story(story.facts, f"{cause}, so this is not overfitting", cause)
         if self.pair.misses_target:
-            return Story(story.facts, "The model is short of its target", "Short of the target")
+            label = "Short of the target" + (", but still improving" if is_improving else "")
+            return Story(story.facts, label, label)
         if self.prospects:
             return Story(story.facts, self.prospects.label, self.prospects.label)
         return Story(story.facts, *_WITHOUT_EVIDENCE[self.run.trend])
@@ -282,7 +290,9 @@ class HistorySubject(Subject):
             )
         elif run.trend == "improving":
             reason = f"Validation is still improving at {run.place(validation.end)}, where it stands at {end}."
-            yield Candidate("stop_early", Priority.SHOWN, reason, against=True)
+            is_worth_going_on = not self.prospects or self.prospects.is_likely_to_help(self.prospects.twice)
+            if is_worth_going_on:
+                yield Candidate("stop_early", Priority.SHOWN, reason, against=True)
             if not self.prospects:
                 is_done = standing.verdict in ("good_fit", "overfitting")
                 yield Candidate("train_longer", Priority.FOLLOW_UP if is_done else Priority.MEASURED, reason)
@@ -293,11 +303,25 @@ class HistorySubject(Subject):
         else:
             reason = f"Validation shows no clear gain over the last third of the run, and ends at {end}."
             yield Candidate("train_longer", Priority.USUAL, reason, against=True)
+            yield from self._doubt_of_a_small_gain(standing)
             if validation.curve.swings:
                 reason = f"The score jumps between evaluations, so {end} is partly luck. Smaller steps settle it."
                 yield Candidate("lower_learning_rate", Priority.MEASURED, reason)
                 reason = "If the model has settled, the jumps come from scoring too few rows."
                 yield Candidate("cross_validate", Priority.FOLLOW_UP, reason)
+
+    def _doubt_of_a_small_gain(self, standing: Standing) -> Iterator[Candidate]:
+        """A loss alone cannot tell a late fine-tune from a model that only found the mean."""
+        loss = self.run.loss
+        start = self.run.untrained(loss) if loss else None
+        if not loss or not start or self.criteria.chance is not None or standing.verdict != "inconclusive":
+            return
+        if exceeds(loss.validation.lowest, (1 - _SMALL_GAIN) * max(start, loss.validation.first)):
+            reason = (
+                f"Validation {loss.name} has gained under {_SMALL_GAIN:.0%} in all. Unless the run began from a trained "
+                "model, send the score of always predicting the mean or the larger class as dummy."
+            )
+            yield Candidate("fix_measurement", Priority.ASK, reason, "Check that the model beats a constant answer")
 
     def _course_of_turn(self, turn: Turn) -> str:
         run, series, train = self.run, turn.track.validation, turn.track.train

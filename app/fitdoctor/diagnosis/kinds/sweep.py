@@ -26,6 +26,7 @@ from fitdoctor.schemas.numerals import count, position
 from fitdoctor.schemas.observations import Sweep
 
 _VALUES_LISTED = 20
+_LONGEST_LABEL = 70
 # A parameter that explains less of the variation than this is not worth another search.
 _MATTERS = 0.05
 
@@ -48,10 +49,13 @@ class Knob:
         at, has_sides = self.points.index(self.best), self.is_ordered or has_train
         self.worse_when_simpler = has_sides and any(map(self.is_worse, self.points[:at]))
         self.worse_when_richer = has_sides and any(map(self.is_worse, self.points[at + 1 :]))
+        self._rows = {point.x: point.row for point in scored}
         self._simpler_rows = {point.row for point in self.points[:at]}
 
     def place(self, x: Position) -> str:
-        """The label of a search's candidate already names its parameters."""
+        """The label of a search's candidate already names its parameters. A long one is left to the table."""
+        if isinstance(x, str) and len(x) > _LONGEST_LABEL and x in self._rows:
+            return f"candidate {self._rows[x] + 1}"
         return x if isinstance(x, str) and "=" in x else f"{self.name} = {position(x)}"
 
     def is_worse(self, point: Scored) -> bool:
@@ -146,7 +150,10 @@ class SweepSubject(Subject):
             facts = f"{top} on validation, but on the test set {position(self.better_on_test[0])} is better."
             return Story(facts, "The choices have been fitted to the validation rows", "Overfitting the validation set")
         if judged is best:
-            story = plain._replace(facts=f"{top}. There, {explain.lower_first(plain.facts)}{self._of_the_search()}")
+            beside = f". There, {explain.lower_first(plain.facts)}"
+            if not judged.pair.train and standing.basis in ("no_gap", "curve") and not judged.pair.misses_target:
+                beside = f", with a validation {scale.name} of {scale.say(best.error)}."
+            story = plain._replace(facts=f"{top}{beside}{self._of_the_search()}")
         elif standing.basis == "curve" and standing.lead:
             story = plain._replace(facts=self._shortfall(judged))
         else:
@@ -276,13 +283,13 @@ class SweepSubject(Subject):
     def _of_the_search(self) -> str:
         search, scale, told = self.search, self.criteria.scale, []
         if len(search.parameters) > 1 and search.parameters[0].importance >= _MATTERS:
-            told.append(f"{search.parameters[0].name} matters most")
+            told.append(f"The parameter that matters most is {search.parameters[0].name}.")
         if search.simplest and search.simplest.x != self.knob.best.x:
-            told.append(f"the simpler {self.knob.place(search.simplest.x)} is within a standard error of it")
+            told.append(f"The simpler {self.knob.place(search.simplest.x)} is within one standard error of the best.")
         if search.optimism:
             size = scale.say_distance(float(f"{search.optimism / scale.factor:.2g}"))
-            told.append(f"the winner's score is too optimistic by about {size}")
-        return f" Of the search: {'; '.join(told)}." if told else ""
+            told.append(f"Picked from many, the best score is too optimistic by about {size}.")
+        return "".join(f" {sentence}" for sentence in told)
 
     def _test_at(self, row: int) -> Estimate | None:
         folds = as_folds(self.request.test[row]) if self.request.test else []
