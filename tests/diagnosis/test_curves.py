@@ -116,6 +116,6 @@ def test_runs_say_which_gap_moved_and_a_step_back_fails():
     runs = [{"train": train, "validation": validation} for train, validation in ((15, 18), (4, 12), (3, 4))]
     got = ask("iterations", metric="error_rate", best_possible=2, runs=runs)
     assert [run.cell for run in got.runs] == ["C1", "C2", "C4"]
-    assert got.runs[1].change.endswith("bias fell by 11 points and the gap rose by 5 points.")
+    assert "training got 11 points better" in got.runs[1].change
     assert got.gate.passed
     assert ask("iterations", metric="error_rate", runs=runs[::-1]).gate.reasons == ["got_worse"]

@@ -28,9 +28,10 @@ RISING = LEVEL + 0.008 * EPOCHS
         (TRAIN, np.where(EPOCHS == 5, np.inf, LEVEL), "plateau", "inconclusive", "estimate_best_possible"),
         ([0.693] * 9, [0.694] * 9, "plateau", "underfitting", "fix_measurement"),
         ([0.6, 0.3, 0.1], [0.5, 0.55, 0.63], "turned_up", "overfitting", "stop_early"),
-        ([0.6, 0.3, 0.1], [0.5, 0.55, 0.62], "too_short", "inconclusive", "train_longer"),
-        ([0.6, 0.3, 0.1], [0.5, 0.45, 0.7], "too_short", "inconclusive", "train_longer"),
-        ([1, 0.5], [1, 1.2], "too_short", "inconclusive", "train_longer"),
+        ([0.6, 0.3, 0.1], [0.5, 0.55, 0.62], "too_short", "inconclusive", "stop_early"),
+        ([1.7, 1.4, 0.9, 0.6], [1.7, 1.6, 1.55, 1.65], "too_short", "inconclusive", "stop_early"),
+        ([2.3, 1.8, 1.7, 1.6], [1.4, 1.15, 1.06, 1.02], "improving", "inconclusive", "train_longer"),
+        ([1, 0.5], [1, 0.8], "too_short", "inconclusive", "train_longer"),
         (TRAIN[:12], [0.5, 160, 0.4, 90, 600, 3, 400, 5, 60, 15, 3, 50], "turned_up", "overfitting", "stop_early"),
     ],
 )

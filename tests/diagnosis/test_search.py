@@ -62,7 +62,7 @@ def test_which_parameters_matter_and_which_lie_at_an_edge():
     grid = {"max_depth": [2, 4, 8], "alpha": [0.1, 1, 10], "solver": ["a", "b"]}
     got = search(grid, lambda depth, alpha, _: 1 + 2 / depth + 0.1 * abs(np.log10(alpha)))
     effects = {each.name: each for each in got.search.parameters}
-    assert list(effects)[0] == "max_depth"
+    assert got.search.parameters[0].name == "max_depth"
     assert (effects["max_depth"].importance, effects["solver"].importance) == (approx(0.97, abs=0.02), 0)
     assert [(effects[name].best, effects[name].at_edge) for name in ("max_depth", "alpha")] == [(8, True), (1, False)]
     assert (got.actions[0].title, "best_at_edge" in codes(got.warnings)) == ("Try max_depth beyond 8", True)

@@ -21,6 +21,10 @@ def then(series, place, rest):
     return np.where(place <= STEPS, rest, series)
 
 
+def beside(metric, validation):
+    return {"secondary": {"metric": metric, "validation": validation}}
+
+
 BROKEN = {
     "other preprocessing": (TRAIN, noisy(flat(12), 0.02), accuracy(flat(0.1)), "worse than an untrained"),
     "targets in other units": (falling(1, 0.1), noisy(flat(4e3), 0.01), {"metric": "mse"}, "worse than an untrained"),
@@ -60,12 +64,13 @@ HEALTHY = {
     "a log that starts late": (falling(0.1, 0.08), falling(0.7, 0.68), {"steps": 900 + STEPS}),
     "a training loss that rounds to 0": (falling(1, 0, pace=20).round(4), VALIDATION, {}),
     "equally sure of every row": (falling(0.68, 0.3), falling(0.55, 0.44), accuracy(noisy(flat(0.835), 0.004))),
-    "a hard task with low scores": (TRAIN, VALIDATION, {"secondary": {"metric": "bleu", "validation": flat(0.015)}}),
-    "precision traded for recall": (TRAIN, VALIDATION, {"secondary": {"metric": "precision", "validation": then(flat(1), 5, 0.4)}}),
+    "a hard task with low scores": (TRAIN, VALIDATION, beside("bleu", flat(0.015))),
+    "precision traded for recall": (TRAIN, VALIDATION, beside("precision", then(flat(1), 5, 0.4))),
+    "a language model's fine-tune": (falling(3.4, 2.4), falling(3.3, 3, pace=15), accuracy(falling(0.39, 0.42))),
     "one bad evaluation in the middle": (TRAIN, np.where(STEPS == 9, 500, VALIDATION), {}),
     "a last evaluation that is a little off": (TRAIN, then(VALIDATION, 19, 0.9), {}),
     "an explosion that was not kept": (TRAIN, then(VALIDATION, 19, 500), {"context": {"restores_best": True}}),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", BROKEN)

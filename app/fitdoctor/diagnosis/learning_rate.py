@@ -62,6 +62,10 @@ def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Can
     return None
 
 
+def is_too_high(run: TrainingRun) -> bool:
+    return (rate := wrong_rate(run)) is not None and rate.code == "lower_learning_rate"
+
+
 def rate_title(run: TrainingRun, factor: float) -> str:
     if run.rates is None or not (peak := float(np.nanmax(run.rates))) > 0:
         return _RATE_TITLES[factor]

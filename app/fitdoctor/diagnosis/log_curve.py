@@ -32,7 +32,7 @@ _UNDONE_RISE, _UNDONE_SHARE = 1.15, 0.8
 _EXPLODED = 3.0
 # Where one evaluation typically misses the next by this share, the last checkpoint is a draw of lots.
 _SWINGING = 0.2
-# Independent noise goes one way this many times in a row once in 720 runs.
+# Independent noise goes one way this many times in a row once in 720 runs. A shorter run must do so throughout.
 _STREAK = 5
 
 # A longer series is cut into this many blocks, which keeps the work linear and loses no lasting move.
@@ -113,8 +113,11 @@ class LogCurve:
             return "turned_up"
         late_fall = self.late_fall()
         # A curve that bends sharply looks noisy, but noise does not go one way at every step.
-        if self._streak(rising=False) >= _STREAK:
+        if self._streak(rising=False) >= min(_STREAK, len(levels) - 1):
             late_fall = late_fall._replace(noise=0.0)
+        # In so short a run, one rise may be the turn or may be noise.
+        if len(levels) == MIN_POINTS and exceeds(levels[-1] - levels.min(), math.log1p(least_rise)):
+            return "too_short"
         return "improving" if late_fall.beyond(STILL_IMPROVING) else "plateau"
 
     def late_fall(self) -> Move:

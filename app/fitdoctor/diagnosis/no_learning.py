@@ -40,6 +40,8 @@ _COIN_TOSS = 0.1
 _PRIOR_GAIN = 0.13
 # And the share of its errors that it sheds is under this.
 _FEW_ERRORS_SHED = 0.12
+# The commonest class holds at most about this many times the share that its entropy suggests.
+_COMMONEST_CLASS = 5.0
 # A first epoch that lowers the training loss by more than this has learned, before the first evaluation.
 _LEARNED_AT_ONCE = 0.08
 # Training that halves its error has fitted its rows.
@@ -166,7 +168,10 @@ def _rests_at_the_prior(run: TrainingRun) -> Symptom | None:
     # On a hard task a sound model gains little more than that. If it then overfits, that is what it is told.
     most_gain = _AT_ENTROPY if run.trend == "turned_up" else _PRIOR_GAIN
     is_untrained = start is not None and exceeds(validation.lowest, (1 - most_gain) * start)
-    if best > 0.5 and is_untrained and exceeds(validation.lowest, math.log(2)):
+    # A language model gets many tokens right at a high loss, which no constant answer does.
+    is_poor = best > 0.5 and exceeds(math.log(_COMMONEST_CLASS), math.log1p(-best) + validation.lowest)
+    is_pretrained = run.criteria.family == "fine_tune"
+    if is_poor and is_untrained and not is_pretrained and exceeds(validation.lowest, math.log(2)):
         facts = f"{name} gets no lower than {level}, about where the untrained model began, and {accuracy} stays poor."
         return Symptom(facts, _stuck_or_memorises(loss))
     return None

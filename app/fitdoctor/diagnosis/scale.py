@@ -32,6 +32,8 @@ _IN_WORDS = {
     "wer": "word error rate",
     "cer": "character error rate",
     "f1": "F1",
+    "map": "mAP",
+    "map50": "mAP50",
     "r2": "R²",
 }
 

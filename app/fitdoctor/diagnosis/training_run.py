@@ -48,6 +48,10 @@ class Track(NamedTuple):
         return self.validation.scale
 
     @property
+    def title(self) -> str:
+        return f"the {self.scale.name} on {self.name}" if self.role == "set" else f"validation {self.name}"
+
+    @property
     def is_loss(self) -> bool:
         """Its errors are positive and count from a true 0, so that their ratios mean something."""
         return not self.scale.metric.is_rate and self.scale.has_perfect

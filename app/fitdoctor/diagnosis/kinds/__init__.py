@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from fitdoctor.diagnosis.kinds import history_checks as history_checks
 from fitdoctor.diagnosis.kinds.curve import CurveSubject
 from fitdoctor.diagnosis.kinds.history import HistorySubject
 from fitdoctor.diagnosis.kinds.runs import RunsSubject

@@ -2,23 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fitdoctor.diagnosis import explain
 from fitdoctor.diagnosis.actions import AGAINST_BIAS, AGAINST_VARIANCE, upper_first, usual_candidates
+from fitdoctor.diagnosis.catalog import check
 from fitdoctor.diagnosis.criteria import Criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.estimates import Estimate, measure
 from fitdoctor.diagnosis.floats import exceeds
-from fitdoctor.diagnosis.learning_rate import rate_title, wrong_rate
-from fitdoctor.diagnosis.log_curve import MIN_POINTS, STILL_IMPROVING, TURNED_UP, UNMISTAKABLE
+from fitdoctor.diagnosis.learning_rate import wrong_rate
+from fitdoctor.diagnosis.log_curve import MIN_POINTS, TURNED_UP
 from fitdoctor.diagnosis.prospects import Prospects, look_ahead
 from fitdoctor.diagnosis.scale import Floats
-from fitdoctor.diagnosis.series import Indices
-from fitdoctor.diagnosis.subject import Candidate, Failures, Priority, Standing, Story, Subject
+from fitdoctor.diagnosis.series import Indices, Series
+from fitdoctor.diagnosis.subject import Candidate, Failures, Finding, Priority, Standing, Story, Subject
 from fitdoctor.diagnosis.training_run import Track, TrainingRun
+from fitdoctor.diagnosis.turns import Turn, after_a_turn, find_turn
 from fitdoctor.diagnosis.verdict import judge_plainly
 from fitdoctor.schemas.codes import Trend
 from fitdoctor.schemas.diagnosis import Best, Curve, OtherSeries
@@ -28,10 +30,6 @@ from fitdoctor.schemas.thinning import evenly_spaced
 
 # More points, and more seeds, than a chart has room to show.
 _DRAWN_POINTS, _DRAWN_SEEDS = 200, 20
-# Training has got worse too where it rose by this share of what validation did.
-_RISES_TOO = 0.3
-# A gap that grew by this share is overfitting, however unsteady the training.
-_OPENED = 0.1
 # Sound runs from scratch gain more than this share of their first loss.
 _SMALL_GAIN = 0.1
 
@@ -42,14 +40,6 @@ _WITHOUT_EVIDENCE: dict[Trend, tuple[str, str]] = {
     "turned_up": ("Only the task can say whether that score is good", "The best checkpoint was kept"),
     "too_short": ("That is too few to show a trend", "Too early to tell"),
 }
-
-
-class Turn(NamedTuple):
-    """A validation series that has got worse for good by the checkpoint that is judged."""
-
-    track: Track
-    best: int
-    cause: Literal["overfitting", "overconfidence", "setback"]
 
 
 class HistorySubject(Subject):
@@ -76,29 +66,7 @@ class HistorySubject(Subject):
 
     @cached_property
     def turn(self) -> Turn | None:
-        """The task's own metric outranks the loss. Any further set that turned up counts as well."""
-        run = self.run
-        sets = (track for track in run.others if track.role == "set")
-        turns = filter(None, (self.turn_of(track) for track in (run.main, run.task_metric, *sets) if track))
-        return min(turns, key=lambda turn: turn.cause != "overfitting", default=None)
-
-    def turn_of(self, track: Track) -> Turn | None:
-        run, series = self.run, track.validation.until(self.judged)
-        is_whole = series is run.validation
-        if not series or (run.trend if is_whole else run.trend_of(series)) != "turned_up":
-            return None
-        if self.wrong_rate and self.wrong_rate.code == "lower_learning_rate" and not _gap_opened(track):
-            return Turn(track, series.best, "setback")
-        whole_train = track.train or (run.train if track.role != "part" else None)
-        if (train := whole_train and whole_train.until(self.judged)) and train.place_of(series.best) >= 0:
-            rise = train.curve.rise_since(train.place_of(series.best))
-            least = _RISES_TOO * series.curve.rise_since(series.place_of(series.best)).size
-            has_restarted = run.rate_restart is not None and rise.size > 0
-            if has_restarted or (rise.beyond(STILL_IMPROVING) and exceeds(rise.size, least)):
-                return Turn(track, series.best, "setback")
-        is_outranked = not track.scale.metric.is_rate and track is run.main and self._task_still_improves(series.best)
-        is_outranked = is_outranked and series.lowest < (run.untrained(track) or np.inf)
-        return Turn(track, series.best, "overconfidence" if is_outranked else "overfitting")
+        return find_turn(self.run)
 
     def standing(self) -> Standing:
         assert self.pair, "a run with no finite validation score has a fault"
@@ -125,7 +93,7 @@ class HistorySubject(Subject):
         for usual in usual_candidates(self.pair, standing):
             if usual.against or not (is_premature and usual.code in AGAINST_VARIANCE):
                 yield usual
-        yield from self._after_a_turn(turn, standing) if turn else self._going_on(standing)
+        yield from after_a_turn(self.run, turn, standing.basis == "curve") if turn else self._going_on(standing)
         if standing.verdict != "good_fit" and self.wrong_rate:
             yield self.wrong_rate
         if prospects:
@@ -218,76 +186,20 @@ class HistorySubject(Subject):
         at_first = max(test.first - main.validation.first, 0.0) if test.count > 1 else 0.0
         return estimate._replace(surely_above=estimate.surely_above - min(at_first, tolerance))
 
-    def _task_still_improves(self, since: int) -> bool:
-        task = self.run.task_metric
-        series = task and task.validation.until(self.judged)
-        if not series or series.place_of(since) < 0 or (trend := self.run.trend_of(series)) == "turned_up":
-            return False
-        has_gained = (-series.curve.rise_since(series.place_of(since))).beyond(TURNED_UP)
-        if trend == "too_short":
-            return series.best == series.end and exceeds(series.error_at(since) or 0.0, series.lowest)
-        return trend == "improving" or (has_gained and series.curve.late_fall().size > STILL_IMPROVING / 2)
-
-    def _after_a_turn(self, turn: Turn, standing: Standing) -> Iterator[Candidate]:
-        run, task = self.run, self.run.task_metric
-        if turn.cause == "overconfidence" and task:
-            reason = f"Validation {task.name} is still improving, and stands at {task.validation.say_at(self.judged)}."
-            yield Candidate("train_longer", Priority.SUGGESTED, reason, f"Train on, and keep the best {task.name}")
-            yield Candidate(
-                "stop_early", Priority.SHOWN, f"{reason} Stopping at the best loss loses that.", against=True
-            )
-            return
-        track, best = self._stopping_point(turn)
-        cost = track.scale.say_distance(
-            (track.validation.error_at(self.judged) or 0) - (track.validation.error_at(best) or 0)
-        )
-        reason = f"Training on from {run.place(best)} to {run.place(self.judged)} cost {cost} of {_subject_of(track)}."
-        if turn.cause == "setback" and run.rate_restart is not None:
-            reason = f"The rate jumped at {run.place(run.rate_restart)}, and both scores recover as it falls again."
-            title = f"Finish the cycle, or use the checkpoint of {run.place(best)}"
-            yield Candidate("train_longer", Priority.SHOWN, reason, title)
-        elif turn.cause == "setback":
-            yield Candidate(
-                "stop_early", Priority.FOLLOW_UP, reason, f"Until then, use the checkpoint of {run.place(best)}"
-            )
-            if not self.wrong_rate:
-                reason += " Training got worse too, which steps that are too large do."
-                yield Candidate("lower_learning_rate", Priority.SUGGESTED, reason, rate_title(run, 1 / 3))
-        else:
-            priority = Priority.SHOWN if standing.basis == "curve" else Priority.FOLLOW_UP
-            where = "" if track is turn.track else f", where {track.name} was best"
-            yield Candidate(
-                "stop_early", priority, reason, f"Stop at {run.place(best)}{where}, or restore that checkpoint"
-            )
-            yield Candidate("train_longer", Priority.SHOWN, reason, against=True)
-
-    def _stopping_point(self, turn: Turn) -> tuple[Track, int]:
-        """Where the task's own metric is clearly better later than the loss's best point, that is where to stop."""
-        task = self.run.task_metric
-        series = task and turn.track is self.run.main and task.validation.until(self.judged)
-        if (
-            task
-            and series
-            and turn.best < series.best < series.end
-            and (then := series.error_at(turn.best)) is not None
-        ):
-            gained, lost = then - series.lowest, float(series.errors[-1]) - series.lowest
-            luck = UNMISTAKABLE * series.curve.noise() * (then + series.curve.offset)
-            if exceeds(min(gained, lost), max(TURNED_UP * then, luck)):
-                return task, series.best
-        return turn.track, turn.best
-
     def _going_on(self, standing: Standing) -> Iterator[Candidate]:
         run, validation = self.run, self.run.validation
         if validation is None:
             return
         end = validation.say_at(validation.end)
+        if self.judged == validation.end and _ends_off_its_best(validation):
+            best = run.place(validation.best)
+            reason = f"It scored {validation.say_at(validation.best)} against {end} at the end, though partly by luck."
+            priority = Priority.SHOWN if run.trend == "too_short" and standing.verdict != "good_fit" else Priority.ASK
+            yield Candidate("stop_early", priority, reason, f"Keep the checkpoint of {best}")
         if run.trend == "turned_up":
             reason = f"Validation only got worse after {run.place(validation.best)}, and ends at {end}."
             yield Candidate("train_longer", Priority.SHOWN, reason, against=True)
-            yield Candidate(
-                "stop_early", Priority.FOLLOW_UP, f"{reason} The kept model is spared, but the time is lost."
-            )
+            yield Candidate("stop_early", Priority.FOLLOW_UP, f"{reason} The kept model is fine, but time is lost.")
         elif run.trend == "improving":
             reason = f"Validation is still improving at {run.place(validation.end)}, where it stands at {end}."
             is_worth_going_on = not self.prospects or self.prospects.is_likely_to_help(self.prospects.twice)
@@ -298,14 +210,14 @@ class HistorySubject(Subject):
                 yield Candidate("train_longer", Priority.FOLLOW_UP if is_done else Priority.MEASURED, reason)
         elif run.trend == "too_short":
             if standing.verdict == "inconclusive":
-                reason = f"A trend takes at least {MIN_POINTS} evaluations, and this run has {validation.count}."
+                reason = f"With only {count(validation.count, 'evaluation')}, a bend cannot be told from noise."
                 yield Candidate("train_longer", Priority.SUGGESTED, reason, "Train for longer, or evaluate more often")
         else:
             reason = f"Validation shows no clear gain over the last third of the run, and ends at {end}."
             yield Candidate("train_longer", Priority.USUAL, reason, against=True)
             yield from self._doubt_of_a_small_gain(standing)
             if validation.curve.swings:
-                reason = f"The score jumps between evaluations, so {end} is partly luck. Smaller steps settle it."
+                reason = f"The score jumps between evaluations, so {end} is partly luck. Smaller steps help."
                 yield Candidate("lower_learning_rate", Priority.MEASURED, reason)
                 reason = "If the model has settled, the jumps come from scoring too few rows."
                 yield Candidate("cross_validate", Priority.FOLLOW_UP, reason)
@@ -314,9 +226,11 @@ class HistorySubject(Subject):
         """A loss alone cannot tell a late fine-tune from a model that only found the mean."""
         loss = self.run.loss
         start = self.run.untrained(loss) if loss else None
-        if not loss or not start or self.criteria.chance is not None or standing.verdict != "inconclusive":
+        is_known = self.criteria.chance is not None or self.criteria.family == "fine_tune" or self.run.task_metric
+        if not loss or not loss.train or not start or is_known or standing.verdict != "inconclusive":
             return
-        if exceeds(loss.validation.lowest, (1 - _SMALL_GAIN) * max(start, loss.validation.first)):
+        hardly_fits = exceeds(loss.train.late, (1 - 2 * _SMALL_GAIN) * start) and loss.validation.count > MIN_POINTS
+        if hardly_fits and exceeds(loss.validation.lowest, (1 - _SMALL_GAIN) * max(start, loss.validation.first)):
             reason = (
                 f"Validation {loss.name} has gained under {_SMALL_GAIN:.0%} in all. Unless the run began from a trained "
                 "model, send the score of always predicting the mean or the larger class as dummy."
@@ -331,7 +245,7 @@ class HistorySubject(Subject):
         if train and train.place_of(turn.best) >= 0 and not run.scale_ratio:
             course += f", while training went from {train.say_at(turn.best)} to {train.say_at(self.judged)}"
         course += self._seed_count(turn.track)
-        return f"{upper_first(_subject_of(turn.track))} {course}.{self._task_score(turn.track)}"
+        return f"{upper_first(turn.track.title)} {course}.{self._task_score(turn.track)}"
 
     def _course(self) -> str:
         run, main = self.run, self.run.main
@@ -339,15 +253,19 @@ class HistorySubject(Subject):
         series, end = main.validation, main.validation.say_at(main.validation.end)
         best = f"was best at {run.place(series.best)} ({series.say_at(series.best)})"
         if run.trend == "too_short":
-            course = f"ends at {end} after only {count(series.count, 'evaluation')}"
+            course = f"{best} and " if _ends_off_its_best(series) else ""
+            course += f"ends at {end} after only {count(series.count, 'evaluation')}"
         elif run.trend == "improving":
             course = f"went from {series.say_at(0)} to {end} and is still improving at {run.place(series.end)}"
         elif run.trend == "plateau" and series.curve.swings:
             course = f"swings widely with no clear trend, {best} and ends at {end}"
         elif series.best == series.end:
             course = f"went from {series.say_at(0)} to {end} and now improves only slowly"
+        elif run.trend == "plateau":
+            state = "shows no rise or fall beyond its noise" if _ends_off_its_best(series) else "has levelled off"
+            course = f"{state}: it {best} and ends at {end}"
         else:
-            course = f"{'has levelled off: it ' if run.trend == 'plateau' else ''}{best} and ends at {end}"
+            course = f"{best} and ends at {end}"
         if self.judged != series.end:
             course += f". The checkpoint of {run.place(self.judged)} is the one kept"
         if self.pair and self.pair.train:
@@ -399,15 +317,31 @@ class HistorySubject(Subject):
         return np.unique(np.concatenate([*(each[evenly_spaced(len(each), _DRAWN_POINTS)] for each in spreads), marked]))
 
 
-def _gap_opened(track: Track) -> bool:
-    if not track.train:
-        return False
-    train, validation = (-side.curve.settled_fall().size for side in (track.train, track.validation))
-    return exceeds(validation - train, _OPENED)
+@check(
+    "restarted",
+    "The steps go back. Only the last start is judged, unless the run went on from the same weights.",
+    on=HistorySubject,
+    when_broken=True,
+)
+def restarted(subject: HistorySubject, standing: Standing) -> Finding | None:
+    order, logged = subject.run.order, len(subject.run.request.validation)
+    if order.restarts:
+        return Finding(
+            "warning",
+            f"The run was started again {count(order.restarts, 'time')}. Only its last start is judged: "
+            f"{count(len(order.kept), 'point')}, without the {logged - len(order.kept):,} that it replaced.",
+        )
+    if order.resets:
+        return Finding(
+            "info",
+            f"The counter starts again {count(order.resets, 'time')}, but the scores go on from where they were. "
+            "This is judged as one run, and its steps are counted on.",
+        )
+    return None
 
 
-def _subject_of(track: Track) -> str:
-    return f"the {track.scale.name} on {track.name}" if track.role == "set" else f"validation {track.name}"
+def _ends_off_its_best(series: Series) -> bool:
+    return exceeds(float(series.errors[-1]) - series.lowest, TURNED_UP * abs(series.lowest + series.curve.offset))
 
 
 def _with_nulls(scores: Floats) -> list[float | None]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.diagnosis import explain
-from fitdoctor.diagnosis.actions import usual_candidates
+from fitdoctor.diagnosis.actions import upper_first, usual_candidates
 from fitdoctor.diagnosis.catalog import check
 from fitdoctor.diagnosis.criteria import Criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
@@ -146,6 +146,9 @@ class SweepSubject(Subject):
         plain = explain.tell(judged.pair, standing)
         tried = count(len(knob.points), "setting" if self.request.settings else "value")
         top = f"{knob.place(best.x)} is the best of {tried}"
+        if len(self.values) == 1:
+            return plain
+        top = upper_first(top) if top.startswith("candidate ") else top
         if self.better_on_test:
             facts = f"{top} on validation, but on the test set {position(self.better_on_test[0])} is better."
             return Story(facts, "The choices have been fitted to the validation rows", "Overfitting the validation set")
@@ -243,9 +246,12 @@ class SweepSubject(Subject):
             beyond = " and ".join(f"{edge.name} beyond {position(edge.best)}" for edge in edges[:2])
             priority = Priority.SUGGESTED if standing.lacks_reference else Priority.LATER
             yield Candidate(self._code_to_pass(edges[0]), priority, reason, f"Try {beyond}")
-        elif standing.lacks_reference:
-            setting = knob.place((self.search.simplest or knob.best).x)
-            reason = f"No setting tried clearly beats it, and {score} was picked on these rows, so it is optimistic."
+        elif standing.lacks_reference and len(self.values) > 1:
+            choice = (self.search.simplest or knob.best).x
+            setting = knob.place(choice)
+            reason = (
+                f"No setting clearly beats {position(choice)}. As {score} was picked on these rows, it is optimistic."
+            )
             yield Candidate(
                 "cross_validate", Priority.SUGGESTED, reason, f"Refit with {setting}, and score it on a test set"
             )
