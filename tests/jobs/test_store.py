@@ -124,6 +124,20 @@ def test_an_expired_job_is_gone_and_others_stay(store, database):
     assert count(database, tables.jobs) == 2
 
 
+def test_tables_of_format_1_get_their_missing_columns_and_keep_their_jobs(store, database, settings):
+    job = store.add(FOUR_PIECES)
+    with database.transaction() as connection:
+        connection.exec_driver_sql("DROP INDEX ix_fitdoctor_jobs_key_digest")
+        for column in ("kind", "key_digest", "request_digest"):
+            connection.exec_driver_sql(f"ALTER TABLE fitdoctor_jobs DROP COLUMN {column}")
+    upgraded = Database(settings)
+    store = Store(upgraded, settings)
+    assert store.get(job.id) == job
+    assert store.add(FOUR_PIECES, "build-7") == store.add(FOUR_PIECES, "build-7")
+    assert len(sa.inspect(upgraded.engine).get_indexes("fitdoctor_jobs")) == len(tables.jobs.indexes)
+    upgraded.engine.dispose()
+
+
 def test_a_job_in_a_later_format_is_not_misread(store, database):
     job = store.add(FOUR_PIECES)
     change(database, format=tables.FORMAT + 1)
