@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from pydantic_core import to_json
@@ -34,7 +35,7 @@ def read_number(text: str) -> float | None:
     try:
         return float(text)
     except ValueError:
-        return _read_dressed(text.strip()) if len(text) <= _LONGEST_NUMBER else None
+        return _read_dressed(normalize("NFKC", text).strip()) if len(text) <= _LONGEST_NUMBER else None
 
 
 def _read_dressed(text: str) -> float | None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 
@@ -69,8 +70,10 @@ def _spread(table: Table, by: str, names: list[str], template: str) -> None:
     require_room(len(groups))
     labels = list(groups)
     codes = np.full(table.length, -1)
-    for code, rows in enumerate(groups.values()):
-        codes[rows] = code
+    # Val and val are one label, which keeps its first spelling.
+    first: dict[str, int] = {}
+    for code, (label, rows) in enumerate(groups.items()):
+        codes[rows] = first.setdefault(normalize("NFKC", label).casefold().rstrip("."), code)
     for column in [table.columns.pop(name) for name in names if name != by]:
         order = np.argsort(codes[column.rows], kind="stable")
         found, starts = np.unique(codes[column.rows][order], return_index=True)

@@ -332,7 +332,7 @@ def _folds(column: Column) -> Numbers | None:
     """Each row's folds, if they are all there and average to the mean that the file states."""
     if len(column.folds) < 2 or any(2 * len(fold) < len(column) for fold in column.folds.values()):
         return None
-    folds = np.column_stack([fold.at(column.rows) for fold in column.folds.values()])
+    folds = np.column_stack([column.folds[label].at(column.rows) for label in sorted(column.folds)])
     agree = np.isclose(folds.mean(axis=1), column.numbers, rtol=_SAME_MEAN, atol=0) | np.isnan(column.numbers)
     return folds if agree.all() else None
 

@@ -13,40 +13,16 @@ import numpy as np
 
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.limits import MAX_HISTORY_POINTS, MAX_NAME_LENGTH, MAX_RUNS, MAX_SERIES
-from fitdoctor.schemas.metric import find_metric
-from fitdoctor.schemas.observations import OBSERVATIONS
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
-from fitdoctor.schemas.runs import Numbers, Run, Series, Setting, too_many_points
-from fitdoctor.schemas.source import Source, SourceRun
+from fitdoctor.schemas.runs import Run
 from fitdoctor.schemas.steps import fresh_starts
 from fitdoctor.selection import pairing
-from fitdoctor.selection.alignment import Evaluations, Points, align
-from fitdoctor.selection.binding import Scored, bind
-from fitdoctor.selection.pairing import Pair
+from fitdoctor.selection.alignment import align
+from fitdoctor.selection.binding import bind
 from fitdoctor.selection.request import Candidate, Request
 
-__all__ = [
-    "MAX_HISTORY_POINTS",
-    "MAX_NAME_LENGTH",
-    "MAX_RUNS",
-    "MAX_SERIES",
-    "OBSERVATIONS",
-    "Evaluations",
-    "Numbers",
-    "Pair",
-    "Points",
-    "Scored",
-    "Series",
-    "Setting",
-    "Source",
-    "SourceRun",
-    "find_metric",
-    "select",
-    "select_each",
-    "too_many_points",
-]
+__all__ = ["select", "select_each"]
 
 
 def select(runs: Sequence[Run], options: FileOptions) -> Reading:

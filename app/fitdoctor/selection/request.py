@@ -24,6 +24,8 @@ from fitdoctor.selection.pairing import Pair
 
 # Enough of a line to recognise it.
 _LINE_SHOWN = 400
+# Exports can hold hundreds of empty columns.
+_FAULTS_TOLD = 3
 # Weighted parts give their sum to the digits that logs print. Other losses only come near it.
 _SAME_SUM = 0.005
 
@@ -46,7 +48,7 @@ class Request:
     def __init__(self, candidate: Candidate, options: FileOptions, is_alone: bool) -> None:
         self.candidate, self.options = candidate, options
         self.run, self.pair = run, pair = candidate.run, candidate.pair
-        self.repairs = [*run.repairs]
+        self.repairs = [*run.repairs, *run.unreadable[:_FAULTS_TOLD]]
         self.further = pairing.further_metrics(run, pair.validation)
         self.test = pairing.test_series(run, pair.validation)
         self.sets = candidate.other_sets if run.kind == "history" else []
@@ -303,7 +305,9 @@ def _in_one_unit(pair: Pair) -> Pair:
     metric = pair.validation.meaning.metric
     if pair.train is None or metric is None or not metric.is_rate or not metric.higher_is_better:
         return pair
-    in_percent = {bool((series.values > 1.5).any()) for series in (pair.validation, pair.train)}
+    in_percent = {
+        bool((series.values[np.isfinite(series.values)] > 1.5).any()) for series in (pair.validation, pair.train)
+    }
     return pair if len(in_percent) == 1 else Pair(pair.validation, None)
 
 

@@ -31,8 +31,8 @@ def adapt(table: Table) -> bool:
 
 def _is_lightning(table: Table) -> bool:
     """Its logger adds epoch and step, and gives each call to log a row of its own."""
-    step, scores = table.columns.get("step"), table.scores()
-    if step is None or "epoch" not in table.columns or len(step) < table.length:
+    step, scores = table.named("step"), table.scores()
+    if step is None or not table.named("epoch") or len(step) < table.length:
         return False
     return len(scores) > 1 and all(len(column) < table.length for column in scores)
 

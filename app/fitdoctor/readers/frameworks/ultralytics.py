@@ -10,6 +10,8 @@ from fitdoctor.readers.frameworks import Framework, Order
 from fitdoctor.readers.table import Column, Table
 from fitdoctor.schemas.quoting import listed, quoted
 
+# Headers that were retyped have lost their slashes.
+_GROUP = re.compile(r"^(train|val|metrics|lr|x) ")
 _PART = re.compile(r"(train|val)/(\w+)")
 _SCORES = {
     "map50-95": re.compile(r"metrics/.*map.*95.*"),
@@ -28,7 +30,7 @@ _LOSS_PER_MISTAKE = 10
 
 
 def adapt(table: Table) -> bool:
-    columns = {column.name.lower(): column for column in table}
+    columns = {_GROUP.sub(r"\1/", column.name.lower()).replace(" ", "_"): column for column in table}
     scores = [name for name in columns if name.startswith("metrics/")]
     if not any("map" in name or "top1" in name for name in scores) or not any(map(_PART.fullmatch, columns)):
         return False
