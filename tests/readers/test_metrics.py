@@ -113,3 +113,21 @@ def test_every_scorer_of_scikit_learn(scorer):
     sweep = request(table(param_C=[1, 2], **scores))
     assert find_metric(sweep.metric) == find_metric(scorer)
     assert (find_metric(scorer).higher_is_better, sweep.train) == (True, sweep.validation)
+
+
+def test_a_target_is_not_passed_as_a_loss_beside_a_bare_accuracy():
+    text = table(**RUN, accuracy=[0.4, 0.7, 0.8, 0.85])
+    with pytest.raises(InputError, match="validation_column"):
+        read(text, target=0.95)
+    assert request(text, target=0.45).metric == request(text, target=0.55).metric == "loss"
+
+
+def test_a_score_with_no_name_takes_a_percentage():
+    assert request("param_C,mean_test_score\n1,0.8\n2,0.9\n", target="95%").unit == "fraction"
+
+
+def test_a_target_is_held_against_the_model_that_is_kept():
+    turned = table(epoch=[1, 2, 3], val_loss=[1.0, 0.5, 0.9], val_acc=[0.3, 0.7, 0.8])
+    with pytest.raises(InputError, match="as loss it is missed"):
+        read(turned, target=0.6)
+    assert request(turned, target=0.6, context={"restores_best": True}).metric == "loss"

@@ -278,3 +278,58 @@ def test_the_source_shows_a_line_and_what_was_taken_from_it():
     assert (source.line, source.taken) == ("2;24;1,5;1,75", {"Epoch": 2, "Train loss": 1.5, "Val loss": 1.75})
     source = read('{"step": 1, "loss": 2}\n{"step": 1, "eval_loss": NaN}\n{"step": 2, "eval_loss": 1}\n').source
     assert (source.line, source.taken) == ('{"step":1,"eval_loss":NaN}', {"step": 1, "eval_loss": None})
+
+
+def test_a_row_of_sums_with_no_label_is_no_point():
+    assert request(table(loss=[*TRAIN, sum(TRAIN)], val_loss=[*HELD, sum(HELD)])).validation == HELD
+    assert request(table(loss=[*TRAIN, 0.3], val_loss=[*HELD, sum(HELD)])).validation[-1] == sum(HELD)
+
+
+def test_a_closing_copy_of_the_best_row_is_no_restart():
+    assert request(lines("epoch,loss,val_loss", [*FIRST, FIRST[2]])).steps == EPOCHS
+    assert request(lines("epoch,loss,val_loss", [*FIRST, (3, 0.5, 0.91)])).steps == [*EPOCHS, 3]
+
+
+def test_rows_in_another_order_are_one_run():
+    reading = read(lines("epoch,loss,val_loss", FIRST[::-1]))
+    assert (reading.observation.validation, reading.observation.train, reading.source.runs) == (HELD, TRAIN, [])
+
+
+def test_a_new_run_after_a_high_first_loss_is_no_resumed_one():
+    rows = [(1, 100, 3), (2, 1, 1.1), (3, 0.5, 0.6), (1, 8, 2.9), (2, 1, 1.2), (3, 0.5, 0.7)]
+    assert len(read(lines("epoch,loss,val_loss", rows)).source.runs) == 2
+
+
+@pytest.mark.parametrize(("column", "values"), [("lr", [0.001, 0.01, 0.1]), ("version", ["v1", "v2", "v3"])])
+def test_candidates_with_several_seeds_are_a_sweep_with_folds(column, values):
+    rows = [(seed, value, seed + place) for seed in (1, 2) for place, value in enumerate(values)]
+    sweep = request(lines(f"seed,{column},val_mse", rows))
+    assert (sweep.values, sweep.validation) == (values, [[1, 2], [2, 3], [3, 4]])
+
+
+def test_lists_of_lists_are_seeds_unless_sizes_number_them():
+    seeds = list(SEEDS.values())
+    assert by_seed(request(json.dumps({"val_loss": seeds}))) == seeds
+    folds = {"train_sizes": [10, 20], "train_mse": [TRAIN, TRAIN], "val_mse": [HELD, shifted(HELD, 1)]}
+    assert request(json.dumps(folds)).validation == folds["val_mse"]
+
+
+@pytest.mark.parametrize(("name", "is_set"), [("val2_loss", True), ("val_ood_loss", True), ("val_ema_loss", False)])
+def test_a_second_set_beside_the_plain_one(name, is_set):
+    assert bool(request(table(**RUN, **{name: shifted(HELD, 1)})).other_sets) == is_set
+
+
+def test_a_loss_that_comes_only_in_parts_is_summed_unless_they_are_rivals():
+    def parts(*names):
+        scores = {f"train_{name}_loss": TRAIN for name in names}
+        return table(epoch=EPOCHS, **scores, **{f"val_{name}_loss": shifted(HELD, by) for by, name in enumerate(names)})
+
+    history = request(parts("recon", "kl"))
+    assert (history.train, [part.name for part in history.parts]) == ([4, 2, 1, 0.8], ["recon_loss", "kl_loss"])
+    with pytest.raises(InputError, match="validation_column"):
+        read(parts("gen", "disc"))
+
+
+def test_a_table_of_versions_keeps_its_test_column():
+    sweep = request("prompt_version,dev_accuracy,test_accuracy\nv1,0.6,0.5\nv2,0.7,0.4\n")
+    assert (sweep.values, sweep.validation, sweep.test) == (["v1", "v2"], [0.6, 0.7], [0.5, 0.4])

@@ -12,6 +12,7 @@ import pytest
 from fitdoctor import InputError, diagnose_log
 from fitdoctor.readers import export_path
 from fitdoctor.readers.table import MAX_UNPACKED_BYTES
+from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
 from tests.readers.support import read
 
 ROWS = [(1, 0.9, 1.1), (2, 0.5, 0.75), (3, 0.25, 0.8)]
@@ -130,3 +131,61 @@ def test_a_folder_gives_up_only_its_logs_and_two_runs_are_refused(tmp_path):
     (tmp_path / "b/results.csv").write_text(CLEAN)
     with pytest.raises(InputError, match="several logs"):
         read(export_path(tmp_path))
+
+
+def long_table(rows, separator=",", ending="\n"):
+    """Past the size from which numpy reads it, with blanks in every place and a failed point."""
+    lines = [["step", "loss", "lr", "val_loss"]]
+    lines += [[step, 1 / step, "", 2 / step] if step % 2 else ["", "", 0.1, ""] for step in range(1, rows)]
+    lines[-1][-1] = "nan"
+    return "".join(separator.join(map(str, line)) + ending for line in lines)
+
+
+@pytest.mark.parametrize(("separator", "ending"), [(",", "\n"), ("\t", "\r\n")])
+def test_a_large_table_reads_as_a_small_one_does(separator, ending):
+    text = long_table(8000, separator, ending)
+    fast, careful = (read(start + text).observation for start in ("", "A title" + ending))
+    assert fast.model_dump_json() == careful.model_dump_json()
+    assert (len(fast.steps), fast.validation[1], fast.learning_rate) == (4000, 2 / 3, 0.1)
+    assert math.isnan(fast.validation[-1])
+
+
+def test_a_large_table_with_text_further_down_is_still_read():
+    assert read(long_table(8000) + "Total,1,,2\n").observation.steps[-1] == 7999
+
+
+@pytest.mark.parametrize(("header", "line"), [(b"loss,val_loss\n", b"1,2\n"), (b"", b'{"val_loss":2}\n')])
+def test_too_many_evaluations_are_refused_before_they_are_read(header, line):
+    # Reading on would stumble over the last line.
+    with pytest.raises(InputError, match="has 2,000,001 validation scores"):
+        read(header + line * MAX_HISTORY_POINTS + b'1,"2,3,4')
+
+
+def test_gzip_is_refused_past_the_limit_and_within_itself():
+    with pytest.raises(InputError, match="unpacks to"):
+        read(gzip.compress(bytes(MAX_UNPACKED_BYTES + 1), compresslevel=1))
+    with pytest.raises(InputError, match="another archive"):
+        read(gzip.compress(SAVED["gzip"]))
+    with pytest.raises(InputError, match="cut short"):
+        read(SAVED["gzip"][:-12])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("epoch,loss,val_loss\n1,2,\n2,1,\n", '"val_loss" has no values'),
+        ("epoch,loss,val_loss\n1,2,0\n2,1,0\n", '"val_loss" is 0 at every point'),
+        ("epoch,loss,val_loss\n1,2,good\n2,1,bad\n", 'text such as "good"'),
+        ("epoch,loss,test_loss\n1,2,\n2,1,1.5\n", "one closing score"),
+        ("age,income\n1,2\n3,4\n", "No column is named as a training or a validation score"),
+        ("size,val_mse\n10,2\n20,1\n", "learning curve needs training scores"),
+    ],
+)
+def test_a_refusal_is_true_of_the_file(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+def test_labels_and_digits_as_people_type_them():
+    typed = SAVED["long"].replace("2,val", "2,Val").replace("0.9", "\uff10\uff0e\uff19")
+    assert read(typed).observation == read(SAVED["long"]).observation

@@ -118,7 +118,9 @@ def read_grid(rows: Iterable[Row], expected: Expected, separator: str = ",") -> 
             lines[builder.length] = separator.join(row)
         builder.add(row_names, row)
     if not builder.length:
-        raise InputError(f"There are no rows of numbers below the header, {listed(names)}. Send the whole file.")
+        raise InputError(
+            f"There are no rows of numbers below {listed(names)}, so this is no table. Send the whole log."
+        )
     table = builder.build()
     table.lines = lines
     for name, written in repeated(list(table.columns)).items():

@@ -1,7 +1,8 @@
-"""Long tables made wide, so that every series has a column of its own."""
+"""Every series in a column of its own: long tables are made wide, and sums of parts and means of folds are added."""
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import reduce
 from unicodedata import normalize
 
 import numpy as np
@@ -19,10 +20,13 @@ from fitdoctor.readers.names import (
     without_fold,
 )
 from fitdoctor.readers.table import Column, Table, require_room
+from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.runs import Side
 
 # A column that names sides has a few labels, such as train, val, test and val_ema.
 _MOST_SIDES = 12
+# The two losses of a GAN work against each other, so their sum means nothing.
+_RIVALS = frozenset({"d", "disc", "discriminator", "critic"})
 
 
 def widen(table: Table) -> None:
@@ -81,6 +85,42 @@ def _spread(table: Table, by: str, names: list[str], template: str) -> None:
             if code >= 0:
                 name = template.format(label=labels[code], column=column.name)
                 table.add(replace(column.take(places), name=name, alias=""))
+
+
+def add_total_loss(table: Table) -> None:
+    """Where a loss is logged only in parts, each on both sides, their sum stands for it."""
+    losses = [c for c in table.scores() if c.meaning.metric and c.meaning.metric.name == "loss"]
+    sides: dict[bool, dict[str, Column]] = {True: {}, False: {}}
+    for column in sorted(losses, key=lambda column: (column.meaning.side == "test", column.meaning.is_per_batch)):
+        sides[column.meaning.side in ("train", None)].setdefault(column.meaning.qualifier, column)
+    train, held_out = sides[True], sides[False]
+    is_one_run = not any(column.run or column.meaning.is_fold or column.set_name for column in losses)
+    if is_one_run and "" not in held_out and held_out.keys() <= train.keys() and _RIVALS.isdisjoint(held_out):
+        sum_parts(table, {part: (train[part], held_out[part]) for part in held_out})
+
+
+def sum_parts(table: Table, parts: dict[str, tuple[Column, Column]]) -> None:
+    """Add the sums of these training and validation columns as the loss."""
+    # Some parts are only computed on one side, and would pass for a gap.
+    used = {name: sides for name, sides in parts.items() if all(column.numbers.any() for column in sides)}
+    for name in [name for name in parts if used and name not in used]:
+        table.repairs.append(f"Left {quoted(name)} out of both sums, because it is always 0 on at least one side.")
+        for column in parts[name]:
+            del table.columns[column.name]
+    if len(used) > 1:
+        for side, columns in zip(("train", "val"), zip(*used.values(), strict=True), strict=True):
+            table.add(_total(side, [column.numeric() for column in columns]))
+        table.repairs.append(f"Summed the parts of the loss: {listed(used)}.")
+
+
+def _total(side: str, parts: list[Column]) -> Column:
+    # In an event file each part has rows of its own.
+    if len({len(part) for part in parts}) == 1:
+        rows, numbers = parts[0].rows, [part.numbers for part in parts]
+    else:
+        rows = reduce(np.intersect1d, (part.rows for part in parts))
+        numbers = [part.at(rows) for part in parts]
+    return Column(" + ".join(part.name for part in parts), rows, np.sum(numbers, axis=0), alias=f"{side}/loss")
 
 
 def average_folds(table: Table) -> None:

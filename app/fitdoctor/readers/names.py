@@ -156,7 +156,20 @@ _ABOUT_THE_RATE = vocabulary("momentum decay min max base initial warmup schedul
 _VERSIONS = vocabulary("version variant prompt name config configuration")
 MODEL = ("model", "modelname", "architecture", "arch", "algorithm", "method", "estimator", "classifier", "optimizer")
 RUN = ("runname", "run", "runid", "runuuid", "experiment", "trial", "trialid", "version", "config", "name")
-REPEAT = ("seed", "randomseed", "randomstate", "fold", "foldid", "foldidx", "kfold", "cvfold", "repeat", "rep", "split")
+REPEAT: tuple[str, ...] = (
+    "seed",
+    "randomseed",
+    "randomstate",
+    "fold",
+    "foldid",
+    "foldidx",
+    "kfold",
+    "cvfold",
+    "repeat",
+    "rep",
+    "split",
+)
+REPEAT += ("repetition", "replicate", "replica", "runseed", "foldnumber", "foldno", "seedid")
 KEY = ("key", "metric", "metricname", "tag", "variable", "measure", "series", "name")
 VALUE = ("value", "metricvalue", "scalar", "score")
 CLOCK = ("timestamp", "walltime")

@@ -27,6 +27,8 @@ _SUMMARY = re.compile(
 _WORDS: dict[Cell, bool | None] = {"none": None, "true": True, "false": False}
 # Means are printed to a dozen digits or so. Old searches weighted theirs by the folds' sizes, and differ by more.
 _SAME_MEAN = 1e-7
+# A sheet's total agrees with its rows to the digits that are shown. Among fewer rows, that happens by chance.
+_SAME_SUM, _FEWEST_SUMMED = 1e-4, 4
 
 
 def find_runs(tables: list[Table], options: FileOptions) -> list[Run]:
@@ -67,7 +69,15 @@ def _without_summary_rows(table: Table) -> Table:
         if 0 < len(rows) < table.length:
             table.repairs.append(f"Skipped {numerals.count(len(rows), 'row')} of summary.")
             return table.within(np.setdiff1d(np.arange(table.length), rows))
+    if _ends_with_sums(table):
+        table.repairs.append("Skipped the last row, which holds the sums of the others.")
+        return table.within(np.arange(table.length - 1))
     return table
+
+
+def _ends_with_sums(table: Table) -> bool:
+    scores = [column.numbers for column in table.scores() if len(column) == table.length > _FEWEST_SUMMED]
+    return bool(scores) and all(own[-1] and math.isclose(own[:-1].sum(), own[-1], rel_tol=_SAME_SUM) for own in scores)
 
 
 def _counts_rows(column: Column) -> bool:
@@ -169,7 +179,7 @@ def _read_run(table: Table, options: FileOptions) -> Run:
     own = [sample.columns[score.name] for score in scores if score.name in sample.columns]
     axis = find_axis(sample, _evaluated_rows(None, own) if seeds else rows, own, options.x_column)
     if seeds and axis.kind != "history":
-        seeds, axis = [], find_axis(table, rows, scores, options.x_column)
+        seeds, axis = [], Axis(axis.kind, [table.columns[column.name] for column in axis.columns])
     run = _gather(table, scores, Axis(axis.kind, []) if seeds else axis, named)
     if axis.kind == "history":
         run.seeds = [_read_seed(seed, scores, axis) for seed in seeds or _split_folds(table, scores)]

@@ -34,7 +34,7 @@ class Evaluations:
     """The step of the checkpoint that a closing evaluation shows to have been loaded."""
     repairs: list[str] = field(default_factory=list)
 
-    def __getitem__(self, stretch: slice) -> Self:
+    def __getitem__(self, stretch: slice | Rows) -> Self:
         points = {name: values[stretch] for name, values in self.points.items()}
         steps = None if self.steps is None else self.steps[stretch]
         return replace(self, steps=steps, points=points, rows=self.rows[stretch])
@@ -87,8 +87,20 @@ def _align_one(run: Run, validation: Series, train: Series | None, others: Seque
     points[validation.name] = np.ma.MaskedArray(validation.values)
     for series in others:
         points[series.name] = _averages(series, _beside(series, validation, run.in_epochs), len(validation))
-    steps = None if run.steps is None else _spread_repeats(run, validation.steps, repairs)
-    return Evaluations(steps, points, validation.rows, restored, repairs)
+    if run.steps is None:
+        return Evaluations(None, points, validation.rows, restored, repairs)
+    steps = _spread_repeats(run, validation.steps, repairs)
+    return _in_order(Evaluations(steps, points, validation.rows, restored, repairs), steps, validation.values)
+
+
+def _in_order(evaluations: Evaluations, steps: Numbers, scores: Numbers) -> Evaluations:
+    """Steps that go back mark a restart, unless the rows were only sorted otherwise, or the last is a summary."""
+    if (np.diff(steps) > 0).all():
+        return evaluations
+    if steps[-1] < steps[-2] and ((steps[:-1] == steps[-1]) & (scores[:-1] == scores[-1])).any():
+        evaluations.repairs.append("Skipped the last row, which only repeats an earlier one.")
+        evaluations, steps = evaluations[:-1], steps[:-1]
+    return evaluations if _repeats(steps) else evaluations[np.argsort(steps)]
 
 
 def _placed(run: Run, validation: Series, repairs: list[str]) -> Series:

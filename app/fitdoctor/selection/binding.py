@@ -13,6 +13,7 @@ import numpy as np
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.metric import Metric, find_metric
+from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import FileOptions
 from fitdoctor.schemas.runs import Numbers
 from fitdoctor.schemas.scores import Counts, EstimatedBest, read_phrase
@@ -37,6 +38,8 @@ class Scored:
     """The score of the model that the user will have."""
     is_monitored: bool = False
     """The run chose its checkpoint by this metric."""
+    unsided_column: str = ""
+    """Its column, if the name does not say whether it was taken on training or on validation rows."""
 
     @property
     def factor(self) -> float:
@@ -61,6 +64,12 @@ class _Reading:
         return self.scored.meets(self.scored.scores, self.value)
 
     @property
+    def was_ever_met(self) -> bool:
+        scores = self.scored.scores
+        best = scores.max() if self.scored.metric.higher_is_better else scores.min()
+        return best != self.value and self.scored.meets(best, self.value)
+
+    @property
     def distance(self) -> float:
         """How far the number is from the final score, as a ratio of errors."""
         perfect = (self.scored.metric.perfect or 0.0) * self.scored.factor
@@ -71,7 +80,7 @@ class _Reading:
 def bind(options: FileOptions, metrics: Sequence[Scored]) -> tuple[dict[str, Any], str] | None:
     """The options to set, with a sentence that says so. None where the first metric, the default, stands."""
     field = next((name for name in ("target", "best_possible", "dummy") if getattr(options, name) is not None), None)
-    if field is None:
+    if field is None or not metrics:
         return None
     given = getattr(options, field)
     fitting = [scored for scored in metrics if options.higher_is_better in (None, scored.metric.higher_is_better)]
@@ -82,6 +91,11 @@ def bind(options: FileOptions, metrics: Sequence[Scored]) -> tuple[dict[str, Any
     if isinstance(given, EstimatedBest):
         readings = readings[:1]
     chosen = _choose_best_possible(readings) if field == "best_possible" else _choose(field, readings)
+    if column := chosen.scored.unsided_column:
+        raise InputError(
+            f"{field}: this fits {quoted(column)}, whose name does not say that it is a validation score. If it is, "
+            f"set validation_column to it. If {field} is a value of {metrics[0].label}, set metric to that."
+        )
     update: dict[str, Any] = {"metric": chosen.scored.label}
     if isinstance(given, float | int) and not options.unit:
         update[field] = chosen.value
@@ -125,7 +139,7 @@ def _refuse_rate_of_a_loss(field: str, given: Any, metrics: Sequence[Scored]) ->
 
 def _choose_best_possible(readings: list[_Reading]) -> _Reading:
     """No model beats the best possible score, so a metric in which this one does is not the one that was meant."""
-    return next((reading for reading in readings if not reading.is_met), readings[0])
+    return next((reading for reading in readings if not reading.was_ever_met), readings[0])
 
 
 def _choose(field: str, readings: list[_Reading]) -> _Reading:
@@ -136,10 +150,14 @@ def _choose(field: str, readings: list[_Reading]) -> _Reading:
         is_curve = all(len(reading.scored.scores) > 1 for reading in readings)
         readings = [reading for reading in readings if not (is_curve and reading.was_always_met)] or readings
     if len({reading.is_met for reading in readings}) == 1:
-        return min([r for r in readings if r in by_kind.values()] or readings[:1], key=lambda r: r.distance)
+        speakers = [reading for reading in readings if reading in by_kind.values()] or readings[:1]
+        return min(speakers, key=lambda reading: (bool(reading.scored.unsided_column), reading.distance))
     for reading in readings:
-        if reading.scored.is_monitored and not reading.is_met:
+        if (reading.scored.is_monitored or reading.scored.unsided_column) and not reading.is_met:
             return reading
+    readings = [reading for reading in readings if not reading.scored.unsided_column]
+    if len({reading.is_met for reading in readings}) == 1:
+        return readings[0]
     choices = "; ".join(
         f"as {reading.scored.label} it is {'reached' if reading.is_met else 'missed'}, "
         f"at {numerals.number(reading.scored.final)}"

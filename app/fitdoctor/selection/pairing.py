@@ -17,6 +17,7 @@ from fitdoctor.schemas.runs import Meaning, Run, Series
 _LOSSES = ("loss", "log_loss", "mse", "rmse", "mae", "perplexity")
 _TASK_METRICS = ("accuracy", "error_rate", "wer", "balanced_accuracy", "roc_auc", "f1", "r2", "map", "map50")
 _ORDER = (*_LOSSES, *_TASK_METRICS, "average_precision", "jaccard", "dice")
+_SET_WORDS = re.compile(r"ood|oot|out of (?:domain|distribution|time)|external|general|shifted|other|retain")
 # A series with under this share of the points that another has was logged for only part of the run.
 _ENOUGH_POINTS = 0.5
 # Single precision can put a perfect score a hair past its bound.
@@ -95,7 +96,16 @@ def further_metrics(run: Run, judged: Series) -> list[Pair]:
     return [pair_for(run, series) for series in sorted(chosen, key=importance)]
 
 
-def test_series(run: Run, judged: Series) -> Series | None:
+def unsided_rates(run: Run) -> list[Series]:
+    """Rates such as a bare "accuracy", in a run that has none on held-out rows."""
+    rates = [series for series in run.series if series.meaning.metric and series.meaning.metric.is_rate]
+    if run.kind != "history" or any(series.meaning.side == "validation" for series in rates):
+        return []
+    tested = {series.meaning.quantity for series in rates if series.meaning.side == "test"}
+    return [series for series in rates if series.meaning.side is None and series.meaning.quantity not in tested][:1]
+
+
+def third_set(run: Run, judged: Series) -> Series | None:
     """The same quantity on a third set."""
     found = [s for s in run.series if s.meaning.side == "test" and _same_quantity(s, judged) and not _is_placeholder(s)]
     is_third = judged.meaning.side == "validation" and judged is not run.named.get("train")
@@ -169,11 +179,10 @@ def _preference(meaning: Meaning) -> tuple[int, int, str]:
 
 def _choose_validation(run: Run, trains: list[Series], metric: str | None) -> list[Series]:
     """The series to judge, and after it those of other sets that have as good a claim."""
-    found = held_out(run)
-    if not found:
+    every = held_out(run)
+    if not every:
         raise no_validation(run)
-    if metric:
-        found = _measuring(metric, found)
+    found = _measuring(metric, every) if metric else every
     trained = {series.meaning.quantity for series in trains}
     most = max(map(len, [series for series in found if not series.meaning.is_per_batch] or found))
 
@@ -188,9 +197,19 @@ def _choose_validation(run: Run, trains: list[Series], metric: str | None) -> li
         if first.higher_is_better is None and not all(_same_quantity(first, series) for series in rest):
             raise _several("validation", [first, *rest])
         return [first, *(series for series in rest if _same_quantity(first, series))]
-    # Rates that each have a training series of their own, such as ndcg@1 and ndcg@5, are views of one set.
-    is_set = [_same_quantity(s, first) or s.meaning.quantity not in trained or is_loss(s.meaning) for s in rest]
-    return [first, *(series for series, is_own_set in zip(rest, is_set, strict=True) if is_own_set)]
+    # Those with a training series of their own, such as ndcg@1 and ndcg@5, are other views of the same set.
+    sets = [series for series in rest if _same_quantity(series, first) or series.meaning.quantity not in trained]
+    if len(sets) < len(rest) and is_loss(first.meaning) and run.family != "gradient_boosting":
+        raise _several("validation", [first, *rest])
+    return [first, *sets, *(series for series in every if _names_another_set(series, first) and series not in rest)]
+
+
+def _names_another_set(series: Series, judged: Series) -> bool:
+    """As val2_loss and val_ood_loss do beside val_loss. Most such words name a part of the loss instead."""
+    meaning, own = series.meaning, judged.meaning
+    is_alike = meaning.metric == own.metric and meaning.side == own.side and meaning.is_per_batch == own.is_per_batch
+    is_numbered = meaning.qualifier.isdigit() and meaning.label.startswith(meaning.qualifier)
+    return is_alike and not own.qualifier and (is_numbered or bool(_SET_WORDS.fullmatch(meaning.qualifier)))
 
 
 def _spelling(name: str) -> list[str]:

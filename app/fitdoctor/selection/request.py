@@ -50,7 +50,7 @@ class Request:
         self.run, self.pair = run, pair = candidate.run, candidate.pair
         self.repairs = [*run.repairs, *run.unreadable[:_FAULTS_TOLD]]
         self.further = pairing.further_metrics(run, pair.validation)
-        self.test = pairing.test_series(run, pair.validation)
+        self.test = pairing.third_set(run, pair.validation)
         self.sets = candidate.other_sets if run.kind == "history" else []
         self.parts: list[Pair] = []
         self.evaluations: Evaluations | None = None
@@ -101,6 +101,9 @@ class Request:
                 # Folds and candidates have no first score that a target could be measured against.
                 course = finite if run.kind == "history" else np.array([final])
                 yield Scored(series.meaning.label, metric, course, final, is_monitored)
+        for series in pairing.unsided_rates(run):
+            if (metric := series.meaning.metric) and len(finite := series.values[np.isfinite(series.values)]):
+                yield Scored(series.meaning.label, metric, finite, float(finite[-1]), unsided_column=series.name)
 
     def _final(self, scores: Numbers, finite: Numbers, higher_is_better: bool) -> float:
         kept = self._kept() if self.evaluations else {}
@@ -173,8 +176,9 @@ class Request:
 
     def _is_latest(self, series: Series) -> bool:
         """Whether a closing score belongs to the run that is judged."""
-        later = self.pair.validation.rows[self.pair.validation.rows > self._own.rows[-1]]
-        is_own = series.rows[0] >= self._own.rows[-1] and (len(later) < 2 or series.rows[0] < later[0])
+        end = self._own.rows.max()
+        later = self.pair.validation.rows[self.pair.validation.rows > end]
+        is_own = series.rows[0] >= end and (len(later) < 2 or series.rows[0] < later[0])
         return bool(self.run.seeds) or bool(is_own)
 
     def _kept(self) -> Fields:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from fitdoctor.readers.cells import read_number
 from fitdoctor.readers.formats import File, Format, Order, require_few_points
 from fitdoctor.readers.grid import HEAD_ROWS, Expected, Header, Row, find_header, holds_number, read_grid
 from fitdoctor.readers.table import Table
@@ -67,11 +68,17 @@ def _find_separator(head: list[str], expected: Expected) -> str:
     """The one that gives the likeliest header. Spaces come last, because they split every title too."""
     headers: dict[str, Header] = {}
     for separator in _SEPARATORS + " ":
-        if separator == " " and any(header.above_numbers for header in headers.values()):
+        if separator == " " and (any(header.above_numbers for header in headers.values()) or _is_prose(head)):
             break
         if any(separator in line for line in head) and (header := _try(head, separator, expected)):
             headers[separator] = header
     return max(headers, key=headers.__getitem__, default=",")
+
+
+def _is_prose(head: list[str]) -> bool:
+    """Whether even the last lines, which are below any title, are mostly words."""
+    cells = [line.split(maxsplit=HEAD_ROWS) for line in head[-3:]]
+    return not any(2 * sum(read_number(cell) is not None for cell in row) >= len(row) for row in cells)
 
 
 def _try(head: list[str], separator: str, expected: Expected) -> Header | None:

@@ -14,7 +14,7 @@ from fitdoctor.readers import frameworks
 from fitdoctor.readers.cells import LONGEST_PATH, ColumnBuilder, read_records
 from fitdoctor.readers.formats import File, Format, Order, require_few_points
 from fitdoctor.readers.grid import HEAD_ROWS
-from fitdoctor.readers.names import counter_kind, meaning_of
+from fitdoctor.readers.names import counter_kind, is_parameter, is_size, meaning_of
 from fitdoctor.readers.table import Column, Table, require_room
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
@@ -60,7 +60,7 @@ def read_json_lines(lines: Iterable[str]) -> Table:
 
 
 def read_document(document: Any) -> Table:
-    found = dict(_find_lists(document, ()))
+    found = _turn_seeds(dict(_find_lists(document, ())))
     blocks = {path: read_records(items) for path, items in found.items() if isinstance(items[0], dict)}
     series = {
         column: len(items) for path, items in found.items() if path not in blocks for column in _columns(path, items)
@@ -75,6 +75,24 @@ def read_document(document: Any) -> Table:
     if single.scores() or not found:
         return single
     return _stack(blocks) if blocks else _side_by_side(series)
+
+
+def _turn_seeds(found: dict[Path, list[Any]]) -> dict[Path, list[Any]]:
+    """A few long lists of scores are seeds, each with its history, unless a size or a counter numbers those lists."""
+    flat = {len(items) for path, items in found.items() if _numbers_rows("/".join(path[-1:]))}
+    turned = {}
+    for path, items in found.items():
+        is_table = meaning_of("/".join(path)).is_score and all(isinstance(item, list) and item for item in items)
+        if is_table and len(items) not in flat and max(map(len, items)) > len(items):
+            require_room(len(items))
+            turned |= {(*path[:-1], f"{path[-1]} seed {place}"): item for place, item in enumerate(items)}
+        else:
+            turned[path] = items
+    return turned
+
+
+def _numbers_rows(name: str) -> bool:
+    return bool(counter_kind(name)) or is_size(name) or is_parameter(name)
 
 
 def _find_lists(value: Any, path: Path) -> Iterator[tuple[Path, list[Any]]]:

@@ -10,8 +10,9 @@ from fitdoctor.schemas.quoting import listed
 from fitdoctor.schemas.reading import Reading
 from fitdoctor.schemas.source import Source
 
+_OF_A_HISTORY = ("steps", "train_metric", "learning_rate", "parts", "other_sets", "kept_step", "forecast_steps")
 _TELLING_FIELDS: dict[str, Kind] = {"runs": "iterations", "sizes": "learning-curve", "values": "sweep"}
-_TELLING_FIELDS |= {"parameter": "sweep", "steps": "history", "secondary": "history", "train_metric": "history"}
+_TELLING_FIELDS |= {"parameter": "sweep", **dict.fromkeys(_OF_A_HISTORY, "history")}
 _FIELDS = {name for model in OBSERVATIONS.values() for name in model.model_fields} | {"kind"}
 
 
@@ -49,8 +50,10 @@ def read(file: File) -> Reading | None:
 def _infer_kind(fields: dict[str, Any], repairs: list[str]) -> Kind:
     if told := next((kind for name, kind in _TELLING_FIELDS.items() if name in fields), None):
         return told
-    if not all(isinstance(fields.get(side), list) for side in ("train", "validation")):
+    if not all(isinstance(fields[side], list) for side in ("train", "validation") if side in fields):
         return "metrics"
+    if "secondary" in fields and not isinstance(fields["secondary"], list):
+        return "history"
     repairs.append('Took the lists for a history. If they are the folds of one score, add "kind": "metrics".')
     return "history"
 

@@ -12,7 +12,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
-from fitdoctor.readers.layouts import average_folds, widen
+from fitdoctor.readers.layouts import add_total_loss, average_folds, widen
 from fitdoctor.readers.table import Table
 
 
@@ -54,6 +54,8 @@ def interpret(table: Table) -> Table:
         any(framework.adapt(table) for framework in _frameworks() if framework.order == Order.EXPORT)
         widen(table)
         any(framework.adapt(table) for framework in _frameworks() if framework.order > Order.EXPORT)
+        if table.family != "gradient_boosting":
+            add_total_loss(table)
         average_folds(table)
         table.is_interpreted = True
     return table

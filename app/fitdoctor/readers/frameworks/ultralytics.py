@@ -2,13 +2,12 @@
 
 import math
 import re
-from functools import reduce
 
 import numpy as np
 
 from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.layouts import sum_parts
 from fitdoctor.readers.table import Column, Table
-from fitdoctor.schemas.quoting import listed, quoted
 
 # Headers that were retyped have lost their slashes.
 _GROUP = re.compile(r"^(train|val|metrics|lr|x) ")
@@ -54,27 +53,8 @@ def adapt(table: Table) -> bool:
 def _sum_parts(table: Table, columns: dict[str, Column]) -> None:
     parts = [found[2] for name in columns if (found := _PART.fullmatch(name)) and found[1] == "train"]
     parts = [part for part in parts if f"val/{part}" in columns and columns[f"val/{part}"].meaning.is_score]
-    if len(parts) < 2 or {"loss", "total_loss"} & set(parts):
-        return
-    # Some parts are only computed on one side, and would pass for a gap.
-    used = [part for part in parts if all(columns[f"{side}/{part}"].numbers.any() for side in ("train", "val"))]
-    for part in [part for part in parts if used and part not in used]:
-        table.repairs.append(f"Left {quoted(part)} out of both sums, because it is always 0 on at least one side.")
-        del table.columns[columns[f"train/{part}"].name], table.columns[columns[f"val/{part}"].name]
-    if len(used) > 1:
-        for side in ("train", "val"):
-            table.add(_total(side, [columns[f"{side}/{part}"].numeric() for part in used]))
-        table.repairs.append(f"Summed the parts of the loss: {listed(used)}.")
-
-
-def _total(side: str, parts: list[Column]) -> Column:
-    # In an event file each part has rows of its own.
-    if len({len(part) for part in parts}) == 1:
-        rows, numbers = parts[0].rows, [part.numbers for part in parts]
-    else:
-        rows = reduce(np.intersect1d, (part.rows for part in parts))
-        numbers = [part.at(rows) for part in parts]
-    return Column(" + ".join(part.name for part in parts), rows, np.sum(numbers, axis=0), alias=f"{side}/loss")
+    if not {"loss", "total_loss"} & set(parts):
+        sum_parts(table, {part: (columns[f"train/{part}"], columns[f"val/{part}"]) for part in parts})
 
 
 def _is_after_softmax(columns: dict[str, Column]) -> bool:
