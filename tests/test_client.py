@@ -7,6 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fitdoctor
@@ -115,9 +116,11 @@ def test_an_address_needs_its_scheme_and_host(url):
 @pytest.mark.parametrize("name", sorted(set(fitdoctor.__all__) & set(vars(Client))))
 def test_a_method_takes_what_the_local_function_takes(name):
     def parameters(function):
-        # How many cores to use is for the service to say.
+        # How many cores to use is for the service to say, and own_split is for fitdoctor's own calls.
         taken = inspect.signature(function).parameters.values()
-        return [(each.name, each.kind, each.default) for each in taken if each.name not in ("self", "cores")]
+        return [
+            (each.name, each.kind, each.default) for each in taken if each.name not in ("self", "cores", "own_split")
+        ]
 
     assert parameters(getattr(Client, name)) == parameters(getattr(fitdoctor, name))
 
@@ -135,6 +138,9 @@ TABLE = {"x": [n / 7 for n in range(120)], "kind": list("abc" * 40), "y": [n % 3
 CALLS = {
     "a path": lambda to: to.diagnose_log(LOG, restores_best=True, allow="both diverged", target=0.4),
     "text": lambda to: to.diagnose_log(LOG.read_text(), fitdoctor.FileOptions(target=0.3), forecast_steps=[50, 90]),
+    "examples": lambda to: to.diagnose(fitdoctor.Examples(label=np.arange(60) % 3, prediction=np.arange(60) % 2)),
+    "scores": lambda to: to.compare(fitdoctor.CompareRequest(metric="mse", before=[1, 1.1], after=[2, 2.1, math.nan])),
+    "logs": lambda to: to.compare_logs(LOG.with_name("healthy.csv"), {"ä/1": LOG, "2": LOG.read_text()}, max_drop=0.1),
     "a table": lambda to: to.decompose_table(TABLE, "y", "ridge", [0.1, 10], trials=20, ignore=["kind"]).points,
     "a floor": lambda to: round(to.estimate_floor(TABLE, "y", seed=3).best_possible, 12),
 }

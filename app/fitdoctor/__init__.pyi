@@ -1,5 +1,7 @@
 from .client import Client as Client
 from .client import ServiceError as ServiceError
+from .comparison import compare as compare
+from .comparison import compare_logs as compare_logs
 from .decomposition import budget as budget
 from .decomposition import decompose as decompose
 from .decomposition import decompose_predictions as decompose_predictions
@@ -10,12 +12,16 @@ from .diagnosis import diagnose as diagnose
 from .logs import compare_runs as compare_runs
 from .logs import diagnose_log as diagnose_log
 from .reports import render as render
+from .schemas.comparison import CompareOptions as CompareOptions
+from .schemas.comparison import CompareRequest as CompareRequest
+from .schemas.comparison import Comparison as Comparison
 from .schemas.decomposition import Budget as Budget
 from .schemas.decomposition import Decomposition as Decomposition
 from .schemas.decomposition import DecompositionPoint as DecompositionPoint
 from .schemas.decomposition import EstimatorDecomposition as EstimatorDecomposition
 from .schemas.diagnosis import Diagnosis as Diagnosis
 from .schemas.errors import InputError as InputError
+from .schemas.examples import Examples as Examples
 from .schemas.experiment import BudgetRequest as BudgetRequest
 from .schemas.experiment import DecompositionRequest as DecompositionRequest
 from .schemas.experiment import PredictionsRequest as PredictionsRequest

@@ -10,10 +10,12 @@ import httpx
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
+from fitdoctor.comparison import side_bytes
 from fitdoctor.options import encode, from_flat
 from fitdoctor.readers import log_bytes
 from fitdoctor.readers.dataset import table_bytes
 from fitdoctor.schemas.base import Frozen
+from fitdoctor.schemas.comparison import CompareOptions, CompareRequest, Comparison
 from fitdoctor.schemas.decomposition import Budget, Decomposition, DecompositionPoint, DecompositionRequest
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.errors import InputError, Model
@@ -105,7 +107,7 @@ class Client:
         """Many diagnoses in few requests, by key or in order. An item that is refused has its error in its place."""
         if isinstance(observations, Mapping):
             return dict(zip(observations, self.diagnose_batch([*observations.values()]), strict=True))
-        items = [{"kind": each.kind, **each.model_dump(exclude_unset=True)} for each in observations]
+        items = [{"kind": each.kind, **each.model_dump(mode="json", exclude_unset=True)} for each in observations]
         results = []
         for start in range(0, len(items), MAX_BATCH_ITEMS):
             body = to_json({"items": items[start : start + MAX_BATCH_ITEMS]})
@@ -117,6 +119,17 @@ class Client:
         return self._ask(
             Diagnosis, "POST", "/v1/diagnose/file", content=log_bytes(data, options), params=encode(options)
         )
+
+    def compare(self, request: CompareRequest) -> Comparison:
+        return self._send(Comparison, "/v1/compare", request)
+
+    def compare_logs(
+        self, before: object, after: object, options: CompareOptions | None = None, **flat: Any
+    ) -> Comparison:
+        options = from_flat(CompareOptions, flat, options)
+        sides = {"before": side_bytes(before, options), "after": side_bytes(after, options)}
+        files = [(side, named_log) for side, logs in sides.items() for named_log in logs.items()]
+        return self._ask(Comparison, "POST", "/v1/compare/files", files=files, params=encode(options))
 
     def budget(self, request: BudgetRequest) -> Budget:
         return self._send(Budget, "/v1/decompose/budget", request)

@@ -3,18 +3,18 @@ import math
 
 import pytest
 
+from fitdoctor.api.answers import REQUEST_TYPES
 from fitdoctor.api.examples import LOG, REQUESTS
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.schemas.observations import OBSERVATIONS
 from tests.api.checks import METRICS, RUN, detail_of
 
 FILE = "/v1/diagnose/file"
 BATCH = "/v1/diagnose/batch"
 
 
-@pytest.mark.parametrize("kind", OBSERVATIONS)
+@pytest.mark.parametrize("kind", REQUEST_TYPES)
 def test_a_route_answers_as_the_library_does(api, kind):
-    expected = diagnose(OBSERVATIONS[kind](**REQUESTS[kind]))
+    expected = diagnose(REQUEST_TYPES[kind](**REQUESTS[kind]))
     response = api.post(f"/v1/diagnose/{kind}", json=REQUESTS[kind])
     assert response.json() == expected.model_dump(mode="json")
     assert response.headers["fitdoctor-gate"] == ("passed" if expected.gate.passed else "failed")

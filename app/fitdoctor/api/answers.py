@@ -10,8 +10,12 @@ from fitdoctor.options import Pairs, decode
 from fitdoctor.reports import Format
 from fitdoctor.schemas.codes import Kind
 from fitdoctor.schemas.errors import parse_json, validate
-from fitdoctor.schemas.observations import OBSERVATIONS
+from fitdoctor.schemas.examples import Examples
+from fitdoctor.schemas.observations import OBSERVATIONS, Observation
 from fitdoctor.schemas.reading import FileOptions
+
+# What each JSON route takes.
+REQUEST_TYPES: dict[Kind, type[Observation]] = {**OBSERVATIONS, Examples.kind: Examples}
 
 
 class Answer(NamedTuple):
@@ -20,7 +24,7 @@ class Answer(NamedTuple):
 
 
 def answer_json(body: bytes, kind: Kind, format: Format) -> Answer:
-    diagnosis = diagnose(validate(OBSERVATIONS[kind], parse_json(body)))
+    diagnosis = diagnose(validate(REQUEST_TYPES[kind], parse_json(body)))
     return Answer(write(diagnosis, format), diagnosis.gate.passed)
 
 

@@ -4,18 +4,18 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from fitdoctor.api.answers import REQUEST_TYPES
 from fitdoctor.api.problems import Problem, problem_of
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.schemas.base import Frozen
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.errors import InputError, parse_json, validate
 from fitdoctor.schemas.limits import MAX_BATCH_ITEMS, MAX_NAME_LENGTH
-from fitdoctor.schemas.observations import OBSERVATIONS
 
 _ITEM = {
     "type": "object",
     "required": ["kind"],
-    "properties": {"kind": {"enum": list(OBSERVATIONS)}, "id": {"type": ["string", "integer"]}},
+    "properties": {"kind": {"enum": list(REQUEST_TYPES)}, "id": {"type": ["string", "integer"]}},
     "additionalProperties": True,
 }
 
@@ -53,10 +53,10 @@ def _result(item: Any) -> Diagnosed | Refused:
     id, kind = None, fields.pop("kind", None)
     try:
         id = _checked_id(fields.pop("id", None))
-        for name, model in OBSERVATIONS.items():
+        for name, model in REQUEST_TYPES.items():
             if name == kind:
                 return Diagnosed(id=id, diagnosis=diagnose(validate(model, fields)))
-        raise InputError(f"kind: each item is an object whose kind is one of {', '.join(OBSERVATIONS)}.")
+        raise InputError(f"kind: each item is an object whose kind is one of {', '.join(REQUEST_TYPES)}.")
     except Exception as error:
         return Refused(id=id, problem=problem_of(error))
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from fastapi import APIRouter, Request, Response
 
 from fitdoctor.api import examples
-from fitdoctor.api.answers import Answer, answer_file, answer_json
+from fitdoctor.api.answers import REQUEST_TYPES, Answer, answer_file, answer_json
 from fitdoctor.api.batch import Batch, BatchResults, answer_batch
 from fitdoctor.api.bodies import work_on_body
 from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, Responses, json_body, reports, upload_body
@@ -17,7 +17,6 @@ from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.codes import Kind
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.observations import OBSERVATIONS
 from fitdoctor.schemas.reading import FileOptions
 
 GATE_HEADER = "Fitdoctor-Gate"
@@ -56,7 +55,7 @@ def _json_endpoint(kind: Kind) -> Callable[[Request], Awaitable[Response]]:
     return endpoint
 
 
-for _kind, _model in OBSERVATIONS.items():
+for _kind, _model in REQUEST_TYPES.items():
     router.post(
         f"/{_kind}",
         name=f"diagnose_{_kind.replace('-', '_')}",

@@ -35,6 +35,11 @@ REQUESTS: dict[Kind, dict[str, Any]] = {
         "current": 20,
         "context": {"model_family": "decision_tree"},
     },
+    "examples": {
+        "label": ["cat", "dog", "cat", "dog", "cat", "dog", "cat", "dog"],
+        "prediction": ["cat", "dog", "cat", "dog", "cat", "cat", "dog", "dog"],
+        "columns": {"light": ["day", "day", "day", "day", "night", "night", "night", "night"]},
+    },
 }
 
 BATCH = {"items": [{"id": f"my {kind}", "kind": kind, **REQUESTS[kind]} for kind in ("metrics", "history")]}

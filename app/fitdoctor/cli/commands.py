@@ -8,7 +8,7 @@ import typer
 from fitdoctor.cli.exits import GuardedGroup
 
 # Each is a function of that name in a module of that name.
-_COMMANDS = ("diagnose", "floor", "decompose", "serve", "worker")
+_COMMANDS = ("diagnose", "compare", "floor", "decompose", "serve", "worker")
 
 
 def _print_version(asked: bool) -> None:

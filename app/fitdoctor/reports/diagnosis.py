@@ -17,6 +17,7 @@ _SUBJECTS: dict[Kind, str] = {
     "learning-curve": "learning curve",
     "history": "training history",
     "sweep": "sweep",
+    "examples": "one row per example",
 }
 _MOST_RUNS = 6
 # A printed line can be misread, so one is shown. A row of a tidy file says no more than the names of its columns.
@@ -28,7 +29,7 @@ def outline(diagnosis: Diagnosis) -> Outline:
     source, tabled = diagnosis.source, {each.action for each in diagnosis.prospects or []}
     return Outline(
         headline=diagnosis.headline or VERDICTS[diagnosis.verdict],
-        subject=f"{diagnosis.metric} ({direction} is better), {_SUBJECTS.get(diagnosis.kind, diagnosis.kind)}",
+        subject=f"{diagnosis.metric} ({direction} is better), {_SUBJECTS[diagnosis.kind]}",
         tone=tone(diagnosis.verdict, diagnosis.gate),
         # A summary stands alone in JSON, so it may end with the headline.
         summary=diagnosis.summary.removesuffix(f" {diagnosis.headline}."),

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from fitdoctor.reports.breakdown import breakdown_tables
 from fitdoctor.reports.outline import Column, Table
 from fitdoctor.reports.wording import LONG_LABEL, TRENDS, VERDICTS, at, axis_name, chance
-from fitdoctor.schemas.breakdown import RunDiagnosis
 from fitdoctor.schemas.diagnosis import (
     CurvePoint,
     Diagnosis,
@@ -31,8 +31,7 @@ _ROLES = {"metric": "", "part": " (part of the loss)", "set": " (another set)"}
 def tables(diagnosis: Diagnosis) -> Iterator[Table]:
     if diagnosis.series and len(diagnosis.series) > FEW_SERIES:
         yield _series(diagnosis, diagnosis.series)
-    if diagnosis.runs:
-        yield from _runs(diagnosis, diagnosis.runs)
+    yield from breakdown_tables(diagnosis, MAX_ROWS)
     if diagnosis.points:
         yield _points(diagnosis, diagnosis.points)
     if diagnosis.search and len(diagnosis.search.parameters) > 1:
@@ -96,22 +95,6 @@ def _parameters(effects: list[ParameterEffect]) -> Table:
     columns = [Column("Parameter", False), Column("Importance"), Column("Best value"), Column("", numeric=False)]
     note = "Importance is the share of the variation in the validation score that a parameter explains."
     return _known("Which parameters matter", columns, rows, note, leads=True)
-
-
-def _runs(diagnosis: Diagnosis, runs: list[RunDiagnosis]) -> Iterator[Table]:
-    shown, unit = runs[-MAX_ROWS:], diagnosis.unit
-    figures = {
-        "Training": [score(run.train, unit) for run in shown],
-        "Validation": [score(run.validation, unit) for run in shown],
-        "Bias": [number(run.bias) for run in shown],
-        "Variance": [number(run.variance) for run in shown],
-    }
-    known = {label: cells for label, cells in figures.items() if set(cells) != {MISSING}}
-    columns = [Column("Run", numeric=False), *map(Column, known), Column("Verdict", numeric=False)]
-    rows = [[run.name, *cells, VERDICTS[run.verdict]] for run, *cells in zip(shown, *known.values(), strict=True)]
-    yield Table("Runs", columns, rows, f"The last {len(rows)} of {len(runs):,} runs." if len(rows) < len(runs) else "")
-    if changes := [[run.name, run.change] for run in shown if run.change]:
-        yield Table("What changed", [Column("Run", numeric=False), Column("Change", numeric=False)], changes)
 
 
 def _points(diagnosis: Diagnosis, points: list[CurvePoint]) -> Table:

@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 
+from fitdoctor.api.answers import REQUEST_TYPES
 from fitdoctor.api.examples import REQUESTS
 from fitdoctor.decomposition import decompose
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.schemas.experiment import DecompositionRequest
-from fitdoctor.schemas.observations import OBSERVATIONS
 
 MARKUP = "<script>alert(1)</script> $\\frac$ | & ]]>"
 _RANDOM = np.random.default_rng(0)
@@ -109,7 +109,7 @@ NAMES = [*OBSERVED, *EXPERIMENTS]
 def result(name):
     if name in OBSERVED:
         kind, fields = OBSERVED[name]
-        return diagnose(OBSERVATIONS[kind](**fields))
+        return diagnose(REQUEST_TYPES[kind](**fields))
     source, family, values, loss = EXPERIMENTS[name]
     model = {"family": family, "values": list(values)}
     return decompose(DecompositionRequest(source=source, model=model, loss=loss, trials=50))

@@ -2,38 +2,40 @@
 
 from collections.abc import Sequence
 
+from fitdoctor.reports.charts.breakdown import draw_breakdown
 from fitdoctor.reports.charts.curves import Curves, Scores, draw_curves, draw_history, draw_learning_curve
 from fitdoctor.reports.charts.scales import for_positions
 from fitdoctor.reports.charts.sheet import Sheet
-from fitdoctor.reports.charts.split import draw_run_splits, draw_split
+from fitdoctor.reports.charts.split import draw_run_splits, draw_scores, draw_split
 from fitdoctor.reports.charts.sweep import draw_sweep
-from fitdoctor.reports.wording import axis_name
+from fitdoctor.reports.wording import at
 from fitdoctor.schemas.breakdown import RunDiagnosis
 from fitdoctor.schemas.diagnosis import Diagnosis
-from fitdoctor.schemas.numerals import position
 
 _MOST_RUNS = 8
 
 
 def draw(sheet: Sheet, diagnosis: Diagnosis) -> None:
+    curve, points = diagnosis.curve, diagnosis.points or []
     if diagnosis.runs:
         _draw_runs(sheet, diagnosis, diagnosis.runs)
-        return
-    curve, points = diagnosis.curve, diagnosis.points or []
-    if curve and any(value is not None for value in (*curve.train, *curve.validation)):
+    elif curve and any(value is not None for value in (*curve.train, *curve.validation)):
         draw_history(sheet, diagnosis, curve)
     elif any(point.validation is not None for point in points):
         (draw_sweep if diagnosis.kind == "sweep" else draw_learning_curve)(sheet, diagnosis, points)
-    if diagnosis.gap is not None and diagnosis.train is not None and diagnosis.validation is not None:
-        where = f"at {axis_name(diagnosis)} {position(diagnosis.judged_at)}" if curve or points else ""
-        draw_split(sheet, diagnosis, diagnosis.train, diagnosis.validation, where)
+    train, validation = diagnosis.train, diagnosis.validation
+    if not diagnosis.runs and diagnosis.gap is not None and train is not None and validation is not None:
+        draw_split(sheet, diagnosis, train, validation, at(diagnosis, diagnosis.judged_at))
+    draw_breakdown(sheet, diagnosis)
+    if not sheet.plots and validation is not None:
+        draw_scores(sheet, diagnosis, validation)
     if not sheet.plots:
-        sheet.heading("Nothing to draw", "there is no finite pair of scores")
+        sheet.heading("Nothing to draw", "there is no finite validation score")
 
 
 def _draw_runs(sheet: Sheet, diagnosis: Diagnosis, runs: Sequence[RunDiagnosis]) -> None:
     if len(runs) > _MOST_RUNS:
-        points = [Scores(at, run.train, run.validation) for at, run in enumerate(runs, 1)]
+        points = [Scores(place, run.train, run.validation) for place, run in enumerate(runs, 1)]
         x = for_positions([1, len(runs)], may_be_log=False)
         draw_curves(sheet, diagnosis, Curves(f"All {len(runs):,} runs", x, "run", points))
         sheet.key()

@@ -53,22 +53,49 @@ def draw_split(sheet: Sheet, diagnosis: Diagnosis, train: float, validation: flo
 
 def draw_run_splits(sheet: Sheet, diagnosis: Diagnosis, runs: Sequence[RunDiagnosis]) -> None:
     unit, splits = diagnosis.unit, [list(_parts(diagnosis, run.train, run.validation)) for run in runs]
-    x = _scale(diagnosis, [part for parts in splits for part in parts], [])
-    sheet.heading("Where the error comes from, run by run", f"{diagnosis.metric}, the latest run last")
+    x = _scale(
+        diagnosis,
+        [part for parts in splits for part in parts],
+        [run.validation for run in runs if run.validation is not None],
+    )
+    title = "Where the error comes from, run by run" if any(splits) else "The score of each run"
+    sheet.heading(title, f"{diagnosis.metric}, the latest run last")
     labels = [
         (
             run.name,
-            f"{VERDICTS[run.verdict]}: training {score(run.train, unit)}, validation {score(run.validation, unit)}",
+            f"{VERDICTS[run.verdict]}: {'' if run.train is None else f'training {score(run.train, unit)}, '}"
+            f"validation {score(run.validation, unit)}",
         )
         for run in runs
     ]
     rows = sheet.rows(x, labels)
-    for parts, row in zip(splits, rows, strict=True):
+    for run, parts, row in zip(runs, splits, rows, strict=True):
+        if not parts and run.validation is not None:
+            row.dots([run.validation], replace(style.VALIDATION, size=11), "Validation")
         # A stretch that runs backwards lies over its neighbours.
         for part in sorted(parts, key=lambda part: part.style is style.BACKWARDS):
             row.bar(part.start.score, part.end.score, part.style, part.name.removesuffix(" by"))
     _mark_target(diagnosis, rows)
     sheet.key()
+
+
+def draw_scores(sheet: Sheet, diagnosis: Diagnosis, validation: float) -> None:
+    """Where no gap can be taken: the validation score beside whatever it can be measured against."""
+    known = {
+        "Perfect": diagnosis.perfect,
+        "Best possible": diagnosis.best_possible,
+        "Target": diagnosis.target,
+        "Validation": validation,
+        "Always guessing": diagnosis.dummy,
+    }
+    scores = {name: value for name, value in known.items() if value is not None}
+    x = replace(for_scores(diagnosis, list(scores.values())), reverse=diagnosis.higher_is_better)
+    sheet.heading("Where the score stands", f"{diagnosis.metric}, better to the left")
+    rows = sheet.rows(x, [(name, score(value, diagnosis.unit)) for name, value in scores.items()])
+    for row, (name, value) in zip(rows, scores.items(), strict=True):
+        row.dots(
+            [value], replace(style.VALIDATION, size=11, colour=style.ORANGE if name == "Validation" else style.MUTED)
+        )
 
 
 def _parts(diagnosis: Diagnosis, train: float | None, validation: float | None) -> Iterator[Part]:
