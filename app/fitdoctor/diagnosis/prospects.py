@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fitdoctor.diagnosis.explain import lower_first
 from fitdoctor.diagnosis.floats import whole_if_possible
 from fitdoctor.diagnosis.learning_rate import rate_title
 from fitdoctor.diagnosis.scale import Floats
@@ -21,12 +22,15 @@ from fitdoctor.schemas.diagnosis import Evidence, Likely, Prospect, StepForecast
 from fitdoctor.schemas.numerals import position, probability, rough
 
 LIKELY = 0.5
-# A change is worth a run where it saves this share of the error on average, and helps at least this often.
+# A change is worth a run where it saves this share of the error on average, risk allowed for, and helps at least this often.
 _WORTH_A_RUN, _SOMETIMES = 0.005, 0.15
 # Some thousand runs cannot vouch for more.
 SUREST = 0.99
-# The factor by which the evidence changed the learning rate.
-_RATE_STEP = 3
+# How the evidence changed the learning rate.
+_RATE_FACTORS: dict[ActionCode, float] = {"raise_learning_rate": 3, "lower_learning_rate": 1 / 3}
+_TOO_LITTLE = "That is unlikely to be worth a run."
+
+_Outlook = run_forecast.Ahead | run_forecast.Prospect
 
 _FAMILIES: dict[ModelFamily | None, Family] = {
     "neural_network": "network",
@@ -42,7 +46,7 @@ class Prospects:
         self.run, self.forecast, self.scale = run, forecast, validation.scale
         self.last = float(run.steps[validation.end])
         baseline = run.criteria.baseline
-        self.lowest = validation.lowest
+        self.lowest, self.changes = validation.lowest, {each.action: each for each in forecast.prospects}
         self.floor = -math.inf if baseline is None else min(baseline.low, self.lowest)
         self.has_room = self.floor < self.lowest - HELPFUL_SHARE * abs(self.lowest)
         asked = [2 * self.last] if run.request.forecast_steps is None else run.request.forecast_steps
@@ -71,36 +75,39 @@ class Prospects:
 
     @property
     def label(self) -> str:
-        likely, changes = self.likely, {each.action: each for each in self.forecast.prospects}
-        odds, is_sure = f"({probability(likely.probability)})", likely.probability >= LIKELY and self.forecast.familiar
-        if likely.verdict == "good_fit":
-            return f"{'Little' if is_sure else 'Possibly little'} left to gain from tuning {odds}"
-        state = "overfitting"
-        if likely.verdict == "underfitting":
+        likely, changes = self.likely, self.changes
+        by_rate = max((self._p_helps(changes[code]) for code in _RATE_FACTORS if changes), default=0.0)
+        chance, state = likely.probability, "overfitting"
+        # A good fit speaks of the length, the size and the regularization, and leaves the learning rate open.
+        if likely.verdict == "good_fit" and by_rate >= LIKELY:
+            chance, state = by_rate, "held back by its learning rate"
+        elif likely.verdict == "good_fit":
+            state = "little left to gain from tuning"
+        elif likely.verdict == "underfitting":
             needs_size = bool(changes) and changes["increase_capacity"].merit > changes["train_longer"].merit
             needs_steps = self.is_likely_to_help(changes.get("train_longer", self.twice))
             state = "undertrained" if needs_steps and not needs_size else "underfitting"
-        return f"{'Probably' if is_sure else 'Possibly'} {state} {odds}"
+        if chance < LIKELY or not self.forecast.familiar:
+            return f"Possibly {state} ({probability(chance)})"
+        return f"Probably {state} ({probability(chance)})".replace("Probably little", "Little")
 
     @property
     def untested_reach(self) -> float | None:
         far = [ahead.step for ahead in self.asked if not ahead.tested]
         return max(far) / self.last if far and self.last > 0 else None
 
-    def is_likely_to_help(self, ahead: run_forecast.Ahead | run_forecast.Prospect) -> bool:
+    def is_likely_to_help(self, ahead: _Outlook) -> bool:
         return self._p_helps(ahead) >= LIKELY
 
     def candidates(self, contrary: tuple[ActionCode, ...]) -> Iterator[Candidate]:
         """`contrary` are the changes that go against what the run itself shows, and so need a stronger case."""
         for each in self.forecast.prospects:
-            is_worth_it = each.expected_gain >= _WORTH_A_RUN and self._p_helps(each) >= _SOMETIMES
-            is_worth_it &= each.action not in contrary or self.is_likely_to_help(each)
-            yield self._candidate(each.action, each.change, each, each.merit, is_worth_it)
-        if not self.forecast.prospects:
+            objection = self._objection(each, each.action in contrary)
+            yield self._candidate(each.action, each.change, each, each.merit, objection)
+        if not self.changes:
             gain = 1 - self.twice.error / self.lowest if self.lowest > 0 else 0.0
-            yield self._candidate(
-                "train_longer", "Twice the steps", self.twice, gain, self.is_likely_to_help(self.twice)
-            )
+            objection = None if self.is_likely_to_help(self.twice) else _TOO_LITTLE
+            yield self._candidate("train_longer", "Twice the steps", self.twice, gain, objection)
 
     def toward_the_target(self) -> Candidate | None:
         """Going on costs least, so a run that is still on its way to its target should first finish."""
@@ -110,41 +117,51 @@ class Prospects:
         reruns = [each for each in self.forecast.prospects if each.action not in ("train_longer", "get_more_data")]
         if self.crossing.step is None and any(each.error <= target for each in reruns):
             return None
-        longer = self._candidate("train_longer", "Twice the steps", self.twice, None, True)
+        longer = self._candidate("train_longer", "Twice the steps", self.twice, None)
         return longer._replace(priority=Priority.SHOWN, reason=f"{longer.reason} {needed.message}")
 
-    def _candidate(
-        self,
-        code: ActionCode,
-        change: str,
-        ahead: run_forecast.Ahead | run_forecast.Prospect,
-        gain: float | None,
-        is_advised: bool,
-    ) -> Candidate:
-        unit = self.run.request.step_name
-        change = change.replace("the steps", f"the {unit}s") if unit in ("epoch", "round", "iteration") else change
-        now = self.lowest
-        later, low, high = (max(error, self.floor) for error in (ahead.error, ahead.low, ahead.high))
-        shown = rough([self.scale.score(error) for error in (now, later, low, high)], self.scale.unit)
-        span = " to ".join(reversed(shown[2:]) if self.scale.metric.higher_is_better else shown[2:])
-        name, odds = f"the best {self.scale.name}", probability(self._p_helps(ahead))
-        if shown[0] == shown[1]:
-            outcome = f"{change} should leave {name} near {shown[0]}"
-        else:
-            outcome = f"{change} should take {name} from {shown[0]} to about {shown[1]}"
-        reason = f"{outcome} (90% range {span}). The chance of a gain of 2% or more is {odds}."
-        factor = {"raise_learning_rate": _RATE_STEP, "lower_learning_rate": 1 / _RATE_STEP}.get(code)
-        title = rate_title(self.run, factor) if factor and is_advised else None
-        if later >= now or shown[0] == shown[1]:
-            outcome = f"{change} is the best bet, and helps {odds} of such runs"
-        return Candidate(
-            code, Priority.MEASURED, reason, title, gain, outcome[:1].lower() + outcome[1:], not is_advised
-        )
+    def _objection(self, change: run_forecast.Prospect, is_contrary: bool) -> str | None:
+        chance = self._p_helps(change)
+        is_worth_it = change.merit >= _WORTH_A_RUN and chance >= _SOMETIMES
+        if is_worth_it and (chance >= LIKELY or not is_contrary):
+            return None
+        if change.p_hurts >= _SOMETIMES:
+            return f"The chance that it does as much harm is {probability(min(change.p_hurts, SUREST))}."
+        return "That is too little for a change that goes against what this run shows." if is_worth_it else _TOO_LITTLE
 
-    def _p_helps(self, ahead: run_forecast.Ahead | run_forecast.Prospect) -> float:
+    def _candidate(
+        self, code: ActionCode, change: str, ahead: _Outlook, gain: float | None, objection: str | None = None
+    ) -> Candidate:
+        (outcome, span), odds = self._outcome(change, ahead), probability(self._p_helps(ahead))
+        reason = f"{outcome} (90% range {span}). The chance of a gain of 2% or more is {odds}."
+        if objection:
+            return Candidate(code, Priority.MEASURED, f"{reason} {objection}", gain=gain, against=True)
+        title = rate_title(self.run, _RATE_FACTORS[code]) if code in _RATE_FACTORS else None
+        if not self.is_likely_to_help(ahead):
+            outcome = f"The best bet is {lower_first(self._in_its_words(change))}, which helps {odds} of such runs"
+            if (rows := self.changes.get("get_more_data")) and self.is_likely_to_help(rows):
+                with_rows, _ = self._outcome("twice the rows", rows)
+                outcome = f"{outcome.replace('best bet', 'best cheap bet')}, and {with_rows}"
+        return Candidate(code, Priority.MEASURED, reason, title, gain, lower_first(outcome))
+
+    def _outcome(self, change: str, ahead: _Outlook) -> tuple[str, str]:
+        """What the change should do, and the range of that."""
+        errors = self.lowest, *(max(error, self.floor) for error in (ahead.error, ahead.low, ahead.high))
+        now, later, *ends = rough([self.scale.score(error) for error in errors], self.scale.unit)
+        span = " to ".join(reversed(ends) if self.scale.metric.higher_is_better else ends)
+        subject, name = self._in_its_words(change) + "," * ("," in change), f"the best {self.scale.name}"
+        if now == later:
+            return f"{subject} should leave {name} near {now}", span
+        return f"{subject} should take {name} from {now} to about {later}", span
+
+    def _in_its_words(self, change: str) -> str:
+        unit = self.run.request.step_name
+        return change.replace("the steps", f"the {unit}s") if unit in ("epoch", "round", "iteration") else change
+
+    def _p_helps(self, ahead: _Outlook) -> float:
         return min(round(ahead.p_helps, 3), SUREST) if self.has_room else 0.0
 
-    def _figures(self, ahead: run_forecast.Ahead | run_forecast.Prospect) -> dict[str, float]:
+    def _figures(self, ahead: _Outlook) -> dict[str, float]:
         middle, *ends = (self.scale.score(max(error, self.floor)) for error in (ahead.error, ahead.low, ahead.high))
         return {"validation": middle, "low": min(ends), "high": max(ends), "p_helps": self._p_helps(ahead)}
 
