@@ -8,7 +8,7 @@ from fitdoctor.options import from_flat
 from fitdoctor.readers import log_bytes, read_log
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.reading import FileOptions, Reading
-from fitdoctor.selection import select, select_each
+from fitdoctor.selection import choose_named, select, select_each
 
 __all__ = ["compare_runs", "diagnose_log", "read_request", "read_requests"]
 
@@ -16,13 +16,13 @@ __all__ = ["compare_runs", "diagnose_log", "read_request", "read_requests"]
 def read_request(data: bytes, options: FileOptions) -> Reading:
     """The request that a log stands for, and what was read to make it."""
     found = read_log(data, options)
-    return found if isinstance(found, Reading) else select(found, options)
+    return select(found, options) if isinstance(found, list) else choose_named(found, options.run)
 
 
 def read_requests(data: bytes, options: FileOptions) -> dict[str, Reading]:
     """The request for each run in a log or a packed folder, by the run's name."""
     found = read_log(data, options)
-    return {"1": found} if isinstance(found, Reading) else select_each(found, options)
+    return select_each(found, options) if isinstance(found, list) else found
 
 
 def diagnose_log(data: object, options: FileOptions | None = None, **flat: Any) -> Diagnosis:

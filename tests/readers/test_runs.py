@@ -333,3 +333,15 @@ def test_a_loss_that_comes_only_in_parts_is_summed_unless_they_are_rivals():
 def test_a_table_of_versions_keeps_its_test_column():
     sweep = request("prompt_version,dev_accuracy,test_accuracy\nv1,0.6,0.5\nv2,0.7,0.4\n")
     assert (sweep.values, sweep.validation, sweep.test) == (["v1", "v2"], [0.6, 0.7], [0.5, 0.4])
+
+
+def test_predictions_in_a_folder_count_only_where_there_is_no_log(tmp_path):
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).write_text("split,label,prediction\n" + "val,secret,secret\nval,dog,secret\n" * 5)
+    assert list(read_requests(export_path(tmp_path), FileOptions())) == ["a.csv", "b.csv"]
+    with pytest.raises(InputError, match="several logs"):
+        read(tmp_path)
+    assert read(tmp_path, run="b.csv").source.format == "examples"
+    (tmp_path / "log.csv").write_text(table(**RUN))
+    assert b"secret" not in export_path(tmp_path)
+    assert request(tmp_path).validation == HELD

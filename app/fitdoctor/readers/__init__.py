@@ -22,12 +22,14 @@ from fitdoctor.schemas.runs import Run
 __all__ = ["LIMITS", "export_path", "log_bytes", "read_log"]
 
 
-def read_log(data: bytes, options: FileOptions) -> list[Run] | Reading:
-    """The runs in a log of any known format or a packed folder, oldest first, or the request that the file is."""
+def read_log(data: bytes, options: FileOptions) -> list[Run] | dict[str, Reading]:
+    """The runs in a log of any known format or a packed folder, oldest first, or its finished requests by name."""
     # NaN and infinity are data here, and may meet in any sum.
     with np.errstate(all="ignore"):
         content = read_file(File(data, options))
-        return content if isinstance(content, Reading) else find_runs(list(map(interpret, content)), options)
+        if isinstance(content, list):
+            return find_runs(list(map(interpret, content)), options)
+        return {"1": content} if isinstance(content, Reading) else content
 
 
 def export_path(path: Path, options: FileOptions | None = None) -> bytes | None:

@@ -4,10 +4,11 @@ This file picks the run. pairing.py picks the series, binding.py the metric that
 brings a history's series to the same points, and request.py fills the request's fields.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from posixpath import dirname
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,7 +23,9 @@ from fitdoctor.selection.alignment import align
 from fitdoctor.selection.binding import bind
 from fitdoctor.selection.request import Candidate, Request
 
-__all__ = ["select", "select_each"]
+__all__ = ["choose_named", "select", "select_each"]
+
+Named = TypeVar("Named")
 
 
 def select(runs: Sequence[Run], options: FileOptions) -> Reading:
@@ -43,6 +46,26 @@ def select_each(runs: Sequence[Run], options: FileOptions) -> dict[str, Reading]
     with np.errstate(all="ignore"):
         candidates, _ = _list_runs(runs, options)
         return {each.name: Request(each, options, is_alone=True).finish([], []) for each in candidates}
+
+
+def choose_named(runs: Mapping[str, Named], asked: str | None) -> Named:
+    """The run of this name or number, or the only one."""
+    if asked is None:
+        if len(runs) > 1:
+            raise _unordered(list(runs))
+        return next(iter(runs.values()))
+    by_number = {str(place): name for place, name in enumerate(runs, 1)}
+    name = asked if asked in runs else (by_number | {name.casefold(): name for name in runs}).get(asked.casefold())
+    if name is None:
+        raise InputError(f"run: no run with validation scores is named {quoted(asked)}. Choose from {listed(runs)}.")
+    return runs[name]
+
+
+def _unordered(names: list[str]) -> InputError:
+    return InputError(
+        f"There are several logs here, and nothing tells which is the latest: {listed(names)}. "
+        "Name one in run, or send it by itself."
+    )
 
 
 def _list_runs(runs: Sequence[Run], options: FileOptions) -> tuple[list[Candidate], list[Run]]:
@@ -91,20 +114,12 @@ def _appended_runs(run: Run, options: FileOptions) -> Iterator[Candidate]:
 def _choose_run(candidates: list[Candidate], unscored: list[Run], asked: str | None) -> tuple[Candidate, list[str]]:
     names = [candidate.name for candidate in candidates]
     if asked is not None:
-        by_number = {str(place): candidate for place, candidate in enumerate(candidates, 1)}
-        by_name = {candidate.name.casefold(): candidate for candidate in candidates}
-        exact = dict(zip(names, candidates, strict=True))
-        if chosen := exact.get(asked) or (by_number | by_name).get(asked.strip().casefold()):
-            return chosen, []
-        raise InputError(f"run: no run with validation scores is named {quoted(asked)}. Choose from {listed(names)}.")
+        return choose_named(dict(zip(names, candidates, strict=True)), asked), []
     folders = {dirname(candidate.run.part) for candidate in candidates}
     # An older run must never pass for one that cannot be read.
     strays = [run.part for run in unscored if dirname(run.part) not in folders]
     if strays or len({candidate.run.part for candidate in candidates}) > 1:
-        raise InputError(
-            f"There are several logs here, and nothing tells which is the latest: {listed(names + strays)}. "
-            "Name one in run, or send it by itself."
-        )
+        raise _unordered(names + strays)
     repairs = []
     if len(candidates) > 1:
         repairs.append(f"Judged the last of {len(names):,} runs, {quoted(names[-1])}. Set run to pick another.")

@@ -18,6 +18,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from fitdoctor.readers.examples import read_table
 from fitdoctor.readers.names import MODEL, REPEAT, RUN, is_log_name
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
@@ -80,8 +81,8 @@ class File:
             return None, str(error)
 
 
-Content = list[Table] | Reading
-"""One table for each run in the file, oldest first, or a finished request."""
+Content = list[Table] | dict[str, Reading] | Reading
+"""One table for each run in the file, oldest first, or a finished request. A folder may hold several, by name."""
 
 
 class Order(IntEnum):
@@ -124,14 +125,21 @@ def read_file(file: File) -> Content:
         if format.order > Order.FOLDER:
             _require_text(file.head)
         if (file.orders is None or format.order in file.orders) and (content := format.read(file)) is not None:
-            return content
+            return or_examples(content, file) if format.order in (Order.MARKUP, Order.PRINTED, Order.JSON) else content
     return []
+
+
+def or_examples(content: Content, file: File) -> Content:
+    """A lone table with one row per example is no log, in whatever format it comes."""
+    if file.orders or not isinstance(content, list) or len(content) != 1 or content[0].format not in (None, "markdown"):
+        return content
+    return read_table(content[0], file.options) or content
 
 
 def read_tables(file: File) -> list[Table]:
     """The file's tables as they stand, such as a data set: no sheet is chosen, and no name is interpreted."""
     content = read_file(replace(file, orders=frozenset({Order.BINARY, Order.FOLDER, Order.JSON, Order.DELIMITED})))
-    return [] if isinstance(content, Reading) else content
+    return content if isinstance(content, list) else []
 
 
 def require_few_points(file: File, start: Table, header_lines: int = 0) -> None:

@@ -17,6 +17,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from posixpath import basename, dirname
+from typing import NamedTuple
 
 from fitdoctor.readers.cells import Scalar, read_points
 from fitdoctor.readers.formats import Content, File, Format, Order, read_file
@@ -24,7 +25,7 @@ from fitdoctor.readers.formats.events import is_event_file, read_board, small_re
 from fitdoctor.readers.frameworks import interpret
 from fitdoctor.readers.table import MAX_FILES, MAX_UNPACKED_BYTES, Table
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.quoting import listed, quoted
+from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
 
 ZIP = b"PK\x03\x04"
@@ -172,56 +173,70 @@ def choose_parts(parts: Mapping[str, Callable[[], Content]], file: File) -> Cont
     """The likeliest logs among a folder's files or a workbook's sheets. Nothing tells which of them came last."""
     faults: list[str] = []
     found: dict[str, Content] = {}
-    if file.orders:
-        return _first_part(parts)
     for name, read_part in parts.items():
         try:
             content = read_part()
-            found[name] = content if isinstance(content, Reading) else list(map(interpret, content))
+            found[name] = list(map(interpret, content)) if isinstance(content, list) and not file.orders else content
         except InputError as fault:
             faults.append(f"In {quoted(name)}: {fault}")
     if not found:
         raise InputError(faults[0])
-    ranks = {name: _rank(name, content, file.options) for name, content in found.items()}
+    chosen = found if file.orders else _likeliest(found, file.options)
+    requests = {name: content for name, content in chosen.items() if isinstance(content, Reading)}
+    tables = [table for name, own in chosen.items() if isinstance(own, list) for table in _from_part(name, own)]
+    for table in [] if file.orders else tables:
+        table.repairs.insert(0, f"Read {quoted(table.part)}.")
+    return tables or requests
+
+
+def _likeliest(found: dict[str, Content], options: FileOptions) -> dict[str, Content]:
+    ranks = {name: _rank(name, content, options) for name, content in found.items()}
     best = min(ranks.values())
-    # A newer run that has no validation yet must not let an older one pass for it.
     folders = {dirname(name) for name in found if ranks[name] == best}
-    rivals = [name for name in found if ranks[name][:-2] == best[:-2] and dirname(name) not in folders]
-    tables: list[Table] = []
-    for name in [name for name in found if ranks[name] == best or name in rivals]:
-        content = found[name]
-        if isinstance(content, Reading):
-            return content
-        for place, table in enumerate(content, 1):
-            table.title = f"{name} {table.title or place}" if len(content) > 1 else name
-            table.repairs.insert(0, f"Read {quoted(name)}.")
-            table.part = name
-        tables += content
+    # A newer run in another folder, which has no validation yet, must not let an older one pass for it.
+    rival = best._replace(lacks_validation=True)
+    return {n: found[n] for n, rank in ranks.items() if rank == best or (rank == rival and dirname(n) not in folders)}
+
+
+def _from_part(name: str, tables: list[Table]) -> list[Table]:
+    for place, table in enumerate(tables, 1):
+        table.title = f"{name} {table.title or place}" if len(tables) > 1 else name
+        table.part = name
     return tables
 
 
-def _first_part(parts: Mapping[str, Callable[[], Content]]) -> Content:
-    content = next(iter(parts.values()))()
-    if len(parts) > 1 and not isinstance(content, Reading):
-        content[0].repairs.append(f"Read only the first of {listed(parts)}.")
-    return content
+class _Rank(NamedTuple):
+    """How unlikely a part is to be the log. The least is the likeliest."""
+
+    lacks_named_column: bool = False
+    is_no_log: bool = False
+    is_summary: bool = False
+    is_examples: bool = False
+    is_events: bool = False
+    """Event files round to 7 digits."""
+    depth: int = 0
+    lacks_validation: bool = False
+    is_printed: bool = False
 
 
-def _rank(name: str, content: Content, options: FileOptions) -> tuple[int, ...]:
-    """Logs first, curves before summaries, files before event files, which round to 7 digits, and then the nearest."""
-    if isinstance(content, Reading):
-        return False, False, False, False, name.count("/"), False, False
+def _rank(name: str, content: Content, options: FileOptions) -> _Rank:
+    if not isinstance(content, list):
+        return _Rank(is_examples=_holds_examples(content), depth=name.count("/"))
     named = options.validation_column or options.train_column
-    sides = {column.meaning.side or "train" for table in content for column in table.scores()}
-    return (
-        bool(named) and not any(named in table.columns for table in content),
-        not any(table.is_log() for table in content),
-        all(table.length == 1 for table in content),
-        any(table.format == "tensorboard" for table in content),
-        name.count("/"),
-        not sides - {"train"},
-        any(table.lines and table.format == "console" for table in content),
+    sides = {column.meaning.side for table in content for column in table.scores()}
+    return _Rank(
+        lacks_named_column=bool(named) and not any(named in table.columns for table in content),
+        is_no_log=not any(table.is_log() for table in content),
+        is_summary=all(table.length == 1 for table in content),
+        is_events=any(table.format == "tensorboard" for table in content),
+        depth=name.count("/"),
+        lacks_validation=sides.isdisjoint({"validation", "test"}),
+        is_printed=any(table.format == "console" for table in content),
     )
+
+
+def _holds_examples(content: Content) -> bool:
+    return isinstance(content, Reading) and content.source.format == "examples"
 
 
 def export(folder: Path, options: FileOptions) -> bytes | None:
@@ -230,13 +245,17 @@ def export(folder: Path, options: FileOptions) -> bytes | None:
         return None
     paths = _likely_logs(list(_files(folder)))
     _require_within_limits(len(paths), 0)
-    logs: dict[str, bytes] = {}
+    found: dict[bool, dict[str, bytes]] = {True: {}, False: {}}
     size = 0
     for path in paths:
-        if log := _read_log(folder, path, options):
-            logs[path.encode(errors="replace").decode()] = log
-            size += len(log)
-            _require_within_limits(len(logs), size)
+        log, is_examples = _read_log(folder, path, options)
+        if log and not (is_examples and found[False]):
+            found[is_examples][path.encode(errors="replace").decode()] = log
+            size += 0 if is_examples else len(log)
+            _require_within_limits(len(found[False]), size)
+    # Predictions hold the rows of a data set, and are sent only where there is no log.
+    logs = found[False] or found[True]
+    _require_within_limits(len(logs), sum(map(len, logs.values())))
     if not logs:
         raise InputError(
             f"This folder holds no CSV, JSON, text or TensorBoard file of scores under {MAX_UNPACKED_BYTES:,} bytes. "
@@ -251,25 +270,24 @@ def _files(folder: Path) -> Iterator[str]:
         yield from ((Path(parent) / name).relative_to(folder).as_posix() for name in names)
 
 
-def _read_log(folder: Path, path: str, options: FileOptions) -> bytes | None:
+def _read_log(folder: Path, path: str, options: FileOptions) -> tuple[bytes, bool]:
+    """The file's bytes, or none if it holds no scores, and whether it has one row per example."""
     file = folder / path
     if not file.is_file():
-        return None
+        return b"", False
     with file.open("rb") as stream:
         is_events = is_event_file(stream.read(_SIGNATURE_BYTES))
         stream.seek(0)
         if is_events:
-            return b"".join(small_records(stream))
-        if file.stat().st_size > MAX_UNPACKED_BYTES:
-            return None
-        data = stream.read()
+            return b"".join(small_records(stream)), False
+        data = stream.read() if file.stat().st_size <= MAX_UNPACKED_BYTES else b""
     if _MLFLOW_METRIC.match(path) and _MLFLOW_POINT.match(data):
-        return data
+        return data, False
     with suppress(InputError):
         content = read_file(File(data, options))
-        if isinstance(content, Reading) or any(interpret(table).is_log() for table in content):
-            return data
-    return None
+        if not isinstance(content, list) or any(interpret(table).is_log() for table in content):
+            return data, _holds_examples(content)
+    return b"", False
 
 
 FORMAT = Format(Order.FOLDER, read, export)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from fitdoctor.readers.formats import Content, File, Format, Order
+from fitdoctor.readers.examples import is_example_name
+from fitdoctor.readers.formats import Content, File, Format, Order, or_examples
 from fitdoctor.readers.formats.archive import WORKBOOK, ZIP, choose_parts, names_in, pack, unpack
-from fitdoctor.readers.grid import Expected, Row, read_grid
+from fitdoctor.readers.grid import Row, read_grid
 from fitdoctor.readers.table import MAX_WORKBOOK_CELLS
 from fitdoctor.schemas.errors import InputError
 
@@ -18,12 +19,12 @@ _DAMAGED = "This workbook is damaged. Save it again, or send it as CSV."
 def read(file: File) -> Content | None:
     if not file.data.startswith(ZIP) or WORKBOOK not in names_in(file.data):
         return None
-    if sheets := _sheets(unpack(file.data, list), file.expects):
+    if sheets := _sheets(unpack(file.data, list), file):
         return choose_parts(sheets, file)
     raise InputError("The workbook has no sheet of cells. Send the table as CSV.")
 
 
-def _sheets(files: dict[str, bytes], expected: Expected) -> dict[str, Callable[[], Content]]:
+def _sheets(files: dict[str, bytes], file: File) -> dict[str, Callable[[], Content]]:
     import openpyxl
 
     try:
@@ -46,7 +47,8 @@ def _sheets(files: dict[str, bytes], expected: Expected) -> dict[str, Callable[[
             yield ["" if cell is None else str(cell) for cell in row] + [""] * (width - len(row))
 
     def read_sheet(sheet: Any) -> Content:
-        return [read_grid(rows(sheet), expected)]
+        table = read_grid(rows(sheet), lambda name: file.expects(name) or is_example_name(name, file.options))
+        return or_examples([table], file)
 
     return {f"sheet {sheet.title}": partial(read_sheet, sheet) for sheet in book.worksheets}
 
