@@ -46,6 +46,7 @@ NOTHING_LEARNED = {
     "the majority class": (falling(0.6, 0.367, pace=20), falling(0.45, 0.368, pace=20), accuracy(flat(0.88))),
     "a coin toss": (falling(0.72, 0.6), falling(0.74, 0.69, pace=20), accuracy(noisy(flat(0.52), 0.03))),
     "the class shares of many": (falling(3.3, 2.9), falling(3.25, 3.0, pace=20), accuracy(noisy(flat(0.16), 0.03))),
+    "guessing after a spike": (then(flat(7), 1, 2.27), noisy(flat(2.35), 0.01), accuracy(noisy(flat(0.11), 0.1))),
     "memorised": (falling(0.7, 0.01), noisy(flat(0.71), 0.005), {}),
     "memorised, by accuracy": (falling(0.5, 1), flat(0.5), {"metric": "accuracy"}),
     "no better than the dummy": (RIGHT, falling(0.4, 0.8), {"metric": "accuracy", "dummy": 0.8, "target": 0.7}),

@@ -36,6 +36,8 @@ _AT_ENTROPY = 0.06
 _FROZEN = 0.4
 # Tossing a coin gives an accuracy this near a half on a few hundred rows.
 _COIN_TOSS = 0.1
+# A model that has learned has a loss well above minus the logarithm of its accuracy: half again, in 98% of real runs.
+_AT_GUESSING = 0.12
 # A network that only finds the class shares gains up to this share of its first loss.
 _PRIOR_GAIN = 0.13
 # And the share of its errors that it sheds is under this.
@@ -163,6 +165,10 @@ def _rests_at_the_prior(run: TrainingRun) -> Symptom | None:
     never_beats_a_toss = abs(math.log(validation.lowest / math.log(2))) < _AT_ENTROPY / 2
     if abs(best - 0.5) < _COIN_TOSS and never_beats_a_toss and validation.late > (1 - 2 * _AT_UNIFORM) * math.log(2):
         facts = f"{name} gets no lower than {level}, and with its {accuracy} that is what tossing a coin scores."
+        return Symptom(facts, _stuck_or_memorises(loss))
+    # Equal probabilities for k classes score ln k and get one answer in k right, wherever the run began.
+    if best > 0.5 and abs(math.log(validation.lowest / -math.log1p(-best))) < _AT_GUESSING:
+        facts = f"{name} gets no lower than {level}, and with its {accuracy} that is what guessing scores."
         return Symptom(facts, _stuck_or_memorises(loss))
     start = run.untrained(loss)
     # On a hard task a sound model gains little more than that. If it then overfits, that is what it is told.

@@ -232,8 +232,8 @@ class HistorySubject(Subject):
         hardly_fits = exceeds(loss.train.late, (1 - 2 * _SMALL_GAIN) * start) and loss.validation.count > MIN_POINTS
         if hardly_fits and exceeds(loss.validation.lowest, (1 - _SMALL_GAIN) * max(start, loss.validation.first)):
             reason = (
-                f"Validation {loss.name} has gained under {_SMALL_GAIN:.0%} in all. Unless the run began from a trained "
-                "model, send the score of always predicting the mean or the larger class as dummy."
+                f"Validation {loss.name} has gained under {_SMALL_GAIN:.0%} in all. Unless the run began from a "
+                "trained model, send the score of always predicting the mean or the larger class as dummy."
             )
             yield Candidate("fix_measurement", Priority.ASK, reason, "Check that the model beats a constant answer")
 
