@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from fitdoctor import History, diagnose
+from fitdoctor.diagnosis.training_run import TrainingRun
+from fitdoctor.schemas.observations import History
 
-LENGTHS, RUNS, NOISE = (8, 20, 40, 150), 1_000, 0.05
+LENGTHS, RUNS, NOISE = (8, 20, 40, 150), 4_000, 0.05
 RANDOM = np.random.default_rng(0)
 # What is added to a plateau of 0.5 by the end, and the noise.
 CASES = {
@@ -24,7 +25,7 @@ def turns_up(length, rise, noise):
     time = np.arange(length) / (length - 1)
     plateau = 0.5 + np.exp(-12 * time)
     validation = (plateau + rise * time) * np.exp(NOISE * noise(length))
-    return diagnose(History(metric="loss", train=0.9 * plateau, validation=validation)).trend == "turned_up"
+    return TrainingRun(History(metric="loss", train=0.9 * plateau, validation=validation)).trend == "turned_up"
 
 
 def main():
@@ -32,7 +33,7 @@ def main():
     print("| --- |" + " --: |" * len(LENGTHS))
     for name, case in CASES.items():
         shares = (np.mean([turns_up(length, *case) for _ in range(RUNS)]) for length in LENGTHS)
-        print(f"| {name} |", *(f"{share:.0%} |" for share in shares))
+        print(f"| {name} |", *(f"{share:.1%} |" for share in shares))
 
 
 if __name__ == "__main__":
