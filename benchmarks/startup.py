@@ -9,20 +9,23 @@ import tempfile
 import time
 from pathlib import Path
 
-ROUNDS = 20
+ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 20
 LIMIT = 3
 EXAMPLES = Path(__file__).parents[1] / "examples"
 PEER = 'python -c "import numpy, pydantic"'
 CURVE = "size,train_error,validation_error\n100,0.02,0.30\n200,0.04,0.25\n400,0.06,0.21\n800,0.08,0.18\n"
+PRINTED = "".join(f"Epoch {n}/20 - loss: {1 / n:.4f} - val_loss: {1 / n + 0.05:.4f}\n" for n in range(1, 21))
 
 
 def commands(scratch):
     diagnose = [Path(sys.executable).with_name("fitdoctor"), "diagnose", "--isolated"]
     (scratch / "curve.csv").write_text(CURVE)
+    (scratch / "printed.txt").write_text(PRINTED)
     return {
         PEER: [sys.executable, "-c", "import numpy, pydantic"],
         "A Keras log, as text": [*diagnose, EXAMPLES / "keras.csv"],
         "A Keras log, as JSON": [*diagnose, EXAMPLES / "keras.csv", "--format", "json"],
+        "A script's printed output": [*diagnose, scratch / "printed.txt"],
         "A trainer_state.json, as JUnit": [*diagnose, EXAMPLES / "trainer_state.json", "--format", "junit"],
         "Two logs compared": [*diagnose, EXAMPLES / "healthy.csv", EXAMPLES / "keras.csv"],
         "A learning curve, with its forecast": [*diagnose, scratch / "curve.csv"],

@@ -32,12 +32,16 @@ class FlatField:
     name: str
     path: tuple[str, ...]
     """Its place in the model, such as ("context", "model_family")."""
-    description: str
+    owner: type[BaseModel]
     is_list: bool
     types: frozenset[type]
     """What its value, or each of its items, may be."""
     choices: tuple[str, ...]
     """The only texts that it takes, where there is such a list."""
+
+    @property
+    def description(self) -> str:
+        return field_descriptions(self.owner)[self.path[-1]]
 
     def read(self, texts: list[str]) -> Any:
         """The value that these texts stand for. One that fits no type is left for validation to refuse."""
@@ -88,8 +92,8 @@ def flat_fields(model: type[BaseModel]) -> dict[str, FlatField]:
 
 
 def _walk(model: type[BaseModel], parents: tuple[str, ...]) -> Iterator[FlatField]:
-    for name, description in field_descriptions(model).items():
-        path, forms = (*parents, name), list(_forms(model.model_fields[name].annotation))
+    for name, info in model.model_fields.items():
+        path, forms = (*parents, name), list(_forms(info.annotation))
         if len(forms) == 1 and isinstance(forms[0], type) and issubclass(forms[0], BaseModel):
             yield from _walk(forms[0], path)
             continue
@@ -98,7 +102,7 @@ def _walk(model: type[BaseModel], parents: tuple[str, ...]) -> Iterator[FlatFiel
         literals = [get_args(form) for form in forms if get_origin(form) is Literal]
         choices = tuple(word for words in literals for word in words) if len(literals) == len(forms) else ()
         types = frozenset(str if get_origin(form) is Literal else get_origin(form) or form for form in forms)
-        yield FlatField(flat_name(path), path, description, is_list, types, choices)
+        yield FlatField(flat_name(path), path, model, is_list, types, choices)
 
 
 def _forms(annotation: Any) -> Iterator[Any]:

@@ -42,6 +42,7 @@ def test_scores_can_stand_in_place_of_a_file(run):
 def test_every_request_field_has_an_option(run):
     usage = run("diagnose", "--help").stdout
     assert [name for name in flat_fields(FileOptions) if f"--{name.replace('_', '-')} " not in usage] == []
+    assert "The score that is good enough" in " ".join(usage.split())
 
 
 @pytest.mark.parametrize("wrapped", [False, True])

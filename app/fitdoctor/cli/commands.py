@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fitdoctor.cli.exits import GuardedGroup
+from fitdoctor.cli.flags import DescribedCommand
 
 # Each is a function of that name in a module of that name.
 _COMMANDS = ("diagnose", "compare", "floor", "decompose", "serve", "worker")
@@ -43,5 +44,5 @@ def build_app(arguments: list[str]) -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"]},
     )
     for name in [name for name in _COMMANDS if name in arguments[:1]] or _COMMANDS:
-        app.command(name)(getattr(import_module(f"{__package__}.{name}"), name))
+        app.command(name, cls=DescribedCommand)(getattr(import_module(f"{__package__}.{name}"), name))
     return app

@@ -37,8 +37,8 @@ def diagnose(
     files: Annotated[list[Path] | None, typer.Argument(help=_FILES, metavar="FILE")] = None,
     format: FormatOption = None,
     output: OutputOption = None,
-    train: Annotated[str | None, option("With --validation, in place of a file.", "SCORE")] = None,
-    validation: Annotated[str | None, option("With --train, in place of a file.", "SCORE")] = None,
+    train: Annotated[str | None, option("The training score that goes with --validation.", "SCORE")] = None,
+    validation: Annotated[str | None, option("A score to judge, in place of a file.", "SCORE")] = None,
     echo: Annotated[bool | None, option(_ECHO)] = None,
     url: UrlOption = None,
     config: ConfigOption = None,
@@ -47,7 +47,12 @@ def diagnose(
 ) -> None:
     """Diagnose a training log, and gate on it. Several logs are compared, and the last one is judged.
 
-    Exits with 0 when the gate passes, 1 when it fails and 2 on an error.
+    Exits with 0 when the gate passes, 1 when it fails and 2 on an error. No option is required:
+
+    \b
+      fitdoctor diagnose runs/log.csv
+      python train.py | fitdoctor diagnose --target 0.3 --output report.html
+      fitdoctor diagnose --metric accuracy --train 97% --validation 88%
     """
     kept = kept_options(context, config, isolated)
     outputs = Outputs.plan(format or kept.get("format", "text"), output or [], files or [])

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 from pydantic import BaseModel
+from typer.core import TyperCommand, TyperOption
 
 from fitdoctor.options import FlatField, as_field_value, flat_fields, from_flat, read_pairs
 from fitdoctor.reports import Format
@@ -59,23 +60,32 @@ def options_of(model: type[BaseModel]) -> Callable[[Command], Command]:
         signature = inspect.signature(command)
         own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
         added = [_parameter(field) for field in flat_fields(model).values() if field.name not in signature.parameters]
-        vars(command)["__signature__"] = signature.replace(parameters=[*own, *added])
+        vars(command).update(__signature__=signature.replace(parameters=[*own, *added]), fields=flat_fields(model))
         return command
 
     return add_options
 
 
+class DescribedCommand(TyperCommand):
+    """Looks up what each field means only when help is asked for, as that takes a fiftieth of a command's start."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        fields: dict[str, FlatField] = getattr(self.callback, "fields", {})
+        for each in self.params:
+            if isinstance(each, TyperOption) and not each.help and (field := fields.get(each.name or "")):
+                choices = f" One of {', '.join(field.choices)}." if 0 < len(field.choices) <= _CHOICES_SHOWN else ""
+                each.help = field.description + choices
+        super().format_help(ctx, formatter)
+
+
 def _parameter(field: FlatField) -> inspect.Parameter:
-    help = field.description
-    if 0 < len(field.choices) <= _CHOICES_SHOWN:
-        help += f" One of {', '.join(field.choices)}."
     if field.types == {bool}:
         spelled = ["--higher-is-better/--lower-is-better"] if field.name == "higher_is_better" else []
-        annotation: Any = Annotated[bool | None, typer.Option(*spelled, help=help, show_default=False)]
+        annotation: Any = Annotated[bool | None, typer.Option(*spelled, show_default=False)]
     elif field.is_list:
-        annotation = Annotated[list[str] | None, option(help, "LIST")]
+        annotation = Annotated[list[str] | None, option("", "LIST")]
     else:
-        annotation = Annotated[str | None, option(help, _placeholder(field))]
+        annotation = Annotated[str | None, option("", _placeholder(field))]
     return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
