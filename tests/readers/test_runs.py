@@ -345,3 +345,34 @@ def test_predictions_in_a_folder_count_only_where_there_is_no_log(tmp_path):
     (tmp_path / "log.csv").write_text(table(**RUN))
     assert b"secret" not in export_path(tmp_path)
     assert request(tmp_path).validation == HELD
+
+
+def test_a_rate_that_cycles_within_each_epoch_starts_no_run():
+    rows = [row for e, t, v in FIRST for row in ((e, 0.1, t, ""), (e, 0.01, t, v))]
+    reading = read(lines("epoch,lr,loss,val_loss", rows))
+    assert (reading.source.runs, reading.observation.train) == ([], TRAIN)
+
+
+def test_a_run_that_changes_its_optimizer_or_is_resumed_under_a_new_name_is_one_run():
+    assert request(table(**RUN, optimizer=["adam", "adam", "sgd", "sgd"])).validation == HELD
+    rows = [("a", *row) for row in FIRST] + [("b", 3, 0.5, 0.9), ("b", 4, 0.4, 1), ("b", 5, 0.3, 1.1)]
+    assert request(lines("run_id,epoch,loss,val_loss", rows)).steps == [*EPOCHS, 3, 4, 5]
+
+
+def test_a_named_run_that_has_no_evaluations_yet_is_not_mixed_in():
+    rows = [("a", *row) for row in FIRST] + [("b", 1, 9, ""), ("b", 2, 8, "")]
+    reading = read(lines("run,epoch,loss,val_loss", rows))
+    assert (reading.observation.train, "1 later run" in reading.source.repairs[-1]) == (TRAIN, True)
+
+
+def test_columns_that_only_look_like_seeds():
+    assert request(table(**RUN, seed=[17, 4, 99, 3])).steps == EPOCHS
+    rows = [row for e, t, v in FIRST for row in ((e, "train", t, ""), (e, "val", "", v))]
+    assert request(lines("epoch,split,train_loss,val_loss", rows)).train == TRAIN
+
+
+def test_a_checkpoint_and_a_closing_test_belong_to_the_last_run():
+    rows = [row for e, t, v in FIRST + SECOND for row in ((e, t, "", ""), (e, "", v, ""))]
+    text = lines("step,loss,val_loss,test_loss", [*rows, (4, "", SECOND[2][2], ""), (4, "", "", 2.5)])
+    last, first = request(text), request(text, run="1")
+    assert (last.kept_step, last.context.test, first.kept_step, first.context.test) == (3, 2.5, None, None)

@@ -35,7 +35,7 @@ def find_axis(table: Table, rows: Rows, scores: list[Column], x_column: str | No
         return Axis("sweep", [column for column in columns if _varies(column, rows)] or columns[:1])
     counter = find_counter(table, rows)
     others = [column for column in table if column not in scores and not column.meaning.is_score]
-    if counter is not None and _advances(counter, rows) and not _are_folds(table, rows):
+    if counter is not None and _advances(counter, rows) and not _are_folds(table, counter, rows):
         return Axis("history", [counter])
     if len(rows) == 1:
         is_curve = counter is not None or any(len(column.numeric()) > 1 for column in scores)
@@ -87,10 +87,13 @@ def _advances(counter: Column, rows: Rows) -> bool:
     return len(moves) > 0 and bool(2 * (moves > 0).sum() > len(moves))
 
 
-def _are_folds(table: Table, rows: Rows) -> bool:
+def _are_folds(table: Table, counter: Column, rows: Rows) -> bool:
     """Whether each row is a seed or a fold of its own. Its epoch then only says where that fit stopped."""
     column = table.named(*names.REPEAT)
-    return column is not None and _is_distinct(column, rows)
+    if column is None or not _is_distinct(column, rows):
+        return False
+    steps = counter.at(rows)
+    return not (steps[0] <= 1 and (np.diff(steps) == 1).all())
 
 
 def _is_distinct(column: Column, rows: Rows) -> bool:

@@ -27,6 +27,8 @@ _SUMMARY = re.compile(
 _WORDS: dict[Cell, bool | None] = {"none": None, "true": True, "false": False}
 # Means are printed to a dozen digits or so. Old searches weighted theirs by the folds' sizes, and differ by more.
 _SAME_MEAN = 1e-7
+# A history that first logs later than this share of the way through another is its continuation.
+_LATE_START = 0.2
 # A sheet's total agrees with its rows to the digits that are shown. Among fewer rows, that happens by chance.
 _SAME_SUM, _FEWEST_SUMMED = 1e-4, 4
 
@@ -105,7 +107,7 @@ def _split_by_rows(table: Table) -> list[Table]:
     """Runs that a column tells apart: a model, a run's name, or parameters that each got a history of their own."""
     if table.parameters is not None or not (scores := table.scores()):
         return [table]
-    rows = max(scores, key=len).rows
+    rows = _evaluated_rows(None, scores)
     counter = find_counter(table, rows) or next((column for column in table if is_size(column.known_as)), None)
     if counter is None:
         return [table]
@@ -134,23 +136,24 @@ def _are_seeds(table: Table, key: Column, groups: dict[str, Rows]) -> bool:
 
 
 def _histories(key: Column, counter: Column, rows: Rows) -> dict[str, Rows]:
-    """The rows of each value of a column, if each value has a history that covers the same steps as another's.
+    """The rows of each value of a column, if the values have histories that start at the same step.
 
-    A learning rate's schedule, or a run that is resumed under a new name, only takes up where the last value ended.
+    A learning rate's schedule, or a run that is resumed under a new name, only takes up where the last value was.
     """
     if key.texts is None and not 1 < len(np.unique(key.numbers)) <= len(rows) / 2:
         return {}
     groups = {label: np.array(own) for label, own in key.groups().items()}
     if not 1 < len(groups) <= len(rows) / 2:
         return {}
-    steps = [np.unique(counter.at(own)) for own in groups.values()]
-    steps = [own[~np.isnan(own)] for own in steps]
-    starts = {own[0] for own in steps if len(own) > 1}
-    is_history = [len(own) > 1 for own in steps]
+    evaluated = counter.take(np.isin(counter.rows, rows))
+    steps = [np.unique(evaluated.within(own).numbers) for own in groups.values()]
+    starts = [own[0] for own in steps if len(own) > 1]
     if is_learning_rate(key.known_as) or is_parameter(key.known_as):
-        return groups if all(is_history) and len(starts) == 1 else {}
-    overlap = sum(is_history) > 1 and max(starts) < min(own[-1] for own in steps if len(own) > 1)
-    return groups if overlap or (any(is_history) and plain(key.known_as) in names.MODEL) else {}
+        return groups if len(starts) == len(groups) and len(set(starts)) == 1 else {}
+    # Runs may also differ in how often they were evaluated, or one of them may have no evaluations yet.
+    firsts = [float(np.nanmin(counter.at(own), initial=np.inf)) for own in groups.values()]
+    ends = [own[-1] for own in steps if len(own) > 1]
+    return groups if ends and sorted(firsts)[1] <= min(firsts) + _LATE_START * max(ends) else {}
 
 
 def _titled(table: Table, title: str) -> Table:
@@ -207,10 +210,11 @@ def _evaluated_rows(named: Column | None, scores: list[Column]) -> Rows:
 
 def _split_seeds(table: Table, rows: Rows) -> list[Table]:
     """Each seed or fold that a column names, if each has several rows. The order of the file does not matter."""
-    columns = [column for column in table if plain(column.known_as) in names.REPEAT and len(column)]
+    found = [column.groups() for column in table if plain(column.known_as) in names.REPEAT]
     labels: defaultdict[int, list[str]] = defaultdict(list)
-    for column in columns:
-        for label, own in column.groups().items():
+    # A column called split may hold "train" and "val" instead.
+    for groups_of_column in (own for own in found if not any(names.meaning_of(label).side for label in own)):
+        for label, own in groups_of_column.items():
             for row in own:
                 labels[row].append(label)
     groups: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)

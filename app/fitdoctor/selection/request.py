@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -60,10 +61,9 @@ class Request:
             # The earlier runs of a file stay in front of its last, so that the diagnosis sees the restart.
             self.evaluations = whole[candidate.stretch] if is_alone else whole
             self._own = whole[candidate.stretch]
+            self._is_last = candidate.stretch.stop == len(whole.rows)
             self.further = [other for other in self.further if self._was_logged(other.validation)]
             self.parts = self.parts if self._add_up(self.parts) else []
-        elif run.kind != "metrics" and "secondary" not in OBSERVATIONS[run.kind].model_fields:
-            self.further = []
 
     def _beside(self) -> list[Series]:
         pairs = [*self.further, *self.sets, *self.parts]
@@ -91,8 +91,7 @@ class Request:
         run = self.run
         if self.pair.validation.meaning.metric is None:
             return
-        further = self.further or pairing.further_metrics(run, self.pair.validation) * (run.kind != "history")
-        for series in (pair.validation for pair in [self.pair, *further]):
+        for series in (pair.validation for pair in [self.pair, *self.further]):
             scores = series.values if self.evaluations is None else self._own.means(series)
             metric, finite = series.meaning.metric, scores[np.isfinite(scores)]
             if metric is not None and len(finite):
@@ -175,15 +174,12 @@ class Request:
         return fields
 
     def _is_latest(self, series: Series) -> bool:
-        """Whether a closing score belongs to the run that is judged."""
-        end = self._own.rows.max()
-        later = self.pair.validation.rows[self.pair.validation.rows > end]
-        is_own = series.rows[0] >= end and (len(later) < 2 or series.rows[0] < later[0])
-        return bool(self.run.seeds) or bool(is_own)
+        """Whether a lone score closes the run that is judged."""
+        return self._is_last and (bool(self.run.seeds) or bool(series.rows[0] >= self._own.rows.max()))
 
     def _kept(self) -> Fields:
         kept, context = self.run.kept, self.options.context
-        if "restores_best" in context.model_fields_set and not context.restores_best:
+        if not self._is_last or ("restores_best" in context.model_fields_set and not context.restores_best):
             return {}
         step = self._own.restored_step
         if step is None and kept is not None:
@@ -214,13 +210,14 @@ class Request:
             return _point(found[()]) if run.kind == "metrics" else [_point(found[setting]) for setting in tried]
 
         fields = {"validation": points(pair.validation), "train": points(train)}
-        self.further = [other for other in self.further if np.isfinite(other.validation.values).all()]
+        is_whole = [run.kind != "learning-curve" and np.isfinite(p.validation.values).all() for p in self.further]
+        self.further = list(compress(self.further, is_whole))
         if self.further:
             fields["secondary"] = [
                 _name_metric(other) | {"validation": points(other.validation), "train": points(other.train)}
                 for other in map(_in_one_unit, self.further)
             ]
-        if "test" in OBSERVATIONS[run.kind].model_fields:
+        if run.kind == "sweep":
             fields["test"] = points(self.test)
         elif self.test is not None and run.kind == "metrics" and np.isfinite(self.test.values).all():
             fields["context"] = {"test": points(self.test)}
