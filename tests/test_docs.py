@@ -10,6 +10,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+import fitdoctor
+from fitdoctor.api.answers import REQUEST_TYPES
+from fitdoctor.api.app import create_api
+from fitdoctor.options import flat_fields
 from tests.serving import Service
 
 ROOT = Path(__file__).parents[1]
@@ -69,6 +73,24 @@ def test_the_steps_of_the_ci_recipes(run, tmp_path):
 def test_the_settings_in_pyproject_toml_are_valid(run, tmp_path):
     (tmp_path / "pyproject.toml").write_text(*blocks("toml", TEXTS["cli.md"]))
     assert '"target": 0.2' in run("sh", "fitdoctor diagnose examples/healthy.csv --format json")
+    assert '"max_drop": 0.005' in run("sh", "fitdoctor compare 0.9,0.91 0.9,0.92 --metric accuracy --format json")
+
+
+def missing(names, page):
+    written = set(re.findall(r"[\w/-]+", " ".join(re.findall(r"`([^`\n]+)`", TEXTS[page]))))
+    return sorted(set(names) - written)
+
+
+def test_every_route_field_and_function_is_in_the_docs():
+    requests = [model for kind, model in REQUEST_TYPES.items() if kind != "examples"]
+    fields = [name for model in (*requests, fitdoctor.Context, fitdoctor.Diagnosis) for name in model.model_fields]
+    options = set(flat_fields(fitdoctor.FileOptions)) - {"retention_after"}
+    routes = [path for path in create_api().openapi()["paths"] if path.startswith(("/v1/diagnose", "/v1/compare"))]
+    assert missing([*fields, *options, *routes], "api.md") == []
+    functions = [
+        name for name in (*fitdoctor.__all__, *vars(fitdoctor.Client)) if name[0].islower() and name != "close"
+    ]
+    assert missing(functions, "python.md") == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
