@@ -18,6 +18,9 @@ _JSON_LINE = re.compile(r'\s*\{ ?"[^"]{1,200}" ?:')
 _HELD_OUT = re.compile(r"val|test|dev", re.IGNORECASE)
 _MARKDOWN_RULE = re.compile(rb"^[ \t|:]{0,9}-[- :]*+\|[- :|]*+\r?$", re.MULTILINE)
 _NAMED_NUMBER = re.compile(r"[:=]\s*\d|\d\.\d")
+_NAMED_SCORE = re.compile(r"(?:loss|acc|accuracy|auc|mse|learn)[:=] ?\d+\.\d", re.IGNORECASE)
+# Enough of a line to tell what kind of file it is from.
+_LONGEST_LINE = 2_000
 
 
 def read(file: File) -> list[Table] | None:
@@ -46,6 +49,8 @@ def _is_json(file: File, head: list[str]) -> bool:
 
 def _starts_as_table(file: File, head: list[str]) -> bool:
     """A header with rows of numbers below. Printed lines may split evenly too, but their cells are mostly words."""
+    if b"\x1b[" in file.head or 2 * sum(bool(_NAMED_SCORE.search(line[:_LONGEST_LINE])) for line in head) > len(head):
+        return False
     if (header := plain_header(file)) is None:
         return False
     separator, place, _ = header
@@ -60,7 +65,7 @@ def _may_be_table(file: File, head: list[str]) -> bool:
     """Whether the readers of tables have something to say of it, if only what is wrong."""
     if plain_header(file) or any(map(_JSON_LINE.match, head)):
         return True
-    rows = (re.split(r"[,;\t|]", line.strip()[:2000]) for line in head)
+    rows = (re.split(r"[,;\t|]", line.strip()[:_LONGEST_LINE]) for line in head)
     return any(
         len(row) > 1
         and any(len(cell.split()) < 4 and not _NAMED_NUMBER.search(cell) and file.expects(cell) for cell in row)

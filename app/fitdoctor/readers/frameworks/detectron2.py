@@ -6,6 +6,7 @@ import numpy as np
 
 from fitdoctor.readers.frameworks import Framework, Order
 from fitdoctor.readers.table import Table
+from fitdoctor.schemas.quoting import quoted
 
 _FIX = "Set DATASETS.TEST and TEST.EVAL_PERIOD, and give the trainer an evaluator."
 # With several data sets, each puts its name in front.
@@ -36,6 +37,9 @@ def adapt(table: Table) -> bool:
         chosen = {name: evaluated[name, score] for score in scores for name, own in evaluated if own == score}
         for name, column in zip(chosen, map(table.columns.__getitem__, chosen.values()), strict=True):
             column.alias, column.set_name = f"val/{metric} (%)", name
+            if not (column.numbers > 1).any():
+                column.numbers = column.numbers / 100
+                table.repairs.append(f"Divided {quoted(column.name)} by 100, since it is in percent and never above 1.")
     _sort_writes(table)
     return True
 

@@ -19,9 +19,8 @@ _NOT_SCORES = frozenset({"step", "epoch", "iter", "time", "data_time", "memory",
 _HEADLINES = {
     "map": r"(?:\w+/)?(?:bbox_)?mAP|coco/AP|(?:\w+/)?segm_mAP",
     "map50": r"(?:\w+/)?(?:bbox|segm)_mAP_50",
-    "accuracy": r"(?:\w+/)?(?:top1|aAcc)",
+    "accuracy": r"(?:\w+/)?top1",
     "top5": r"(?:\w+/)?top5",
-    "balanced accuracy": r"mAcc",
 }
 
 

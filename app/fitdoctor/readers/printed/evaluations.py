@@ -52,13 +52,15 @@ class Counter:
     """Every line that shows an epoch, or a step, or a fold."""
 
     def __init__(self, parts: list[Series], is_aside: Mask) -> None:
-        self._labels = [part.label for part in parts]
         lines = np.concatenate([np.empty(0, np.intp), *(part.lines for part in parts)])
         order = np.argsort(lines, kind="stable")
         self.lines = lines[order]
         self.values = np.concatenate([[], *(part.values for part in parts)])[order]
-        self._kinds = np.repeat(np.arange(len(parts)), [len(part) for part in parts])[order]
+        # "Epoch 3: saving model" is not the line that says which epoch it is.
         self._parts = [part.take(~is_aside[part.lines]) for part in parts]
+        is_plain = ~is_aside[self.lines]
+        self._plain_lines = self.lines[is_plain]
+        self._kinds = np.repeat(np.arange(len(parts)), [len(part) for part in parts])[order][is_plain]
 
     def on(self, lines: Rows) -> Numbers:
         """What these lines show themselves; NaN where nothing."""
@@ -68,17 +70,17 @@ class Counter:
         return np.where(self.lines[places] == lines, self.values[places], np.nan)
 
     def name(self, lines: Rows) -> str:
-        return self._labels[self._usual_kind(lines)].name
+        return self._usual_kind(lines).label.name if len(self._kinds) else ""
 
-    def _usual_kind(self, lines: Rows) -> int:
-        before = (np.searchsorted(self.lines, lines, side="right") - 1).clip(min=0)
-        return int(np.bincount(self._kinds[before]).argmax())
+    def _usual_kind(self, lines: Rows) -> Series:
+        before = (np.searchsorted(self._plain_lines, lines, side="right") - 1).clip(min=0)
+        return self._parts[np.bincount(self._kinds[before]).argmax()]
 
     def around(self, lines: Rows) -> Numbers:
         """What was shown last before these lines. Only one kind of line is followed, since two may count differently."""
-        shown = self._parts[self._usual_kind(lines)] if len(self.lines) else None
-        if shown is None or not len(shown):
+        if not len(self._kinds):
             return np.full(len(lines), np.nan)
+        shown = self._usual_kind(lines)
         before = np.searchsorted(shown.lines, lines, side="right") - 1
         if before[0] < 0 and lines[-1] < shown.lines[-1] and len(np.unique(before)) == before[-1] + 2 >= len(shown):
             # The count closes each epoch, where most open it.
@@ -110,6 +112,10 @@ class Timing:
         longest = sorted(self._by_role["score"], key=len, reverse=True)[:_MOST_SERIES]
         found = [part for series in longest for part in self._under_headings(self._without_asides(series))]
         return sorted(filter(len, found), key=lambda series: series.lines[0])
+
+    @cached_property
+    def lines_that_keep_best(self) -> Rows:
+        return self.printout.where([kind.keeps_best for kind in self.printout.kinds])
 
     @cached_property
     def _training_lines(self) -> Rows:

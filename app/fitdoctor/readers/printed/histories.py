@@ -99,7 +99,8 @@ def _is_history(timing: Timing, candidate: Evaluations) -> bool:
     if settings := _settings(timing, series):
         # Trials and runs differ in a way that is not printed, so they are neither a sweep nor folds.
         return bool(settings.keys() - {"trial", "run"})
-    if 2 * len(np.unique(series.values)) <= len(series) and not series.label.is_bar:
+    is_plain = not (series.label.is_bar or series.label.counters)
+    if is_plain and (candidate.note or 2 * len(np.unique(series.values)) <= len(series)):
         return False
     has_loss = any("loss" in meaning_of(other.label.name).quantity for other in timing.scores)
     return (has_loss or series.label.is_bar) and _is_cycle(timing.printout, series.lines)
@@ -291,9 +292,22 @@ def _add_clock(timing: Timing, run: _Run, table: Table) -> None:
     times = _with_failure(timing, run, table, clock.times)
     table.counter = "round" if is_boosting else clock.role
     table.add(Column(table.counter, np.arange(len(times)), times))
+    table.kept = _kept(timing, run)
+
+
+def _kept(timing: Timing, run: _Run) -> Checkpoint | None:
+    """The checkpoint that the run went back to, if it says so or scores its best loss once more at the end."""
+    lead = run.lead.series
     for series in timing.of_role("kept"):
-        if len(kept := series.between(run.lead.series.lines[0], run.end)):
-            table.kept = Checkpoint(float(kept.values[-1]), None)
+        if len(kept := series.between(lead.lines[0], run.end)):
+            return Checkpoint(float(kept.values[-1]), None)
+    later = (series.between(lead.lines[-1] + 1, run.end) for series in timing.scores if series.label == lead.label)
+    best = lead.values.min()
+    is_best_again = best < lead.values[-1] and any(best in series.values for series in later)
+    if is_best_again and meaning_of(lead.label.name).quantity == "loss":
+        return Checkpoint(None)
+    said = np.searchsorted(timing.lines_that_keep_best, (lead.lines[-1], run.end))
+    return Checkpoint(None) if said[1] > said[0] else None
 
 
 def _with_failure(timing: Timing, run: _Run, table: Table, times: Numbers) -> Numbers:

@@ -50,6 +50,7 @@ _UNIT = re.compile(
 )
 _TOTAL = re.compile(r"\s*(?:/|of|out of)\s*")
 _COUNTED = re.compile(r"(?:st|nd|rd|th)?[ -]?([a-zA-Z]+)\b(?![\s:=\[#]*\d|_| +[a-zA-Z]+ *[:=]\s*\d+[smh])")
+_KEEPS_BEST = re.compile(r"best iteration|(?:loading|restoring) (?:the )?best (?:model|weights)", re.IGNORECASE)
 _KEPT = re.compile(r"restor\w+ .{0,40}best epoch|bestiteration", re.IGNORECASE)
 
 # Words that stand near a name without being part of it.
@@ -67,7 +68,6 @@ _ASIDE = vocabulary(
     "loaded loading resuming resumed stopping stopped previous prev"
 )
 _FOLDS = vocabulary("fold kfold seed trial run")
-_DOING: dict[str, Side] = {"validating": "validation", "evaluating": "validation"}
 _SIDE_NAMES: dict[Side, str] = {"train": "train", "validation": "val", "test": "test"}
 # A line with this many words of grammar is a sentence, and counts only if the same sentence comes again.
 _SENTENCE = 3
@@ -107,6 +107,7 @@ class Line:
     """The side that it leaves the next lines on. None changes nothing."""
     is_aside: bool = False
     announces_aside: bool = False
+    keeps_best: bool = False
     is_header: bool = False
     """Whether it names the columns of a table."""
 
@@ -134,7 +135,7 @@ def with_side(side: Side, name: str) -> str:
 
 
 def _side_word(token: str) -> Side | None:
-    return _DOING.get(token.lower()) or (None if without_sides(token) else meaning_of(token).side)
+    return None if without_sides(token) else meaning_of(token).side
 
 
 def _last_side(tokens: list[str]) -> Side | None:
@@ -147,7 +148,7 @@ def _read_phrase(text: str) -> _Phrase:
     assert found is not None
     *earlier, last = _SEPARATOR.split(found["words"])
     before, own = _TOKEN.findall(" ".join(earlier)), _TOKEN.findall(last)
-    name = [token for token in own if token.lower() not in _FILLER and token.lower() not in _DOING][-_LONGEST_NAME:]
+    name = [token for token in own if token.lower() not in _FILLER][-_LONGEST_NAME:]
     context: list[str] = []
     first_side = next((place for place, token in enumerate(name) if _side_word(token)), 0)
     if first_side and meaning_of(" ".join(name[first_side:])).metric and not _side_word(name[first_side - 1]):
@@ -413,7 +414,8 @@ def _labelled(reader: _Reader, tokens: list[str], sides: set[Side]) -> Iterator[
 def _without_scores(reader: _Reader, text: str, tokens: list[str]) -> Line:
     line = Line()
     if not _ASIDE.isdisjoint(tokens):
-        return replace(line, announces_aside=text.rstrip().endswith(":"))
+        keeps_best = bool(_KEEPS_BEST.search(text))
+        return Line(announces_aside=text.rstrip().endswith(":"), keeps_best=keeps_best)
     if reader.unnamed and reader.bar_end:
         reader.others.setdefault("step", reader.unnamed)
     counts = [count for count in reader.others.values() if not count.label.name.endswith("s")]

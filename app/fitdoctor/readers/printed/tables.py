@@ -4,14 +4,15 @@ import html
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from fitdoctor.readers.cells import NOT_LOGGED, TableBuilder, decimal_commas, read_number
-from fitdoctor.readers.grid import column_names
+from fitdoctor.readers.grid import HEAD_ROWS, column_names
 from fitdoctor.readers.names import counter_kind, is_log_name, meaning_of
-from fitdoctor.readers.table import Table
+from fitdoctor.readers.table import Numbers, Table
 
 _RULES = "|│┃"
 _MARKUP = re.compile(r"\*+|`|</?[a-z]{1,6}>|\\(?=_)|(?<![^\s|])__|__(?![^\s|])")
@@ -135,30 +136,36 @@ def _kind_of_cell(cell: str) -> str:
 def read_below(header: Header, lines: Iterator[bytes]) -> Iterator[tuple[int, Table]]:
     """The tables that this header opens, each with its first line. Other output may stand between rows, and where the
     header comes again and the count starts again, so does the table."""
-    counter = next((place for place, name in enumerate(header.names) if counter_kind(name)), 0) - len(header.names)
-    rows: list[tuple[Cells, str]] = []
-    first, kinds, gap, is_cut = 0, "", [], False
-    for place, raw in enumerate(lines):
-        layout = _layout(header, raw.translate(_ZEROS)) if len(raw) <= _LONGEST_ROW else None
+    rows: list[bytes] = []
+    layouts: list[_Layout] = []
+    gap: list[bytes] = []
+    first = 0
+    for place, line in enumerate(lines):
+        layout = _layout(header, line.translate(_ZEROS)) if len(line) <= _LONGEST_ROW else None
         if layout is None:
-            gap = [*gap[-2:], raw]
+            gap = [*gap[-2:], line]
             continue
-        line = raw.decode(errors="replace")
-        cells = layout.split(line)
         if rows and gap and (opener := _opener(header, gap)) is not None:
             if not opener:
                 break
-            if not (read_number(cells[counter]) or 0) > (read_number(rows[-1][0][counter]) or 0):
-                yield first, _tabulate(header, rows, is_cut)
-                rows, is_cut = [], False
-        elif rows and (len(layout.kinds) != len(kinds) or (gap and layout.kinds != kinds)):
+            if _count(header, layout, line) <= _count(header, layouts[-1], rows[-1]):
+                yield first, _tabulate(header, rows, layouts)
+                rows, layouts = [], []
+        elif rows and gap and layout.kinds != layouts[-1].kinds:
             continue
-        first = first if rows else place
-        is_cut |= layout.kinds.count("…") > len(cells) / 2
-        rows.append((cells, line))
-        kinds, gap = layout.kinds, []
+        if not rows or len(layout.kinds) == len(layouts[0].kinds):
+            first, gap = first if rows else place, []
+            rows.append(line)
+            layouts.append(layout)
     if rows:
-        yield first, _tabulate(header, rows, is_cut)
+        yield first, _tabulate(header, rows, layouts)
+
+
+def _count(header: Header, layout: _Layout, line: bytes) -> float:
+    """A row's epoch or step, or else its first cell."""
+    place = next((place for place, name in enumerate(header.names) if counter_kind(name)), 0)
+    cell = layout.split(line.decode(errors="replace"))[place - len(header.names)]
+    return read_number(cell.partition("/")[0]) or 0
 
 
 def _opener(header: Header, gap: list[bytes]) -> bool | None:
@@ -169,13 +176,17 @@ def _opener(header: Header, gap: list[bytes]) -> bool | None:
     return False if len(above) > 1 and "|" in above[-2] and _MARKDOWN_RULE.fullmatch(above[-1]) else None
 
 
-def _tabulate(header: Header, rows: list[tuple[Cells, str]], is_cut: bool) -> Table:
-    names = column_names(("", *header.names)[-len(rows[0][0]) :])
-    builder = TableBuilder(decimal_commas((cell for cells, _ in rows[:200] for cell in cells), "|"))
-    for cells, _ in rows:
+def _tabulate(header: Header, lines: list[bytes], layouts: list[_Layout]) -> Table:
+    def rows() -> Iterator[Cells]:
+        return (layout.split(line.decode(errors="replace")) for line, layout in zip(lines, layouts, strict=True))
+
+    names = column_names(("", *header.names)[-len(layouts[0].kinds) :])
+    builder = TableBuilder(decimal_commas(chain.from_iterable(islice(rows(), HEAD_ROWS)), "|"))
+    for cells in rows():
         builder.add(names, cells)
     table = builder.build()
-    table.lines = {row: rows[row][1].strip() for row in (0, len(rows) - 1)}
+    table.lines = {row: lines[row].decode(errors="replace").strip() for row in (0, len(lines) - 1)}
+    is_cut = any(2 * kinds.count("…") > len(kinds) for _, kinds in set(layouts))
     return CutShort(**vars(table)) if is_cut else table
 
 
@@ -191,6 +202,6 @@ def is_history(table: Table) -> bool:
     return has_loss and not is_labelled and all(_counts_rows(column.numeric().numbers, table) for column in index)
 
 
-def _counts_rows(counts: np.ndarray, table: Table) -> bool:
+def _counts_rows(counts: Numbers, table: Table) -> bool:
     moves = np.diff(counts)
     return 2 * len(counts) > table.length and bool(3 * (moves < 0).sum() <= len(moves))
