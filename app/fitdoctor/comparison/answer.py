@@ -24,6 +24,7 @@ _BREAKAGES: dict[Breakage, str] = {
     "broken_validation": "has a validation score that cannot be believed",
     "no_learning": "learned nothing",
     "collapsed": "ended far behind the other seeds",
+    "unfinished": "stopped long before the other seeds, while it was still improving",
 }
 
 
@@ -101,7 +102,7 @@ def _allowed_drop(measured: Measured, max_drop: float | str) -> float:
 
 def _breakage(group: Group) -> str:
     """The code under which runs that broke fail the gate."""
-    codes = Counter(run.broken for run in group.runs if run.broken not in (None, "collapsed"))
+    codes = Counter(run.broken for run in group.runs if run.broken not in (None, "collapsed", "unfinished"))
     return str(codes.most_common(1)[0][0]) if codes else "diverged"
 
 

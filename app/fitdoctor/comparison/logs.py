@@ -1,62 +1,29 @@
-"""Two groups of logs. Each run is diagnosed by itself, which gives its scores and shows whether it broke."""
+"""Two groups of logs, compared by the scores of their runs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from os import PathLike
-from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from fitdoctor.comparison.answer import Measured, answer
+from fitdoctor.comparison.runs import LoggedRun, read_runs
 from fitdoctor.comparison.scores import Scores, measure, scale_of
-from fitdoctor.diagnosis import diagnose
-from fitdoctor.diagnosis.changes import Side, in_scores, measure_step, why_broken
+from fitdoctor.diagnosis.changes import Side, in_scores, in_unit, measure_step
 from fitdoctor.diagnosis.scale import Floats, Scale
 from fitdoctor.logs import read_requests
 from fitdoctor.options import from_flat
 from fitdoctor.readers import log_bytes
 from fitdoctor.schemas.codes import Unit
-from fitdoctor.schemas.comparison import Change, ComparedRun, CompareOptions, Comparison, Over
-from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.comparison import Change, ComparedRun, CompareOptions, Comparison
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.examples import natural_order
-from fitdoctor.schemas.limits import MAX_RUNS
 from fitdoctor.schemas.metric import Metric, find_metric
-from fitdoctor.schemas.observations import History, Metrics, Observation
 from fitdoctor.schemas.quoting import listed
 from fitdoctor.schemas.reading import Reading
-from fitdoctor.schemas.source import Source
 
 # A report has room for this many further metrics.
 _MOST_OTHERS = 8
-
-
-class _Figure(NamedTuple):
-    """One metric of one run, at the checkpoint that was judged."""
-
-    train: float | None
-    validation: float | None
-    higher_is_better: bool
-    unit: Unit | None
-
-
-class _Run(NamedTuple):
-    name: str
-    diagnosis: Diagnosis
-    source: Source
-    is_fold: bool
-
-    @property
-    def figures(self) -> dict[str, _Figure]:
-        """The judged metric first, and then the task's own."""
-        own = self.diagnosis
-        figures = {own.metric: _Figure(own.train, own.validation, own.higher_is_better, own.unit)}
-        for other in own.series or ():
-            if other.role == "metric":
-                figures.setdefault(
-                    other.name, _Figure(other.train, other.validation, other.higher_is_better, other.unit)
-                )
-        return figures
 
 
 def compare_logs(before: object, after: object, options: CompareOptions | None = None, **flat: Any) -> Comparison:
@@ -66,30 +33,26 @@ def compare_logs(before: object, after: object, options: CompareOptions | None =
     from names to them. Options may also be written flat, as in `compare_logs("main", "branch", max_drop=0.01)`.
     """
     options = from_flat(CompareOptions, flat, options or CompareOptions())
-    old, new = (
-        _read(side_bytes(side, options), options, when) for when, side in (("before", before), ("after", after))
-    )
-    if all(
-        len(side) == 1 and reading.observation.kind == "examples" for side in (old, new) for reading in side.values()
-    ):
-        from fitdoctor.comparison.examples import measure_examples
+    old, new = _read("before", before, options), _read("after", after, options)
+    match [*old.values()], [*new.values()]:
+        case [first], [second] if first.observation.kind == second.observation.kind == "examples":
+            from fitdoctor.comparison.examples import measure_examples
 
-        return answer(measure_examples(*old.values(), *new.values(), options), options)
-    return answer(_measure_runs(_diagnose(old), _diagnose(new), options), options)
+            return answer(measure_examples(first, second, options), options)
+    return answer(_measure_runs(read_runs(old), read_runs(new), options), options)
 
 
 def side_bytes(side: object, options: CompareOptions) -> dict[str, bytes]:
     """The logs of one side by name, as they can be sent to a service."""
+    logs: dict[str, object] = {}
     if isinstance(side, Mapping) and all(isinstance(log, str | bytes | PathLike) for log in side.values()):
         logs = {str(name): log for name, log in side.items()}
     elif isinstance(side, list | tuple) and not _are_rows(side):
-        names = [_name(log) or f"log {place}" for place, log in enumerate(side, 1)]
-        logs = {
-            f"{name} ({place})" if names.count(name) > 1 else name: side[place - 1]
-            for place, name in enumerate(names, 1)
-        }
+        for place, log in enumerate(side, 1):
+            name = _path_of(log) or f"log {place}"
+            logs[f"{name} ({place})" if name in logs else name] = log
     else:
-        logs = {_name(side) or "log": side}
+        logs = {_path_of(side) or "log": side}
     return {name: log_bytes(log, options.for_reading()) for name, log in logs.items()}
 
 
@@ -99,105 +62,78 @@ def _are_rows(items: list[Any] | tuple[Any, ...]) -> bool:
     return isinstance(first, Mapping) and all(np.isscalar(cell) or cell is None for cell in first.values())
 
 
-def _name(log: object) -> str:
+def _path_of(log: object) -> str:
     is_path = isinstance(log, PathLike) or (isinstance(log, str) and "\n" not in log and log[:1] not in "{[")
     return str(log) if is_path else ""
 
 
-def _read(logs: Mapping[str, bytes], options: CompareOptions, when: str) -> dict[str, Reading]:
-    if not logs:
-        raise InputError(f"{when}: there is no log. Send at least one on each side.")
+def _read(when: str, side: object, options: CompareOptions) -> dict[str, Reading]:
     readings = {}
-    for name, data in logs.items():
+    for name, data in side_bytes(side, options).items():
         try:
             runs = read_requests(data, options.for_reading())
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
-        readings |= {name if len(runs) == 1 else f"{name.rstrip('/')}/{run}": each for run, each in runs.items()}
+        for run in sorted(runs, key=natural_order):
+            readings[name if len(runs) == 1 else f"{name.rstrip('/')}/{run}"] = runs[run]
+    if not readings:
+        raise InputError(f"{when}: there is no log. Send at least one on each side.")
     return readings
 
 
-def _diagnose(readings: Mapping[str, Reading]) -> list[_Run]:
-    runs: list[_Run] = []
-    for name in sorted(readings, key=natural_order):
-        observation, source = readings[name].observation, readings[name].source
-        seeds = list(_each_seed(observation)) or [observation]
-        if len(runs) + len(seeds) > MAX_RUNS:
-            raise InputError(f"{name}: one side may have {MAX_RUNS:,} runs at most. Send fewer.")
-        is_fold = "fold" in PurePath(name).name.lower() or (len(seeds) > 1 and isinstance(observation, Metrics))
-        try:
-            runs += [
-                _Run(name if len(seeds) == 1 else f"{name} ({place})", diagnose(seed), source, is_fold)
-                for place, seed in enumerate(seeds, 1)
-            ]
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-    return runs
-
-
-def _each_seed(observation: Observation) -> Iterator[Observation]:
-    """One request for each seed or fold of a log that holds several."""
-    if isinstance(observation, Metrics) and isinstance(folds := observation.validation, list):
-        for place, score in enumerate(folds):
-            train = _at(observation.train, place) if isinstance(observation.train, list) else observation.train
-            if score is not None and np.isfinite(score):
-                yield observation.model_copy(update={"train": train, "validation": score, "secondary": None})
-    elif isinstance(observation, History):
-        seeds = max(len(point) if isinstance(point, list) else 0 for point in observation.validation)
-        for place in range(seeds):
-            others = [each.model_copy(update=_series_of(each, place)) for each in observation.secondaries]
-            unused = dict.fromkeys(("test", "parts", "other_sets"))
-            yield observation.model_copy(update=_series_of(observation, place) | unused | {"secondary": others or None})
-
-
-def _series_of(holder: Any, seed: int) -> dict[str, Any]:
-    return {
-        side: series and [_at(point, seed) if isinstance(point, list) else point for point in series]
-        for side, series in (("train", holder.train), ("validation", holder.validation))
-    }
-
-
-def _at(scores: list[float | None], place: int) -> float | None:
-    return scores[place] if place < len(scores) else None
-
-
-def _measure_runs(old: list[_Run], new: list[_Run], options: CompareOptions) -> Measured:
-    metric, *others = _metrics(old + new, options)
+def _measure_runs(old: list[LoggedRun], new: list[LoggedRun], options: CompareOptions) -> Measured:
     are_folds = all(run.is_fold for run in old + new)
-    over: Over = options.over or ("folds" if are_folds else "seeds")
-    paired = (are_folds and len(old) == len(new)) if options.paired is None else options.paired
+    paired = bool(options.paired)
+    if options.paired is None and are_folds and len(old) == len(new):
+        paired, (old, new) = True, (sorted(runs, key=lambda run: natural_order(run.name)) for runs in (old, new))
     if paired and len(old) != len(new):
         raise InputError(f"paired needs as many runs before as after, but there are {len(old):,} and {len(new):,}.")
-    scale, before, after = _scores(old, new, metric, options)
-    measured = measure(scale, options, before, after, over, paired)
-    if not measured.step:
-        return measured
-    used = [np.array([not run.broken for run in group.runs]) for group in (measured.before, measured.after)]
-    used = [used[0] & used[1]] * 2 if measured.paired else used
-
-    def change(name: str, role: Any, scale: Scale, scores: list[Floats]) -> Change:
-        sides = [Side(scale.error(each[mask])) for each, mask in zip(scores, used, strict=True)]
-        step = measure_step(scale, sides[0], sides[1], over, paired=measured.paired)
-        ends = {"before": scale.score(step.before), "after": scale.score(step.after)}
-        return Change(
-            name=name, role=role, unit=scale.unit, outcome=step.change.outcome, **ends, **in_scores(scale, step.change)
-        )
+    metric, *others = _metrics(old + new, options)
+    scale, before, after = _scores(old, new, metric)
+    measured = measure(scale, options, before, after, options.over or ("folds" if are_folds else "seeds"), paired)
 
     changes = []
     if before.train is not None and after.train is not None:
-        changes.append(change("training", "training", scale, [before.train, after.train]))
-        gaps = [(scale.error(side.validation) - scale.error(side.train)) * scale.factor for side in (before, after)]
         as_gap = Scale(Metric("gap", higher_is_better=False), scale.unit)
-        changes.append(change("gap", "gap", as_gap, gaps))
+        gaps = [
+            (side.validation - side.train) * (-1 if scale.metric.higher_is_better else 1) for side in (before, after)
+        ]
+        changes += [
+            _change(measured, "training", scale, [before.train, after.train]),
+            _change(measured, "gap", as_gap, gaps),
+        ]
     for other in others[:_MOST_OTHERS]:
-        own, *sides = _scores(old, new, other, CompareOptions())
-        if all(np.isfinite(side.validation[mask]).all() for side, mask in zip(sides, used, strict=True)):
-            changes.append(change(other, "metric", own, [side.validation for side in sides]))
+        own, *sides = _scores(old, new, other)
+        changes.append(_change(measured, "metric", own, [side.validation for side in sides]))
     notes = [f"Compared {metric}. Set metric to compare {listed(others)}."] if others and not options.metric else []
-    return measured._replace(changes=changes, notes=notes)
+    return measured._replace(changes=list(filter(None, changes)), notes=notes)
 
 
-def _metrics(runs: list[_Run], options: CompareOptions) -> list[str]:
+def _change(
+    measured: Measured, role: Literal["training", "gap", "metric"], scale: Scale, scores: list[Floats]
+) -> Change | None:
+    """Another figure of the runs that were compared."""
+    used = [np.array([not run.broken for run in group.runs]) for group in (measured.before, measured.after)]
+    used = [used[0] & used[1]] * 2 if measured.paired else used
+    old, new = (scale.error(each[mask]) for each, mask in zip(scores, used, strict=True))
+    if not measured.step or not np.isfinite([*old, *new]).all():
+        return None
+    main = measured.step.change
+    # Where the runs cannot show their own spread, training and the gap are taken to vary as validation does.
+    spread = main.spread / 2**0.5 if main.method == "known_spread" and role != "metric" else None
+    step = measure_step(scale, Side(old), Side(new), measured.over, paired=measured.paired, spread=spread)
+    return Change(
+        name=scale.metric.name,
+        role=role,
+        unit=scale.unit,
+        before=scale.score(step.before),
+        after=scale.score(step.after),
+        outcome=step.change.outcome,
+        **in_scores(scale, step.change),
+    )
+
+
+def _metrics(runs: list[LoggedRun], options: CompareOptions) -> list[str]:
     """Those that every sound run has, the one to be compared first.
 
     That is the task's own metric, where there is one: a change such as label smoothing raises the loss of a model
@@ -206,17 +142,14 @@ def _metrics(runs: list[_Run], options: CompareOptions) -> list[str]:
     sound = _sound(runs)
     shared = [name for name in sound[0].figures if all(name in run.figures for run in sound)]
     if not shared:
-        scored = ", ".join(
-            f"{run.name} in {run.diagnosis.metric}" for run in {run.diagnosis.metric: run for run in sound}.values()
-        )
+        examples = {next(iter(run.figures)): run.name for run in sound}
+        scored = ", ".join(f"{name} in {metric}" for metric, name in examples.items())
         raise InputError(f"These runs are scored differently ({scored}). Set metric to one that all of them have.")
-    if not (options.metric or options.validation_column) and len(shared) > 1 and _is_loss(shared[0]):
-        return sorted(shared, key=_is_loss)
-    return shared
+    return shared if options.metric or options.validation_column else sorted(shared, key=_is_loss)
 
 
-def _sound(runs: list[_Run]) -> list[_Run]:
-    return [run for run in runs if not why_broken(run.diagnosis)] or runs[-1:]
+def _sound(runs: list[LoggedRun]) -> list[LoggedRun]:
+    return [run for run in runs if not run.broken] or runs[-1:]
 
 
 def _is_loss(name: str) -> bool:
@@ -224,39 +157,23 @@ def _is_loss(name: str) -> bool:
     return metric is None or metric.name in ("loss", "log_loss", "perplexity")
 
 
-def _scores(old: list[_Run], new: list[_Run], metric: str, options: CompareOptions) -> tuple[Scale, Scores, Scores]:
-    model = _sound(old + new)[-1].figures[metric]
+def _scores(old: list[LoggedRun], new: list[LoggedRun], metric: str) -> tuple[Scale, Scores, Scores]:
+    _, _, higher_is_better, unit = _sound(old + new)[-1].figures[metric]
+    before, after = _side(old, metric, unit), _side(new, metric, unit)
+    return scale_of(metric, higher_is_better, unit, before.validation, after.validation), before, after
 
-    def in_unit(figure: _Figure | None, side: str) -> float | None:
-        value: float | None = getattr(figure, side, None)
-        if figure is None or value is None or figure.unit == model.unit:
-            return value
-        return value * 100 if model.unit == "percent" else value / 100
 
-    def side(runs: list[_Run]) -> Scores:
-        rows = [
+def _side(runs: list[LoggedRun], metric: str, unit: Unit | None) -> Scores:
+    rows = []
+    for run in runs:
+        figure = run.figures.get(metric)
+        train, validation = (in_unit(score, figure.unit, unit) for score in figure[:2]) if figure else (None, None)
+        broken = run.broken or ("diverged" if validation is None else None)
+        rows.append(
             ComparedRun(
-                name=run.name,
-                train=in_unit(run.figures.get(metric), "train"),
-                validation=(validation := in_unit(run.figures.get(metric), "validation")),
-                verdict=run.diagnosis.verdict,
-                broken=why_broken(run.diagnosis) or ("diverged" if validation is None else None),
-                source=run.source,
+                name=run.name, train=train, validation=validation, verdict=run.verdict, broken=broken, source=run.source
             )
-            for run in runs
-        ]
-        has_gap = all(
-            row.broken or (row.train is not None and _is_comparable(run, metric))
-            for row, run in zip(rows, runs, strict=True)
         )
-        validation = np.array([None if row.broken else row.validation for row in rows], float)
-        return Scores(validation, np.array([row.train for row in rows], float) if has_gap else None, rows)
-
-    before, after = side(old), side(new)
-    rules = options.model_copy(update={"unit": model.unit})
-    return scale_of(rules, metric, model.higher_is_better, before.validation, after.validation), before, after
-
-
-def _is_comparable(run: _Run, metric: str) -> bool:
-    """Whether the training score is on the scale of the validation score."""
-    return metric != run.diagnosis.metric or run.diagnosis.gap is not None
+    has_train = all(row.broken or row.train is not None for row in rows)
+    trains = np.array([row.train for row in rows], float) if has_train else None
+    return Scores(np.array([None if row.broken else row.validation for row in rows], float), trains, rows)

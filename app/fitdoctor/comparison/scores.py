@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fitdoctor.comparison.answer import Measured, answer
 from fitdoctor.diagnosis.changes import Side, is_share, measure_step
 from fitdoctor.diagnosis.scale import Floats, Scale, as_array, choose_scale
+from fitdoctor.schemas.codes import Unit
 from fitdoctor.schemas.comparison import ComparedRun, CompareRequest, CompareRules, Comparison, Group, Over
 from fitdoctor.schemas.errors import validate
 from fitdoctor.schemas.limits import MAX_RUNS
@@ -35,13 +36,13 @@ class Scores(NamedTuple):
 def compare(request: CompareRequest) -> Comparison:
     """Compare two groups of validation scores. Raises InputError for scores that make no sense."""
     before, after = as_array(request.before), as_array(request.after)
-    scale = scale_of(request, request.metric, request.higher_is_better, before, after)
+    scale = scale_of(request.metric, request.higher_is_better, request.unit, before, after)
     over = request.over or _guess_over(before, after)
     return answer(measure(scale, request, Scores(before), Scores(after), over, bool(request.paired)), request)
 
 
-def scale_of(rules: CompareRules, metric: str, higher_is_better: bool | None, before: Floats, after: Floats) -> Scale:
-    asked = validate(Observation, {"metric": metric, "higher_is_better": higher_is_better, "unit": rules.unit})
+def scale_of(metric: str, higher_is_better: bool | None, unit: Unit | None, before: Floats, after: Floats) -> Scale:
+    asked = validate(Observation, {"metric": metric, "higher_is_better": higher_is_better, "unit": unit})
     return choose_scale(asked, {"before": before, "after": after})
 
 

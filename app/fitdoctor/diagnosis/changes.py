@@ -7,12 +7,15 @@ import numpy as np
 from fitdoctor.diagnosis.floats import tidy
 from fitdoctor.diagnosis.scale import Floats, Scale
 from fitdoctor.schemas import numerals
+from fitdoctor.schemas.codes import Unit
 from fitdoctor.schemas.comparison import Breakage, Over
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.stats import differences
 from fitdoctor.stats.differences import Difference
 from fitdoctor.stats.intervals import TAIL, is_pass_or_fail
 
+# Equally long lists of this many scores are taken for the same folds. Pairing fewer costs more than it gains.
+FOLDS_TO_PAIR = 5
 # The training error or the gap is named as a cause where it makes up this share of the change in validation.
 _SHARE_OF_CHANGE = 1 / 3
 
@@ -87,6 +90,13 @@ def measure_step(
 def is_share(scale: Scale, errors: Floats) -> bool:
     """Whether the mean of these errors can only lie between 0 and 1."""
     return scale.metric.is_rate and scale.metric.worst in (0, 1) and 0 <= float(np.mean(errors)) <= 1
+
+
+def in_unit(score: float | None, own: Unit | None, wanted: Unit | None) -> float | None:
+    """One log may have its rates in percent, and another as fractions."""
+    if score is None or own == wanted:
+        return score
+    return score * 100 if wanted == "percent" else score / 100
 
 
 def signed(scale: Scale, move: float) -> float:

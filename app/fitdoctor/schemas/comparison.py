@@ -14,7 +14,7 @@ from fitdoctor.schemas.reading import FileOptions
 from fitdoctor.schemas.source import Source
 
 Over = Literal["seeds", "folds", "examples"]
-Breakage = Literal["diverged", "broken_validation", "no_learning", "collapsed"]
+Breakage = Literal["diverged", "broken_validation", "no_learning", "collapsed", "unfinished"]
 Method = Literal["welch", "known_spread", "paired_runs", "paired_folds", "examples", "paired_examples"]
 
 _PERCENTAGE = r"^(\d{1,6}(\.\d{0,12})?|\.\d{1,12}) ?%$"
@@ -121,7 +121,7 @@ class ComparedRun(Frozen):
     verdict: Verdict | None = None
     """From a log: the run's own verdict."""
     broken: Breakage | None = None
-    """Why the run was left out. A seed has collapsed where it ended far behind the others."""
+    """Why the run was left out. Beside the other seeds, one that collapsed is far worse, an unfinished one short."""
     source: Source | None = None
 
 

@@ -151,7 +151,7 @@ class ExamplesSubject(ProgressSubject):
             "both": ", and training is somewhat worse there too",
         }.get(worst.cause or "", "")
         scored = f"{score(worst.validation, unit)} on {count(worst.rows, 'example')}{elsewhere}"
-        return f"It is worst where {worst.column} is {worst.value} ({scored}){cause}."
+        return f"The model is worst where {worst.column} is {worst.value} ({scored}){cause}."
 
 
 def _criteria(evaluation: Evaluation, version: Version) -> Criteria:

@@ -11,9 +11,11 @@ import numpy as np
 from fitdoctor.diagnosis import gate
 from fitdoctor.diagnosis.catalog import check
 from fitdoctor.diagnosis.changes import (
+    FOLDS_TO_PAIR,
     Side,
     Step,
     in_scores,
+    in_unit,
     measure_step,
     say_cause,
     say_examples,
@@ -24,21 +26,19 @@ from fitdoctor.diagnosis.changes import (
 from fitdoctor.diagnosis.criteria import Criteria, read_criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.explain import in_units, lower_first
-from fitdoctor.diagnosis.floats import exceeds
+from fitdoctor.diagnosis.floats import exceeds, tidy
 from fitdoctor.diagnosis.kinds.scores import ScoresSubject
 from fitdoctor.diagnosis.scale import as_array
 from fitdoctor.diagnosis.subject import Candidate, Finding, Priority, Standing, Story
 from fitdoctor.diagnosis.verdict import cells, judge
 from fitdoctor.schemas.breakdown import RunDiagnosis
-from fitdoctor.schemas.codes import Unit
+from fitdoctor.schemas.codes import ActionCode, Unit
 from fitdoctor.schemas.diagnosis import Action, Caution, Diagnosis
 from fitdoctor.schemas.errors import InputError, validate
 from fitdoctor.schemas.observations import Iterations, Observation, Options
 from fitdoctor.schemas.scores import Score
 from fitdoctor.stats.intervals import TAIL
 
-# Equally long lists of this many scores are taken for the same folds. Pairing fewer costs more than it gains.
-_FOLDS_TO_PAIR = 5
 _SEED = re.compile(r"(?<![a-z])(seed|fold|split|rep|repeat)([-_= ]?)\d+", re.IGNORECASE)
 
 
@@ -98,9 +98,10 @@ class Progress:
             return None
         before, step = self.setback
         name, change = self.names[before], f"Validation {self._say(self.last, step)}"
-        code: Any = "increase_capacity" if step.moved == "training" else "regularize"
-        undo = Candidate(code, Priority.DOUBT, change, f"Go back to {name}")
-        return Finding("critical", f"{change} Go back to {name}, and change one thing at a time.", [undo])
+        code: ActionCode = "increase_capacity" if step.moved == "training" else "regularize"
+        reason = f"It scored {self.scale.say(step.before)} on validation. From there, change one thing at a time."
+        undo = Candidate(code, Priority.DOUBT, reason, f"Go back to {name}")
+        return Finding("critical", f"{change} Go back to {name}.", [undo])
 
     def retell(self, story: Story) -> Story:
         facts = f"{self.facts()} {story.facts}".lstrip()
@@ -193,7 +194,7 @@ def _between(
     def measure(before: int, after: int, tail: float) -> Step:
         old, new = side(before), side(after)
         kept = [np.isfinite(each.validation) for each in (old, new)]
-        paired = may_pair and len(kept[0]) == len(kept[1]) and (kept[0] & kept[1]).sum() >= _FOLDS_TO_PAIR
+        paired = may_pair and len(kept[0]) == len(kept[1]) and (kept[0] & kept[1]).sum() >= FOLDS_TO_PAIR
         kept = [kept[0] & kept[1]] * 2 if paired else kept
         old, new = (
             each._replace(validation=each.validation[mask]) for each, mask in zip((old, new), kept, strict=True)
@@ -227,7 +228,7 @@ class _Seeds(NamedTuple):
 
     def scores(self, side: str, unit: Unit | None) -> list[float | None]:
         each = [(run, _seed_scores(run) if side == "validation" else [run.train]) for run in self.sound]
-        return [_in_unit(run, score, unit) for run, scores in each for score in scores if score is not None]
+        return [in_unit(score, run.unit, unit) for run, scores in each for score in scores if score is not None]
 
 
 def compare_runs(runs: Sequence[tuple[str, Diagnosis]], options: Options | None = None) -> Diagnosis:
@@ -282,23 +283,20 @@ def _seed_scores(run: Diagnosis) -> Iterable[float | None]:
     return [run.validation]
 
 
-def _in_unit(run: Diagnosis, value: float | None, unit: Unit | None) -> float | None:
-    if value is None or run.unit == unit:
-        return value
-    return value * 100 if unit == "percent" else value / 100
-
-
 def _progress_of(groups: list[_Seeds], last: Diagnosis, options: Options) -> tuple[Progress, Observation]:
     # The other options were applied to each log, and may be in another of its metrics.
     kept = {name: getattr(options, name) for name in ("n_validation", "tolerance", "fail_on", "allow")}
     settled = {"metric": last.metric, "higher_is_better": last.higher_is_better, "unit": last.unit}
+    kept["n_validation"] = kept["n_validation"] or min((each.rows for each in last.scores or ()), default=None)
     request = validate(Observation, kept | settled)
     trains, validations = ([group.scores(side, last.unit) for group in groups] for side in ("train", "validation"))
     criteria = read_criteria(request, {"validation": [score for scores in validations for score in scores] or None})
     pairs = [
-        ErrorPair(criteria, None, criteria.validation(validation))
-        if validation and (group.judged.gap is None or not train)
-        else ErrorPair(criteria, criteria.train(train), criteria.validation(validation))
+        ErrorPair(
+            criteria,
+            criteria.train(train if train and group.judged.gap is not None else None),
+            criteria.validation(validation),
+        )
         if validation
         else None
         for group, train, validation in zip(groups, trains, validations, strict=True)
@@ -308,8 +306,8 @@ def _progress_of(groups: list[_Seeds], last: Diagnosis, options: Options) -> tup
 
 def _log_row(place: int, group: _Seeds, progress: Progress, unit: Unit | None, is_seed: bool) -> RunDiagnosis:
     def mean(field: str) -> float | None:
-        values = [value for run in group.sound if (value := _in_unit(run, getattr(run, field), unit)) is not None]
-        return progress.scale.distance(sum(values) / len(values) / progress.scale.factor) if values else None
+        values = [value for run in group.sound if (value := in_unit(getattr(run, field), run.unit, unit)) is not None]
+        return tidy(sum(values) / len(values)) if values else None
 
     means: dict[str, Any] = {field: mean(field) for field in ("train", "validation", "bias", "variance", "gap")}
     figures = {"change": None, "is_best": place == progress.best} if is_seed else progress.figures(place)
@@ -320,18 +318,18 @@ def _log_row(place: int, group: _Seeds, progress: Progress, unit: Unit | None, i
 
 
 def _with_setback(last: Diagnosis, progress: Progress, request: Observation) -> dict[str, Any]:
+    checked = f"{last.gate.checked or ''} It also checked that the last run is no worse than an earlier one.".lstrip()
     if not (finding := progress.finding()):
-        return {}
-    undo = Action(
-        code=finding.candidates[0].code, title=finding.candidates[0].title or "", reason=finding.candidates[0].reason
-    )
+        return {"gate": last.gate.model_copy(update={"checked": checked})}
+    (advice,) = finding.candidates
+    undo = Action(code=advice.code, title=advice.title or "", reason=advice.reason)
     replaced = {"ship", undo.code}
     reasons = [*last.gate.reasons, *gate.failing(["got_worse"], request)]
     story, step = progress.retell(Story("", "", "")), lower_first(undo.title)
     return {
         "headline": f"{story.label}: {step}",
         "summary": f"{story.facts.rstrip()} {story.conclusion}: {step}.",
-        "gate": last.gate.model_copy(update={"passed": not reasons, "reasons": reasons}),
+        "gate": last.gate.model_copy(update={"passed": not reasons, "reasons": reasons, "checked": checked}),
         "actions": [undo, *(action for action in last.actions if action.code not in replaced)],
         "avoid": [action for action in last.avoid if action.code not in replaced],
         "warnings": [Caution(code="got_worse", severity="critical", message=finding.message), *last.warnings],
