@@ -3,14 +3,13 @@
 from typing import Any
 
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.diagnosis.kinds.runs import compare_runs
 from fitdoctor.options import from_flat
 from fitdoctor.readers import log_bytes, read_log
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.reading import FileOptions, Reading
 from fitdoctor.selection import choose_named, select, select_each
 
-__all__ = ["compare_runs", "diagnose_log", "read_request", "read_requests"]
+__all__ = ["diagnose_log", "read_request", "read_requests"]
 
 
 def read_request(data: bytes, options: FileOptions) -> Reading:

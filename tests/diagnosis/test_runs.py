@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from fitdoctor import compare_runs, diagnose_log
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.logs import compare_runs, diagnose_log
 from fitdoctor.schemas.observations import Iterations
 
 SEEDS = Path(__file__).parents[2] / "examples/seeds"

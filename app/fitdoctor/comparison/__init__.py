@@ -2,5 +2,6 @@
 
 from fitdoctor.comparison.logs import compare_logs, side_bytes
 from fitdoctor.comparison.scores import compare
+from fitdoctor.comparison.sequence import compare_runs
 
-__all__ = ["compare", "compare_logs", "side_bytes"]
+__all__ = ["compare", "compare_logs", "compare_runs", "side_bytes"]

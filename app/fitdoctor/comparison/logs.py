@@ -94,10 +94,9 @@ def _measure_runs(old: list[LoggedRun], new: list[LoggedRun], options: CompareOp
 
     changes = []
     if before.train is not None and after.train is not None:
+        worse = -1 if scale.metric.higher_is_better else 1
         as_gap = Scale(Metric("gap", higher_is_better=False), scale.unit)
-        gaps = [
-            (side.validation - side.train) * (-1 if scale.metric.higher_is_better else 1) for side in (before, after)
-        ]
+        gaps = [worse * (before.validation - before.train), worse * (after.validation - after.train)]
         changes += [
             _change(measured, "training", scale, [before.train, after.train]),
             _change(measured, "gap", as_gap, gaps),

@@ -80,7 +80,7 @@ def _figures(own: Diagnosis) -> dict[str, Figure]:
 
 
 def _length(diagnosis: Diagnosis) -> float:
-    return diagnosis.curve.x[-1] - diagnosis.curve.x[0] if diagnosis.curve else 0.0
+    return diagnosis.curve.x[-1] - diagnosis.curve.x[0] if diagnosis.curve and diagnosis.curve.x else 0.0
 
 
 def _was_cut_off(diagnosis: Diagnosis, longest: float) -> bool:

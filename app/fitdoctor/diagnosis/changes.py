@@ -1,15 +1,22 @@
 """What changed from one run, group of seeds or version to another. Every comparison goes through this."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from fitdoctor.diagnosis.floats import tidy
-from fitdoctor.diagnosis.scale import Floats, Scale
+from fitdoctor.diagnosis.criteria import Criteria
+from fitdoctor.diagnosis.error_pair import ErrorPair
+from fitdoctor.diagnosis.explain import in_units
+from fitdoctor.diagnosis.floats import exceeds, tidy
+from fitdoctor.diagnosis.scale import Floats, Scale, as_array
+from fitdoctor.diagnosis.subject import Candidate, Finding, Priority, Story
 from fitdoctor.schemas import numerals
-from fitdoctor.schemas.codes import Unit
+from fitdoctor.schemas.codes import ActionCode, Unit
 from fitdoctor.schemas.comparison import Breakage, Over
 from fitdoctor.schemas.diagnosis import Diagnosis
+from fitdoctor.schemas.scores import Score
 from fitdoctor.stats import differences
 from fitdoctor.stats.differences import Difference
 from fitdoctor.stats.intervals import TAIL, is_pass_or_fail
@@ -144,3 +151,102 @@ def say_cause(scale: Scale, step: Step) -> str:
     if step.moved == "both":
         return f"That is {more} bias and {more} variance: {training}, and {gap}."
     return f"That is {more} bias: {training} too." if step.moved == "training" else f"That is {more} variance: {gap}."
+
+
+class Progress:
+    """Runs in order, with the step to each from the one before it. A run that broke has no pair, and is passed over."""
+
+    def __init__(
+        self,
+        criteria: Criteria,
+        names: Sequence[str],
+        pairs: Sequence[ErrorPair | None],
+        measure: Callable[[int, int, float], Step],
+    ) -> None:
+        self.scale, self.names, self.pairs = criteria.scale, names, pairs
+        errors = {place: pair.validation.error for place, pair in enumerate(pairs) if pair}
+        self.steps = {after: (before, measure(before, after, TAIL)) for before, after in pairwise(errors)}
+        self.best = min(reversed(errors), key=errors.__getitem__, default=None)
+        self.last = len(pairs) - 1
+        rivals = [self.steps[self.last]] if self.last in self.steps else []
+        if rivals and self.best is not None and self.best not in (self.last, rivals[0][0]):
+            # The best of many runs owes some of its lead to luck, so each gets a share of the false alarms.
+            rivals.insert(0, (self.best, measure(self.best, self.last, TAIL / (len(errors) - 1))))
+        allowed = (criteria.request.tolerance or 0.0) / self.scale.factor
+        worse = (
+            each for each in rivals if each[1].change.outcome == "worse" and exceeds(each[1].change.value, allowed)
+        )
+        self.setback = next(worse, None)
+        """The run that the last one is clearly worse than, with the step from it."""
+
+    def figures(self, place: int) -> dict[str, Any]:
+        """The fields of a run's row that come from the other runs."""
+        figures: dict[str, Any] = {"change": None, "is_best": place == self.best and len(self.pairs) > 1}
+        if place not in self.steps:
+            return figures
+        _, step = self.steps[place]
+        return figures | {
+            "change": f"Validation {self._say(place, step)}",
+            "outcome": step.change.outcome,
+            **in_scores(self.scale, step.change),
+            "train_difference": None if step.train_move is None else signed(self.scale, step.train_move),
+            "gap_difference": in_units(self.scale, step.gap_move),
+            "broke": step.broke,
+            "fixed": step.fixed,
+        }
+
+    def facts(self) -> str:
+        if self.last not in self.steps or self.best is None:
+            return ""
+        before, step = self.setback or self.steps[self.last]
+        facts = f"Since {self.names[before]}, validation {self.scale.name} {self._say(self.last, step)}"
+        if step.change.method == "known_spread" and step.change.outcome == "unclear" and step.change.value:
+            facts += " One seed against another can differ that much."
+        return facts if len(self.pairs) < 3 else f"{facts} The best is {self.names[self.best]}."
+
+    def finding(self) -> Finding | None:
+        if not self.setback:
+            return None
+        before, step = self.setback
+        name, change = self.names[before], f"Validation {self._say(self.last, step)}"
+        code: ActionCode = "increase_capacity" if step.moved == "training" else "regularize"
+        reason = f"It scored {self.scale.say(step.before)} on validation. From there, change one thing at a time."
+        undo = Candidate(code, Priority.DOUBT, reason, f"Go back to {name}")
+        return Finding("critical", f"{change} Go back to {name}.", [undo])
+
+    def retell(self, story: Story) -> Story:
+        facts = f"{self.facts()} {story.facts}".lstrip()
+        if not self.setback:
+            return story._replace(facts=facts)
+        name = self.names[self.setback[0]]
+        return Story(facts, f"The last change made the model worse than {name}", f"Worse than {name}")
+
+    def _say(self, place: int, step: Step) -> str:
+        examples = "" if step.broke is None else f": {self.names[place]} {say_examples(step)}"
+        return f"{say_step(self.scale, step)}{examples}. {say_cause(self.scale, step)}".rstrip()
+
+
+def between_scores(
+    criteria: Criteria, pairs: Sequence[ErrorPair | None], written: Sequence[Score], may_pair: bool = False
+) -> Callable[[int, int, float], Step]:
+    """How `Progress` measures runs that each have one score, or one for each seed or fold."""
+
+    def side(place: int) -> Side:
+        pair, scores = pairs[place], written[place]
+        assert pair is not None
+        errors = (
+            criteria.scale.error(as_array(scores)) if isinstance(scores, list) else np.array([pair.validation.error])
+        )
+        return Side(errors, pair.train.error if pair.train else None, pair.validation.rows)
+
+    def measure(before: int, after: int, tail: float) -> Step:
+        old, new = side(before), side(after)
+        kept = [np.isfinite(each.validation) for each in (old, new)]
+        paired = may_pair and len(kept[0]) == len(kept[1]) and (kept[0] & kept[1]).sum() >= FOLDS_TO_PAIR
+        kept = [kept[0] & kept[1]] * 2 if paired else kept
+        old, new = (
+            each._replace(validation=each.validation[mask]) for each, mask in zip((old, new), kept, strict=True)
+        )
+        return measure_step(criteria.scale, old, new, "folds" if paired else "seeds", paired=paired, tail=tail)
+
+    return measure

@@ -58,7 +58,7 @@ def _slices(slices: list[Slice], unit: Unit | None) -> Table:
 
 
 def _scores(scores: list[SplitScore]) -> Table:
-    cells = {
+    cells: dict[Column, list[str]] = {
         Column("Metric", numeric=False): [each.metric for each in scores],
         Column("Split", numeric=False): [each.split for each in scores],
         Column("Examples"): [f"{each.rows:,}" for each in scores],

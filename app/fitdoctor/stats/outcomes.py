@@ -210,7 +210,7 @@ def _classified(request: Examples, label: Cells) -> tuple[Outcomes, Mask, Mask]:
         outcomes = _with_table(outcomes, probability, truth.names, named.codes if request.classes else labelled)
     else:
         outcomes = _with_probability(outcomes, probability, truth.names, labelled)
-    return outcomes, truth.codes >= 0, np.isfinite(probability).reshape(len(truth), -1).all(axis=1)
+    return outcomes, truth.codes >= 0, np.isfinite(probability if probability.ndim == 1 else probability.sum(axis=1))
 
 
 def _has_fractional_classes(label: Cells) -> bool:

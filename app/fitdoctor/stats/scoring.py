@@ -79,11 +79,11 @@ class Classified:
     def dummy(self, seen: Self) -> Self:
         """What a model would predict that knows only how common each class was among `seen`."""
         rows, shares = len(self.label), np.bincount(seen.label, minlength=self.classes) / len(seen.label)
-        probability = None
+        probability: Floats | None = None
         if self.probability is not None:
             is_table = self.probability.ndim == 2
             prior = np.bincount(self.columns, shares, self.probability.shape[1]) if is_table else shares[self.positive]
-            probability = np.broadcast_to(prior, self.probability.shape)
+            probability = np.broadcast_to(np.asarray(prior, float), self.probability.shape)
         return replace(self, prediction=np.full(rows, shares.argmax()), probability=probability)
 
 
@@ -226,7 +226,7 @@ def _ranking(
         is_positive = rows.label == positive
         scores = rows.probability if rows.probability.ndim == 1 else rows.probability[:, rows.columns[positive]]
         _, levels = np.unique(scores, return_inverse=True)
-        positives = np.bincount(levels, is_positive)
+        positives = np.bincount(levels, is_positive).astype(float)
         score, of_positive, of_negative = measure(positives, np.bincount(levels) - positives)
         is_weighted = average == "weighted" and len(judged) > 1
         weight = float(is_positive.mean()) if is_weighted else 1 / len(judged)

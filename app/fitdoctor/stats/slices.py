@@ -104,7 +104,7 @@ class ExcessTest:
 
         def totals(weights: Floats | None) -> Floats:
             running = np.append(0.0, np.bincount(bins, weights, minlength=ends.max()).cumsum())
-            return running[ends] - running[starts]
+            return np.asarray(running[ends] - running[starts])
 
         count, sizes = len(bins), totals(None)
         tried = np.flatnonzero((sizes >= fewest) & (count - sizes >= fewest) & (count > 2))

@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from fitdoctor.diagnosis.changes import Progress
 from fitdoctor.diagnosis.criteria import Criteria, read_criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.evaluation import Evaluation, Part, Split, Version
-from fitdoctor.diagnosis.kinds.runs import Progress, ProgressSubject
+from fitdoctor.diagnosis.kinds.runs import ProgressSubject
 from fitdoctor.diagnosis.scale import Scale, own_scale
 from fitdoctor.diagnosis.subject import Failures, Standing, Story
 from fitdoctor.schemas.breakdown import Slice, SplitScore
