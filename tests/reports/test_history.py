@@ -45,7 +45,7 @@ def test_an_ordinary_report_fits_a_screen_and_uses_plain_words(log):
 
 def test_no_action_is_lost_to_the_table_of_prospects():
     said, rows = outline(IMPROVING), table(IMPROVING, "What each change").rows
-    marked = {each.action for each, row in zip(IMPROVING.prospects, rows, strict=True) if row[-1] == "avoid"}
+    marked = {each.action for each, row in zip(IMPROVING.prospects, rows, strict=True) if row[-1] == "skip"}
     assert [each.code for each in said.actions] == [each.code for each in IMPROVING.actions]
     assert marked | {each.code for each in said.avoid} == {each.code for each in IMPROVING.avoid}
 

@@ -156,7 +156,7 @@ def _forecast(diagnosis: Diagnosis, forecast: Sequence[Forecast | StepForecast])
 
 def _prospects(diagnosis: Diagnosis, prospects: list[Prospect]) -> Table:
     changes = [each.change[:1].upper() + each.change[1:] for each in prospects]
-    marks = ["avoid" * any(each.action == wasted.code for wasted in diagnosis.avoid) for each in prospects]
+    marks = ["skip" * any(each.action == wasted.code for wasted in diagnosis.avoid) for each in prospects]
     cells = zip(changes, _expected(diagnosis, prospects), marks, strict=True)
     rows = [[change, *figures, mark] for change, figures, mark in cells]
     columns = [Column("Change", False), *map(Column, ("Expected", "90% interval", "Helps")), Column("", False)]
