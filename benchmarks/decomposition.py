@@ -15,7 +15,7 @@ from mlxtend.evaluate import bias_variance_decomp
 from sklearn import ensemble, linear_model, neighbors, neural_network, pipeline, preprocessing, svm, tree
 from threadpoolctl import threadpool_limits
 
-from fitdoctor.decomposition.families import ROWS_FOR_ADAM
+from fitdoctor.decomposition.methods import ROWS_FOR_ADAM
 from fitdoctor.decomposition.simulation import compile_kernels
 from fitdoctor.decomposition.work import open_work, read_request
 from tests.serving import Service

@@ -3,9 +3,13 @@
 import math
 from dataclasses import dataclass
 
-from fitdoctor.decomposition.families import KNOBS, Knob, Shape
+import numpy as np
+
+from fitdoctor.decomposition.costs import Cost, Shape
+from fitdoctor.decomposition.families import KNOBS, Knob
 from fitdoctor.decomposition.groups import group_trials
 from fitdoctor.decomposition.limits import MAX_PREDICTIONS_PER_TRIAL, MAX_WORK_SECONDS, MAX_WORKING_NUMBERS
+from fitdoctor.decomposition.methods import BATCH_NUMBERS
 from fitdoctor.decomposition.sources import Dataset, Function
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.experiment import DecompositionRequest, FunctionSource
@@ -15,10 +19,12 @@ from fitdoctor.schemas.numerals import number
 SCORED_TRAINING_ROWS = 200
 # What it costs to hand out one piece. Work w cut into p pieces waits about w / p + p times this, least at its root.
 _PIECE_SECONDS = 0.03
-# A batch of trials then stays in the processor's cache.
-_BATCH_NUMBERS = 2**18
-# Drawing one row, and adding one prediction to the tally.
-_ROW_NANOSECONDS, _PREDICTION_NANOSECONDS, _VOTE_NANOSECONDS = 5, 1, 20
+# Drawing one row, and adding one prediction or one vote to the tally.
+_ROW_NANOSECONDS, _PREDICTION_NANOSECONDS, _VOTE_NANOSECONDS = 2, 1.5, 4
+# The Python around a batch, and merging its tally for each prediction.
+_BATCH_NANOSECONDS, _MERGE_NANOSECONDS = 150_000, 10
+# A fit on all the rows takes this many times as long as one on a bootstrap.
+_WHOLE_FIT = 1.7
 
 
 @dataclass(frozen=True)
@@ -56,38 +62,56 @@ def plan(request: DecompositionRequest) -> Plan:
             f"model.values: {len(values)} values at {len(source.targets):,} test points are past the limit of "
             f"{MAX_PREDICTIONS_PER_TRIAL:,} predictions a trial. Ask for fewer values, or hold out fewer rows."
         )
-    seconds, numbers = _size_up(source, knob, values, request.trials)
     groups = group_trials(request.trials, predictions)
+    seconds, batch = _size_up(source, knob, values, groups)
     # A power of two divides evenly among the usual numbers of cores.
     pieces = 2 ** max(round(math.log2(seconds / _PIECE_SECONDS) / 2), 0)
     standardize = knob.standardizes if request.model.standardize is None else request.model.standardize
-    batch = max(_BATCH_NUMBERS // numbers, 1)
     return Plan(request, source, knob, values, standardize, groups, batch, min(pieces, len(groups)), seconds)
 
 
-def _size_up(source: Function | Dataset, knob: Knob, values: list[float], trials: int) -> tuple[float, int]:
-    """The seconds of the whole job, and the numbers that one trial of a batch takes."""
-    rows, points, row_cost = source.n_train, math.ceil(len(source.targets) / source.folds), _ROW_NANOSECONDS
-    if isinstance(source, Function):
-        points += min(rows, SCORED_TRAINING_ROWS)
-        row_cost *= source.truth.size
-    is_fresh = isinstance(source, Function) and source.grid is None
-    cost = knob.cost(Shape(rows, points, source.features, values, source.classes, is_fresh))
+def _size_up(source: Function | Dataset, knob: Knob, values: list[float], groups: list[range]) -> tuple[float, int]:
+    """The seconds of the whole job, and the trials of a batch."""
+    shape, trials, folds = _shape(source, values), groups[-1].stop, source.folds
+    cost, predictions = knob.cost(shape), len(values) * shape.points
+    _check_memory(shape, cost, folds)
+    made = 0 if cost.can_skip_predictions and isinstance(source, Dataset) else predictions
+    batch = max(int(BATCH_NUMBERS / (shape.rows + folds * made + cost.numbers_per_trial)), 1)
 
-    held = source.folds * (cost.numbers + 2 * (rows + points) * source.features) + 2 * len(values) * (rows + points)
-    held += cost.numbers_per_trial
-    if held > MAX_WORKING_NUMBERS:
+    drawing = shape.rows * _ROW_NANOSECONDS * (3 + source.truth.size if isinstance(source, Function) else 1)
+    tallying = made * (_VOTE_NANOSECONDS if source.classes else _PREDICTION_NANOSECONDS)
+    per_batch = cost.batch + _BATCH_NANOSECONDS + predictions * _MERGE_NANOSECONDS * (1 + min(source.classes, 3))
+    per_trial = folds * (cost.trial + drawing + tallying + per_batch / min(batch, len(groups[0]))) / 1e9
+    fixed = folds * cost.setup / 1e9
+    if isinstance(source, Dataset):
+        # Each fold is fitted once more without resampling, and so are all the rows at the best value.
+        whole = knob.cost(shape._replace(points=shape.points + min(shape.rows, knob.scored_rows)))
+        fixed += (folds + 1 / len(values) ** 0.5) * (whole.setup + whole.batch + _WHOLE_FIT * whole.trial) / 1e9
+    if (seconds := fixed + trials * per_trial) > MAX_WORK_SECONDS:
+        fitting = int((MAX_WORK_SECONDS - fixed) / per_trial)
+        raise InputError(
+            f"trials: this job would take about {number(round(seconds))} seconds of one core, past the "
+            f"limit of {MAX_WORK_SECONDS:,}. "
+            + (f"Ask for at most {fitting:,} trials, or for fewer values." if fitting > 1 else "Send fewer rows.")
+        )
+    return seconds, batch
+
+
+def _shape(source: Function | Dataset, values: list[float]) -> Shape:
+    rows, points = source.n_train, math.ceil(len(source.targets) / source.folds)
+    if isinstance(source, Function):
+        points += min(rows, SCORED_TRAINING_ROWS) + len(source.drawn_x) // 2
+        return Shape(rows, points, 1, 1, values, 0, is_fresh=source.grid is None)
+    cells = source.columns.cells
+    entries = np.count_nonzero(cells != np.fmin.reduce(cells)) / len(cells)
+    return Shape(rows, points, source.features, min(entries, source.features), values, source.classes, is_fresh=False)
+
+
+def _check_memory(shape: Shape, cost: Cost, folds: int) -> None:
+    places = shape.rows + shape.points
+    held = folds * (cost.numbers + 2 * places * shape.features) + 2 * len(shape.values) * places
+    if (held := held + cost.numbers_per_trial) > MAX_WORKING_NUMBERS:
         raise InputError(
             f"model.values: fitting these would hold {number(held)} numbers, past the limit of "
             f"{MAX_WORKING_NUMBERS:,}. Ask for a simpler model, or send fewer rows, features or folds."
         )
-    tallying = len(values) * points * (_VOTE_NANOSECONDS if source.classes else _PREDICTION_NANOSECONDS)
-    per_trial = source.folds * (cost.nanoseconds + rows * row_cost + tallying) / 1e9
-    if trials * per_trial > MAX_WORK_SECONDS:
-        fitting = int(MAX_WORK_SECONDS / per_trial)
-        raise InputError(
-            f"trials: this job would take about {number(round(trials * per_trial))} seconds of one core, past the "
-            f"limit of {MAX_WORK_SECONDS:,}. "
-            + (f"Ask for at most {fitting:,} trials, or for fewer values." if fitting > 1 else "Send fewer rows.")
-        )
-    return trials * per_trial, rows + len(values) * points * source.folds + int(cost.numbers_per_trial)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Tally, join
-from fitdoctor.decomposition.families import KNOBS, ROWS_FOR_ADAM
+from fitdoctor.decomposition.families import KNOBS
 from fitdoctor.decomposition.groups import cut
 from fitdoctor.decomposition.learners.compiling import only_cached
+from fitdoctor.decomposition.methods import ROWS_FOR_ADAM
 from fitdoctor.decomposition.planning import Plan, plan
 from fitdoctor.decomposition.result import conclude
 from fitdoctor.decomposition.samplers import BootstrapSampler, FunctionSampler, Outcome

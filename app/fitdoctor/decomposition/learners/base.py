@@ -32,7 +32,10 @@ class Learner(ABC):
 
     @abstractmethod
     def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
-        """`counts` says how often each trial drew each row. y has a row per trial, or one for all."""
+        """`counts` says how often each trial drew each row, in as many draws as there are rows.
+
+        y has one row for all trials, or for numeric targets it may have a row for each.
+        """
 
     def summarize(self, y: Floats, counts: Floats, seeds: Seeds) -> tuple[Moments, Floats]:
         """For numeric targets: the moments of the predictions, and `Fitted.deficient`."""

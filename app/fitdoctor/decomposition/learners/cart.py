@@ -98,6 +98,7 @@ class Grower(NamedTuple):
 @compiled
 def grow(grower: Grower, rules: Rules, y: Floats, weights: Floats, samples: Floats, seed: np.uint64) -> int:
     """Returns how many of `grower.nodes` the tree has. A row counts as `samples` toward the size of a leaf."""
+    # Inlined so as to count no references, and in this one place so as to be compiled once.
     return _grow(grower, rules, y, weights, samples, seed)
 
 

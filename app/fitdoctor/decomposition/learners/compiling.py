@@ -1,11 +1,12 @@
 """How kernels are compiled.
 
-numba compiles a kernel when it is first called, and keeps it on disk. It notices a change only to the kernel's own
-file: after editing an inlined function, touch the files that use it.
+numba compiles a kernel when it is first called, and keeps it on disk.
 """
 
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -19,10 +20,14 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 # Sums may be reordered, which lets them use vector instructions. NaN and infinity keep their meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "no_cfunc_wrapper": True}
+# numba notices a change only to a kernel's own file, and not to the functions and constants that it takes from others.
+_SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(__file__).parents[1] / "methods.py"]
+_EDITION = zlib.crc32(b"".join(source.read_bytes() for source in _SOURCES))
 
 
 def compiled(kernel: Kernel) -> Kernel:
     """For a function that Python calls. Where no folder can be written, each process compiles it anew."""
+    kernel.__qualname__ += f"_{_EDITION:x}"
     try:
         return cast(Kernel, numba.njit(cache=True, nogil=True, **_OPTIONS)(kernel))
     except RuntimeError:

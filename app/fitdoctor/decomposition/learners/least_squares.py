@@ -7,10 +7,10 @@ import numpy as np
 from scipy.linalg import lapack
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
-from fitdoctor.decomposition.families import BATCH_NUMBERS, solves_in_lanes
 from fitdoctor.decomposition.learners.base import Fitted, Learner
 from fitdoctor.decomposition.learners.compiling import compiled, inlined
-from fitdoctor.decomposition.learners.losses import decide, outputs_for
+from fitdoctor.decomposition.learners.losses import decide
+from fitdoctor.decomposition.methods import BATCH_NUMBERS, outputs_for, solves_in_lanes
 from fitdoctor.decomposition.moments import Moments
 
 # Normal equations lose as many digits as their condition number has. Past this, a trial is fitted the stable way.

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
-from fitdoctor.decomposition.families import starts_from_all_rows
 from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup
 from fitdoctor.decomposition.learners.compiling import Singles, compiled
 from fitdoctor.decomposition.learners.lbfgs import Stopping, minimize
-from fitdoctor.decomposition.learners.losses import decide, outputs_for, to_slopes
+from fitdoctor.decomposition.learners.losses import decide, to_slopes
+from fitdoctor.decomposition.methods import BATCH_NUMBERS, outputs_for, starts_from_all_rows
 
 # Along the axes a gradient is in standard errors, so a fit ends this share of one from the optimum. scikit-learn's
 # default of 100 iterations would stop a large C short, which then acts as a smaller one.
@@ -77,13 +77,14 @@ class Logistic(Learner):
 
     def _from_all_rows(self, values: Integers, y: Floats) -> Frame:
         origins = self._fit(self._from_zero(values), y, np.ones((1, len(y))))
-        curvatures = np.array([self._curvature(origin) for origin in origins])
+        parts = np.array_split(self._design, 1 + len(y) * origins.shape[2] // (4 * BATCH_NUMBERS), axis=1)
+        curvatures = np.array([sum(self._curvature(origin, part) for part in parts) for origin in origins])
         curvatures += np.eye(origins.shape[2]) * (self._penalties[values] + _LEAST_CURVATURE * len(y))
         return Frame(values, origins, np.linalg.inv(np.linalg.cholesky(curvatures)))
 
-    def _curvature(self, coefficients: Floats) -> Floats:
-        """The Hessian of the loss over all rows."""
-        design, terms = self._design.astype(float), len(self._design)
+    def _curvature(self, coefficients: Floats, rows: Singles) -> Floats:
+        """The Hessian of the loss over these rows of the design."""
+        design, terms = rows.astype(float), len(rows)
         scores = coefficients.reshape(self._outputs, terms) @ design
         total = np.logaddexp.reduce(scores, initial=0 if self._outputs == 1 else -np.inf)
         chances = np.exp(scores - total)

@@ -10,10 +10,6 @@ from fitdoctor.decomposition.learners.compiling import Singles, compiled, inline
 from fitdoctor.decomposition.learners.elementary import ONE, TWO, ZERO, exp, log, log1p
 
 
-def outputs_for(classes: int) -> int:
-    return classes if classes > 2 else 1
-
-
 @compiled
 def decide(scores: Floats, y: Floats, counts: Floats) -> Floats:
     """From scores as (trials, values, outputs, points) to labels, of those that each trial drew."""

@@ -3,12 +3,12 @@
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Flags, Floats, Integers, Seeds
-from fitdoctor.decomposition.families import neighbor_depth
 from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup
 from fitdoctor.decomposition.learners.chance import STEP, below, mix
 from fitdoctor.decomposition.learners.compiling import compiled, inlined
 from fitdoctor.decomposition.learners.elementary import highest
 from fitdoctor.decomposition.learners.search import nearest_rows
+from fitdoctor.decomposition.methods import neighbor_depth
 
 # Squared distances that agree this closely differ only by rounding.
 _TIED = 2e-9

@@ -8,12 +8,12 @@ import math
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
-from fitdoctor.decomposition.families import BATCH_NUMBERS, NETWORK_PASSES, ROWS_FOR_ADAM
 from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup
 from fitdoctor.decomposition.learners.compiling import Singles, compiled, inlined
 from fitdoctor.decomposition.learners.elementary import ONE, ZERO
 from fitdoctor.decomposition.learners.lbfgs import Stopping, minimize
-from fitdoctor.decomposition.learners.losses import decide, outputs_for, to_slopes
+from fitdoctor.decomposition.learners.losses import decide, to_slopes
+from fitdoctor.decomposition.methods import BATCH_NUMBERS, NETWORK_PASSES, ROWS_FOR_ADAM, outputs_for
 from fitdoctor.schemas.errors import InputError
 
 # scikit-learn's defaults.

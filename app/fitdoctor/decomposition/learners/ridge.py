@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg.lapack import dgejsv
 
-from fitdoctor.decomposition.arrays import Floats
+from fitdoctor.decomposition.arrays import Floats, Seeds
 from fitdoctor.decomposition.learners.base import Fitted, Setup
 from fitdoctor.decomposition.learners.least_squares import LeastSquares
 
@@ -31,6 +31,15 @@ class Ridge(LeastSquares):
             fitted.predictions[trial] = level + along @ right @ (self.at - centre).T
             fitted.deficient[:] += (alphas == 0) & (len(singular) < self._rank)
         return fitted
+
+    @classmethod
+    def predict_fresh(cls, setup: Setup, x: Floats, y: Floats, at: Floats, seeds: Seeds) -> Fitted:
+        """One feature has a closed form."""
+        centre, level = x.mean(axis=1, keepdims=True), y.mean(axis=1, keepdims=True)
+        spreads = np.vecdot(x - centre, x - centre)[:, None] + setup.values
+        slopes = np.vecdot(x - centre, y - level)[:, None] / np.where(spreads > 0, spreads, np.inf)
+        predictions = level[:, None] + slopes[:, :, None] * (at - centre)[:, None]
+        return Fitted(predictions, (spreads == 0).sum(axis=0, dtype=float))
 
 
 def _decompose(centred: Floats, largest: Floats) -> tuple[Floats, Floats, Floats]:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers
-from fitdoctor.decomposition.families import TREE_SEARCH_FEATURES
 from fitdoctor.decomposition.learners.compiling import compiled, inlined
+from fitdoctor.decomposition.methods import TREE_SEARCH_FEATURES
 
 # The distances of this many points and rows stay in the processor's cache.
 _POINTS, _ROWS = 128, 384

@@ -12,10 +12,10 @@ from itertools import combinations
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Seeds
-from fitdoctor.decomposition.families import KERNEL_ROWS
 from fitdoctor.decomposition.learners.base import Fitted, Learner
 from fitdoctor.decomposition.learners.compiling import Singles, compiled, inlined
 from fitdoctor.decomposition.learners.elementary import TWO, ZERO, exp
+from fitdoctor.decomposition.methods import KERNEL_ROWS, MOST_SVM_STEPS
 from fitdoctor.schemas.errors import InputError
 
 # scikit-learn's defaults.
@@ -25,9 +25,9 @@ _LEAST_CURVATURE = np.float32(1e-12)
 # A β that misses its bound by rounding alone would count as free, and pin the intercept.
 _ROUNDING = 1 + 1e-10
 # More rows than one kernel matrix holds are solved this many at a time, until their gap has shrunk to this share.
-_WORKING_ROWS, _WORKING_GAP = 512, 0.1
-_BLOCK_NUMBERS = 2**16
-_MOST_STEPS = 100_000_000
+_WORKING_ROWS, _WORKING_GAP = KERNEL_ROWS // 2, 0.1
+# A block of the kernel with these sides stays in the processor's cache.
+_POINTS, _ROWS = 128, 512
 # A float's bits sort as an integer does. With the row in the lowest of them, one vectorized maximum finds the best.
 _ROW_BITS = KERNEL_ROWS - 1
 
@@ -68,7 +68,7 @@ class SupportVectors(Learner):
             # The rows are β, its two bounds, and the residuals y - Kβ.
             state = np.array([betas[value], c * low, c * high, y])
             steps = _solve_in_parts(x, state, tube) if matrix is None else _solve(matrix, state, tube, _TOLERANCE)
-            if steps >= _MOST_STEPS:
+            if steps >= MOST_SVM_STEPS:
                 raise InputError(f"model.values: the SVM does not converge at C = {c:g}. Ask for a smaller C.")
             betas[value], intercepts[value] = state[0], _intercept(state, tube)
         support = betas.any(axis=0)
@@ -93,7 +93,7 @@ def _partner(lifted: Floats) -> Floats:
 
 def _kernel(first: Floats, second: Floats) -> Singles:
     matrix, partner = np.empty((len(first), len(second)), np.float32), _partner(second).T
-    step = max(_BLOCK_NUMBERS // len(second), 1)
+    step = max(_POINTS * _ROWS // len(second), _POINTS // 4)
     for start in range(0, len(first), step):
         _exponentiate((first[start : start + step] @ partner).ravel(), matrix[start : start + step].ravel())
     return matrix
@@ -102,18 +102,17 @@ def _kernel(first: Floats, second: Floats) -> Singles:
 def _weighted_kernel(betas: Floats, x: Floats, at: Floats) -> Floats:
     """`betas` times the kernel matrix of x and `at`, which is never held whole."""
     sums, partner = np.zeros((len(betas), len(at))), _partner(x)
-    side = max(_BLOCK_NUMBERS // max(min(len(x), _WORKING_ROWS), 1), 1)
-    for rows in (slice(start, start + _WORKING_ROWS) for start in range(0, len(x), _WORKING_ROWS)):
+    for rows in (slice(start, start + _ROWS) for start in range(0, len(x), _ROWS)):
         own = np.ascontiguousarray(betas[:, rows])
-        for start in range(0, len(at), side):
-            _add_weighted(at[start : start + side] @ partner[rows].T, own, sums, start)
+        for start in range(0, len(at), _POINTS):
+            _add_weighted(at[start : start + _POINTS] @ partner[rows].T, own, sums, start)
     return sums
 
 
 def _solve_in_parts(x: Floats, state: Floats, tube: float) -> int:
     """Solves the rows that most need it, together with those that moved last, and then updates the rest."""
     steps, kept = 0, np.empty(0, np.int64)
-    while steps < _MOST_STEPS:
+    while steps < MOST_SVM_STEPS:
         rising, falling = _pulls(state, tube)
         if (gap := rising.max() - falling.min()) < _TOLERANCE:
             break
@@ -191,7 +190,7 @@ def _descend(matrix: Singles, state: Floats, tube: float, tolerance: float, ups:
         ups[row], downs[row] = _offsets(state, row, tube)
         if residuals[row] + ups[row] > residuals[first] + ups[first]:
             first = row
-    for steps in range(_MOST_STEPS):
+    for steps in range(MOST_SVM_STEPS):
         top = residuals[first] + ups[first]
         second, gap = _best_partner(matrix[first], residuals, downs, top)
         if gap < tolerance:
@@ -206,7 +205,7 @@ def _descend(matrix: Singles, state: Floats, tube: float, tolerance: float, ups:
         ups[first], downs[first] = _offsets(state, first, tube)
         ups[second], downs[second] = _offsets(state, second, tube)
         first = _update(matrix[first], matrix[second], step, residuals, ups, top - gap)
-    return _MOST_STEPS
+    return MOST_SVM_STEPS
 
 
 @inlined

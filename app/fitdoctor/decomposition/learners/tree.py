@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
-from fitdoctor.decomposition.families import BOOSTED_DEPTH, FOREST_TREES
 from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup
 from fitdoctor.decomposition.learners.cart import Grower, Rules, count_classes, grow
 from fitdoctor.decomposition.learners.chance import draw_with_replacement
 from fitdoctor.decomposition.learners.compiling import compiled, inlined
 from fitdoctor.decomposition.learners.elementary import highest
+from fitdoctor.decomposition.methods import BOOSTED_DEPTH, FOREST_TREES
 
 _LEARNING_RATE = 0.1
 # As in scikit-learn: a leaf whose probabilities are this sure takes no step.

@@ -1,0 +1,36 @@
+"""Settings of the learners that their costs hang on too. Planning reads them without loading any kernel."""
+
+import math
+
+# scikit-learn's defaults.
+FOREST_TREES, BOOSTED_DEPTH, NETWORK_PASSES = 100, 3, 200
+# Below this, Adam's 200 epochs are too few steps to fit anything, and scikit-learn advises L-BFGS.
+ROWS_FOR_ADAM = 2_000
+# The most rows whose kernel matrix is held whole. A power of two.
+KERNEL_ROWS = 4_096
+# An SVM that has not converged by now is given up.
+MOST_SVM_STEPS = 100_000_000
+# With more, a k-d tree visits so many rows that measuring every distance is quicker.
+TREE_SEARCH_FEATURES = 5
+# What is worked on at once then stays in the processor's cache.
+BATCH_NUMBERS = 2**18
+
+
+def neighbor_depth(k: int, rows: int) -> int:
+    """How many of the nearest rows hold k draws of a bootstrap, in all but one trial in 1e20."""
+    return min(rows, int(2 * k + 10 * math.sqrt(k) + 40))
+
+
+def solves_in_lanes(rows: int, terms: float) -> bool:
+    """Whether least squares does better on all trials side by side than with LAPACK on one after another."""
+    return terms <= 40 and rows * terms**2 <= 2**23
+
+
+def starts_from_all_rows(rows: int, parameters: int) -> bool:
+    """Whether the curvature of a logistic fit on all rows is like a resample's, and cheap enough to factor."""
+    return parameters <= min(rows / 4, 1_000)
+
+
+def outputs_for(classes: int) -> int:
+    """Two classes share one score, and a numeric target has one."""
+    return classes if classes > 2 else 1
