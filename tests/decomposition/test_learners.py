@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.polynomial import Chebyshev
 from scipy.optimize import rosen, rosen_der
-from sklearn import ensemble, linear_model, neighbors, neural_network, pipeline, preprocessing, svm, tree
+from sklearn import compose, ensemble, linear_model, neighbors, neural_network, pipeline, preprocessing, svm, tree
 
 from fitdoctor.decomposition.learners import LEARNERS, elementary
 from fitdoctor.decomposition.learners import svm as support_vectors
@@ -44,8 +44,12 @@ PEERS = [
     ("ridge", [1e-9, 0.1, 10], (15, 40), lambda alpha: linear_model.Ridge(alpha, solver="svd")),
     ("ridge", [0], (12, 10), lambda _: linear_model.LinearRegression()),
     ("ridge", [0.1, 100], (120, 4, 4), linear_model.RidgeClassifier),
+    ("ridge", [0.1, 100], (120, 4, 2), linear_model.RidgeClassifier),
+    ("ridge", [0, 1, 100], (200, 60), linear_model.Ridge),
+    ("ridge", [1e-9, 10], (70, 60, 3), lambda alpha: linear_model.RidgeClassifier(alpha, solver="svd")),
     ("nearest_neighbors", [1, 2, 7, 80], (80, 3), neighbors.KNeighborsRegressor),
     ("nearest_neighbors", [1, 5], (600, 20), neighbors.KNeighborsRegressor),
+    ("nearest_neighbors", [1, 30], (30, 8), neighbors.KNeighborsRegressor),
     ("nearest_neighbors", [1, 4, 9], (150, 2, 5), neighbors.KNeighborsClassifier),
     ("decision_tree", [1, 3, 8, 50], (150, 1), lambda depth: tree.DecisionTreeRegressor(max_depth=depth)),
     ("decision_tree", [1, 2], (400, 5), lambda depth: tree.DecisionTreeRegressor(max_depth=depth)),
@@ -80,6 +84,30 @@ def test_where_ties_leave_a_choice_the_mean_and_spread_agree(family, value, peer
     expected = np.array([peer(seed).fit(x[rows], y[rows]).predict(at) for seed, rows in enumerate(shuffled)])
     np.testing.assert_allclose(result.predictions[:, 0].mean(axis=0), expected.mean(axis=0), atol=0.07)
     assert result.predictions[:, 0].var(axis=0).mean() == pytest.approx(expected.var(axis=0).mean(), rel=0.08)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 5])
+def test_neighbours_of_many_trials_at_once_are_those_of_each_alone(classes):
+    x, y, at = table(90, 2, classes)
+    # Some points then meet a tie, and some do not.
+    x[:4] = x[4:8]
+    learner = LEARNERS["nearest_neighbors"](Setup(np.array([1.0, 2, 9]), classes, False), x, at)
+    counts, seeds = bootstrap_counts(trial_seeds(0, 0, 37), len(x))
+    alone = [learner.predict(y[None], counts[[trial]], seeds[[trial]]).predictions[0] for trial in range(37)]
+    np.testing.assert_allclose(learner.predict(y[None], counts, seeds).predictions, alone)
+
+
+@pytest.mark.parametrize(
+    ("rows", "values", "trials"), [(200, [1, 4], 40), (200, [1, 4], 3), (14, [1, 7], 40), (8, [9], 5)]
+)
+def test_moments_from_coefficients_are_those_of_the_predictions(rows, values, trials):
+    x, y, at = table(rows, 1)
+    learner = LEARNERS["polynomial"](Setup(np.array(values, float), 0, False), x, at)
+    drawn = y[None] + 1e6, *bootstrap_counts(trial_seeds(0, 0, trials), rows)
+    (moments, deficient), result = learner.summarize(*drawn), learner.predict(*drawn)
+    assert (moments.trials, list(deficient)) == (trials, list(result.deficient))
+    np.testing.assert_allclose(moments.mean, result.predictions.mean(axis=0), rtol=1e-10)
+    np.testing.assert_allclose(moments.squares, trials * result.predictions.var(axis=0), rtol=1e-6)
 
 
 def one_hot(x):
@@ -166,6 +194,21 @@ def test_support_vectors_agree_to_the_solvers_tolerance(rows, features, in_parts
     result, resamples = fitted("svm", values, x, y, at)
     expected = [[svm.SVR(C=c, tol=1e-6).fit(x[rows], y[rows]).predict(at) for c in values] for rows in resamples]
     np.testing.assert_allclose(result.predictions, expected, atol=0.01)
+
+
+def test_standardized_targets_are_scaled_by_each_resample():
+    x, y, at = table(80, 2)
+    result, resamples = fitted("svm", [3], x, 1e6 * y, at, standardize=True)
+    peer = compose.TransformedTargetRegressor(svm.SVR(C=3), transformer=preprocessing.StandardScaler())
+    expected = [[peer.fit(x[rows], y[rows]).predict(at)] for rows in resamples]
+    np.testing.assert_allclose(result.predictions / 1e6, expected, atol=0.01)
+
+
+def test_support_vectors_that_never_converge_are_the_inputs_fault(monkeypatch):
+    monkeypatch.setattr(support_vectors, "MOST_SVM_STEPS", 3)
+    x, y, at = table(80, 2)
+    with pytest.raises(InputError, match="smaller C"):
+        fitted("svm", [100], x, y, at)
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -263,7 +306,7 @@ def test_a_term_that_changes_no_prediction_is_no_deficiency():
     assert not result.deficient.any()
 
 
-@pytest.mark.parametrize("family", ["polynomial", "ridge", "nearest_neighbors", "decision_tree"])
+@pytest.mark.parametrize("family", ["polynomial", "ridge", "nearest_neighbors", "decision_tree", "svm"])
 def test_fresh_inputs_give_what_each_trial_gives_alone(family):
     x, y, at = np.random.default_rng(0).normal(size=(3, 5, 20))
     setup, seeds = Setup(np.array([1.0, 4.0]), 0, False), trial_seeds(0, 0, 5)

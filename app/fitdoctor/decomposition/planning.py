@@ -19,6 +19,8 @@ from fitdoctor.schemas.numerals import number
 SCORED_TRAINING_ROWS = 200
 # What it costs to hand out one piece. Work w cut into p pieces waits about w / p + p times this, least at its root.
 _PIECE_SECONDS = 0.03
+# By here the Python around a batch no longer counts.
+_LARGEST_BATCH = 512
 # Drawing one row, and adding one prediction or one vote to the tally.
 _ROW_NANOSECONDS, _PREDICTION_NANOSECONDS, _VOTE_NANOSECONDS = 2, 1.5, 4
 # The Python around a batch, and merging its tally for each prediction.
@@ -76,7 +78,7 @@ def _size_up(source: Function | Dataset, knob: Knob, values: list[float], groups
     cost, predictions = knob.cost(shape), len(values) * shape.points
     _check_memory(shape, cost, folds)
     made = 0 if cost.can_skip_predictions and isinstance(source, Dataset) else predictions
-    batch = max(int(BATCH_NUMBERS / (shape.rows + folds * made + cost.numbers_per_trial)), 1)
+    batch = max(min(int(BATCH_NUMBERS / (shape.rows + folds * made + cost.numbers_per_trial)), _LARGEST_BATCH), 1)
 
     drawing = shape.rows * _ROW_NANOSECONDS * (3 + source.truth.size if isinstance(source, Function) else 1)
     tallying = made * (_VOTE_NANOSECONDS if source.classes else _PREDICTION_NANOSECONDS)

@@ -12,7 +12,7 @@ from fitdoctor.decomposition.arrays import Tally, join
 from fitdoctor.decomposition.families import KNOBS
 from fitdoctor.decomposition.groups import cut
 from fitdoctor.decomposition.learners.compiling import only_cached
-from fitdoctor.decomposition.methods import ROWS_FOR_ADAM
+from fitdoctor.decomposition.methods import ROWS_FOR_ADAM, TREE_SEARCH_FEATURES
 from fitdoctor.decomposition.planning import Plan, plan
 from fitdoctor.decomposition.result import conclude
 from fitdoctor.decomposition.samplers import BootstrapSampler, FunctionSampler, Outcome
@@ -74,12 +74,15 @@ def _rehearse(request: DecompositionRequest) -> None:
 def _samples() -> Iterator[DecompositionRequest]:
     """Between them, these small jobs call every kernel."""
 
-    def request(family: str, source: dict[str, Any], loss: str = "squared") -> DecompositionRequest:
+    def request(family: str, source: dict[str, Any], loss: str = "squared", trials: int = 2) -> DecompositionRequest:
         model = {"family": family, "values": [1]}
-        return DecompositionRequest.model_validate({"source": source, "model": model, "loss": loss, "trials": 2})
+        return DecompositionRequest.model_validate({"source": source, "model": model, "loss": loss, "trials": trials})
 
-    table = {"kind": "dataset", "x": list(range(8)), "y": [0, 1] * 4}
+    x = np.random.default_rng(0).normal(size=(12, TREE_SEARCH_FEATURES + 1))
+    table = {"kind": "dataset", "x": x, "y": [0, 1] * 6}
     yield from (request(family, table, "zero_one") for family in KNOBS)
+    # Enough trials that a batch walks them together.
+    yield request("nearest_neighbors", table, trials=1_000)
     function = {"kind": "function", "expression": "0", "noise_sd": 0, "x_test": [0]}
     yield request("nearest_neighbors", {**function, "n_train": 8})
     yield request("mlp", {**function, "n_train": ROWS_FOR_ADAM})

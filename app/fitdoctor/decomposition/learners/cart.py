@@ -219,7 +219,11 @@ def _best_split(
         gain, place = _scan(grower, rules, listed, column, y, node.weight, size, bar)
         if place >= 0:
             following = column[listed[place + 1]] if place + 1 < len(listed) else grower.lowest[feature]
-            bar, best, threshold = gain * (1 + 2 * _TIED), np.int64(feature), column[listed[place]] / 2 + following / 2
+            bar, best, threshold = (
+                gain * (1 + 2 * _TIED),
+                int(np.int64(feature)),
+                column[listed[place]] / 2 + following / 2,
+            )
             if len(rows) == 2:
                 break
     return best, threshold

@@ -1,7 +1,4 @@
-"""How kernels are compiled.
-
-numba compiles a kernel when it is first called, and keeps it on disk.
-"""
+"""How kernels are compiled. numba does so when one is first called, and keeps it on disk."""
 
 import zlib
 from collections.abc import Callable, Iterator
@@ -19,7 +16,7 @@ Singles = NDArray[np.float32]
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 # Sums may be reordered, which lets them use vector instructions. NaN and infinity keep their meaning.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 # numba notices a change only to a kernel's own file, and not to the functions and constants that it takes from others.
 _SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(__file__).parents[1] / "methods.py"]
 _EDITION = zlib.crc32(b"".join(source.read_bytes() for source in _SOURCES))
@@ -36,7 +33,7 @@ def compiled(kernel: Kernel) -> Kernel:
 
 def inlined(function: Kernel) -> Kernel:
     """For a function that only kernels call. It cannot make arrays, and so is spared counting references to them."""
-    return cast(Kernel, register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function))
+    return register_jitable(_nrt=False, forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
 
 
 class _NotCachedError(Exception):

@@ -58,10 +58,10 @@ class LeastSquares(Learner):
         """Predictions are linear in the coefficients, so their mean and spread follow without making them."""
         coefficients, failed = self._solve(y, counts)
         parts, deficient = [], np.zeros(len(self.setup.values))
-        if len(solved := np.delete(coefficients[:, :, 0], failed, axis=0) if failed.size else coefficients[:, :, 0]):
-            parts.append(self._moments(solved))
+        if len(failed) < len(counts):
+            parts.append(self._moments(np.delete(coefficients[:, :, 0], failed, axis=0)))
         for _, fitted in self._refits(y, counts, failed):
-            parts[:1] = [sum(parts, start=Moments.of(fitted.predictions))]
+            parts = [sum(parts, start=Moments.of(fitted.predictions))]
             deficient += fitted.deficient
         return parts[0], np.maximum(deficient, len(counts) * self.always_deficient())
 
@@ -93,7 +93,7 @@ class LeastSquares(Learner):
         sides = self._right_sides(y - level, counts)
         coefficients = np.zeros((len(counts), len(self._used), *sides.shape[:2]))
         if self._products is None:
-            is_solved = [self._solve_one(*trial) for trial in zip(counts, sides.T, coefficients, strict=True)]
+            is_solved = np.array([self._solve_one(*trial) for trial in zip(counts, sides.T, coefficients, strict=True)])
         else:
             is_solved = _solve_in_lanes(self._products @ counts.T, sides, self._used, self._penalties, coefficients)
         coefficients[:, :, 0, 0] += level
@@ -105,10 +105,9 @@ class LeastSquares(Learner):
         if classes > 2:
             members = [np.flatnonzero(y[0] == label) for label in range(classes)]
             sums = np.array([self._basis[own].T @ counts[:, own].T for own in members]) / rows
-            sides: Floats = 2 * sums - sums.sum(axis=0)
-            return sides
+            return np.asarray(2 * sums - sums.sum(axis=0))
         targets = (2 * y - 1 if classes else y) / rows
-        sides = (self._basis.T * targets) @ counts.T if len(y) == 1 else self._basis.T @ (counts * targets).T
+        sides: Floats = (self._basis.T * targets) @ counts.T if len(y) == 1 else self._basis.T @ (counts * targets).T
         return sides[None]
 
     def _solve_one(self, drawn: Floats, sides: Floats, coefficients: Floats) -> bool:
@@ -121,6 +120,7 @@ class LeastSquares(Learner):
             system = gram[:used, :used].copy(order="F")
             system.flat[:: used + 1] += penalties[:used]
             factor, is_singular = lapack.dpotrf(system, lower=True, clean=False, overwrite_a=True)
+            # A penalty bounds the condition, and saves estimating it.
             is_held = used == 1 or penalties[1:used].min() * _WORST_CONDITION > used
             if is_singular or (not is_held and lapack.dpocon(factor, 1, uplo="L")[0] * _WORST_CONDITION < 1):
                 return False

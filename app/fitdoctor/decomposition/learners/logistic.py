@@ -14,6 +14,7 @@ from fitdoctor.decomposition.learners.compiling import Singles, compiled
 from fitdoctor.decomposition.learners.lbfgs import Stopping, minimize
 from fitdoctor.decomposition.learners.losses import decide, to_slopes
 from fitdoctor.decomposition.methods import BATCH_NUMBERS, outputs_for, starts_from_all_rows
+from fitdoctor.schemas.experiment import MAX_DATUM
 
 # Along the axes a gradient is in standard errors, so a fit ends this share of one from the optimum. scikit-learn's
 # default of 100 iterations would stop a large C short, which then acts as a smaller one.
@@ -44,7 +45,7 @@ class Logistic(Learner):
     def __init__(self, setup: Setup, x: Floats, at: Floats) -> None:
         super().__init__(setup, x, at)
         # Scaling the features and their penalties alike changes no fit, and lets single precision do.
-        centre, spread = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
+        centre, spread = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 1 / MAX_DATUM, x.std(axis=0), np.inf)
         self._design, self._design_at = (
             np.vstack([((each - centre) / spread).T, np.ones(len(each))], dtype=np.float32) for each in (x, at)
         )

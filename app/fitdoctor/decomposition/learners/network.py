@@ -161,7 +161,7 @@ def _backpropagate(
     _backward(hidden, outer, room[:outputs], outer_slopes, room[outputs])
     np.dot(hidden, x, inner_slopes)
     total = _sum(weights)
-    return (loss + _penalize(inner, inner_slopes, total) + _penalize(outer, outer_slopes, total)) / total
+    return (loss + _penalize(inner, inner_slopes, total) + _penalize(outer, outer_slopes, total)) / float(total)
 
 
 @inlined

@@ -57,7 +57,8 @@ class SupportVectors(Learner):
             wins = self._scores(x[rows], at, signs, np.minimum(bounds, 0), np.maximum(bounds, 0), 0.0) > 0
             votes[first] += wins
             votes[second] += ~wins
-        return labels[votes.argmax(axis=0)]
+        winners: Integers = votes.argmax(axis=0)
+        return labels[winners]
 
     def _scores(self, x: Floats, at: Floats, y: Floats, low: Floats, high: Floats, tube: float) -> Floats:
         """(values, points). The bounds are those of C = 1."""
@@ -67,7 +68,10 @@ class SupportVectors(Learner):
         for value, c in enumerate(values):
             # The rows are β, its two bounds, and the residuals y - Kβ.
             state = np.array([betas[value], c * low, c * high, y])
-            steps = _solve_in_parts(x, state, tube) if matrix is None else _solve(matrix, state, tube, _TOLERANCE)
+            if matrix is None:
+                steps = _solve_in_parts(x, state, tube)
+            else:
+                steps = _solve(matrix, state, tube, _TOLERANCE, MOST_SVM_STEPS)
             if steps >= MOST_SVM_STEPS:
                 raise InputError(f"model.values: the SVM does not converge at C = {c:g}. Ask for a smaller C.")
             betas[value], intercepts[value] = state[0], _intercept(state, tube)
@@ -120,7 +124,9 @@ def _solve_in_parts(x: Floats, state: Floats, tube: float) -> int:
         fresh = np.union1d(np.argpartition(-rising, each)[:each], np.argpartition(falling, each)[:each])
         rows = np.union1d(kept, fresh)
         part = np.ascontiguousarray(state[:, rows])
-        steps += _solve(_kernel(x[rows], x[rows]), part, tube, max(_WORKING_GAP * gap, _TOLERANCE / 2))
+        steps += _solve(
+            _kernel(x[rows], x[rows]), part, tube, max(_WORKING_GAP * gap, _TOLERANCE / 2), MOST_SVM_STEPS - steps
+        )
         change = part[0] - state[0, rows]
         state[0, rows], moved = part[0], np.flatnonzero(change)
         state[3] -= _weighted_kernel(change[None, moved], x[rows[moved]], x)[0]
@@ -132,7 +138,7 @@ def _solve_in_parts(x: Floats, state: Floats, tube: float) -> int:
 @compiled
 def _exponentiate(exponents: Floats, kernel: Singles) -> None:
     for index in range(len(kernel)):
-        kernel[index] = _similarity(exponents[index])
+        kernel[index] = exp(np.float32(exponents[index]))
 
 
 @compiled
@@ -140,17 +146,12 @@ def _add_weighted(exponents: Floats, betas: Floats, sums: Floats, start: int) ->
     kernel = np.empty(exponents.shape[1], np.float32)
     for point in range(len(exponents)):
         for row in range(len(kernel)):
-            kernel[row] = _similarity(exponents[point, row])
+            kernel[row] = exp(np.float32(exponents[point, row]))
         for value in range(len(betas)):
             total = 0.0
             for row in range(len(kernel)):
                 total += betas[value, row] * kernel[row]
             sums[value, start + point] += total
-
-
-@inlined
-def _similarity(exponent: float) -> np.float32:
-    return exp(np.float32(exponent))
 
 
 @inlined
@@ -178,19 +179,21 @@ def _intercept(state: Floats, tube: float) -> float:
 
 
 @compiled
-def _solve(matrix: Singles, state: Floats, tube: float, tolerance: float) -> int:
+def _solve(matrix: Singles, state: Floats, tube: float, tolerance: float, most_steps: int) -> int:
     """Changes β and the residuals in place, and returns the number of steps."""
-    return _descend(matrix, state, tube, tolerance, np.empty(len(matrix)), np.empty(len(matrix)))
+    return _descend(matrix, state, tube, tolerance, most_steps, np.empty(len(matrix)), np.empty(len(matrix)))
 
 
 @inlined
-def _descend(matrix: Singles, state: Floats, tube: float, tolerance: float, ups: Floats, downs: Floats) -> int:
+def _descend(
+    matrix: Singles, state: Floats, tube: float, tolerance: float, most_steps: int, ups: Floats, downs: Floats
+) -> int:
     betas, residuals, first = state[0], state[3], 0
     for row in range(len(betas)):
         ups[row], downs[row] = _offsets(state, row, tube)
         if residuals[row] + ups[row] > residuals[first] + ups[first]:
             first = row
-    for steps in range(MOST_SVM_STEPS):
+    for steps in range(most_steps):
         top = residuals[first] + ups[first]
         second, gap = _best_partner(matrix[first], residuals, downs, top)
         if gap < tolerance:
@@ -205,7 +208,7 @@ def _descend(matrix: Singles, state: Floats, tube: float, tolerance: float, ups:
         ups[first], downs[first] = _offsets(state, first, tube)
         ups[second], downs[second] = _offsets(state, second, tube)
         first = _update(matrix[first], matrix[second], step, residuals, ups, top - gap)
-    return MOST_SVM_STEPS
+    return most_steps
 
 
 @inlined
