@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from fitdoctor.decomposition.arrays import Floats, Seeds
+from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
 from fitdoctor.decomposition.learners.base import Fitted, Learner
 from fitdoctor.decomposition.learners.compiling import Singles, compiled, inlined
 from fitdoctor.decomposition.learners.elementary import TWO, ZERO, exp
