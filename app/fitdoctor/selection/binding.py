@@ -117,7 +117,10 @@ def _in_unit(given: Any, scored: Scored) -> float | None:
         if not (metric.counts_answers if side else metric.is_rate or metric.name in _SHARES):
             return None
         return factor * (share if not side or (side == "right") == metric.higher_is_better else 1 - share)
-    value = float(np.nanmean(np.array(given, float)))
+    folds = np.array(given, float, ndmin=1)
+    if not np.isfinite(folds).any():
+        return None
+    value = float(folds[np.isfinite(folds)].mean())
     if not metric.is_rate:
         is_past_perfect = metric.perfect is not None and value != metric.perfect and scored.meets(value, metric.perfect)
         return None if is_past_perfect and metric.name != "loss" else value
