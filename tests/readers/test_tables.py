@@ -150,6 +150,14 @@ def test_a_large_table_reads_as_a_small_one_does(separator, ending):
     assert math.isnan(fast.validation[-1])
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("last", ["1,2", ",", "1"])
+def test_a_large_table_without_blanks_however_it_ends(ending, last):
+    text = ending.join(["step,loss,val_loss", *(f"{n},{1 / n},{2 / n}" for n in range(1, 4000)), f"4000,{last}"])
+    fast, careful = (read((start + text).encode()).observation for start in ("", "A title" + ending))
+    assert (fast.model_dump_json(), fast.validation[2]) == (careful.model_dump_json(), 2 / 3)
+
+
 def test_a_large_table_with_text_further_down_is_still_read():
     assert read(long_table(8000) + "Total,1,,2\n").observation.steps[-1] == 7999
 
@@ -161,6 +169,7 @@ def test_too_many_evaluations_are_refused_before_they_are_read(header, line):
         read(header + line * MAX_HISTORY_POINTS + b'1,"2,3,4')
 
 
+@pytest.mark.slow
 def test_gzip_is_refused_past_the_limit_and_within_itself():
     with pytest.raises(InputError, match="unpacks to"):
         read(gzip.compress(bytes(MAX_UNPACKED_BYTES + 1), compresslevel=1))

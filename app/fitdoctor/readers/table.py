@@ -92,6 +92,8 @@ class Column:
         """The numbers in these rows; NaN where there is none."""
         if not len(self):
             return np.full(len(rows), np.nan)
+        if self.rows[-1] == len(self) - 1 and rows.max(initial=0) < len(self):
+            return self.numbers[rows]
         places = np.searchsorted(self.rows, rows).clip(max=len(self) - 1)
         return np.where(self.rows[places] == rows, self.numbers[places], np.nan)
 

@@ -237,6 +237,8 @@ def _assign(series: Series, validation: Series, in_epochs: bool) -> Rows:
 
 def _averages(series: Series, targets: Rows, length: int) -> Points:
     """The mean of what leads up to each point. A failure counts only if nothing came after it."""
+    if np.array_equal(targets, np.arange(length)):
+        return np.ma.MaskedArray(series.values)
     values, targets = series.values[targets != _NOWHERE], targets[targets != _NOWHERE]
     finite = np.isfinite(values)
     means = np.bincount(targets[finite], values[finite], length) / np.bincount(targets[finite], minlength=length)

@@ -32,7 +32,7 @@ def read(file: File) -> list[Table]:
 
 
 def _read_large(file: File, head: list[str], separator: str) -> Table | None:
-    """What a program wrote, with a header and then only numbers and blanks, is read ten times as fast by numpy."""
+    """What a program wrote, with a header and then only numbers and blanks, is read several times as fast by numpy."""
     try:
         start = read_grid(_rows(head, separator), file.expects, separator)
     except InputError:
@@ -41,11 +41,8 @@ def _read_large(file: File, head: list[str], separator: str) -> Table | None:
     is_plain = start.length == len(head) - 1 and not start.repairs and all(column.texts is None for column in start)
     if not is_plain or separator == " " or not file.head.startswith(head[0].encode()):
         return None
-    mark, blank = separator.encode(), repr(_BLANK).encode()
-    body = file.data.replace(b"\r", b"")
-    # Neighbouring blanks share a separator, so one pass fills only every other.
-    for before, after in ((mark, mark), (mark, mark), (b"\n", mark), (mark, b"\n")):
-        body = body.replace(before + after, before + blank + after)
+    has_blanks = any(len(column) < start.length for column in start)
+    body = _fill_blanks(file.data, separator.encode()) if has_blanks else file.data
     try:
         numbers = np.loadtxt(io.BytesIO(body), delimiter=separator, skiprows=1, comments=None, quotechar='"', ndmin=2)
     except ValueError:
@@ -56,6 +53,14 @@ def _read_large(file: File, head: list[str], separator: str) -> Table | None:
     for column, values, filled in zip(start, numbers.T, is_logged.T, strict=True):
         column.rows, column.numbers = np.flatnonzero(filled), values[filled]
     return start
+
+
+def _fill_blanks(data: bytes, separator: bytes) -> bytes:
+    data = data.replace(b"\r", b"")
+    # Neighbouring blanks share a separator, so one pass fills only every other.
+    for before, after in ((separator, separator), (separator, separator), (b"\n", separator), (separator, b"\n")):
+        data = data.replace(before + after, before + repr(_BLANK).encode() + after)
+    return data
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
