@@ -25,6 +25,7 @@ from fitdoctor.api.logs import configure_logging
 from fitdoctor.api.metrics import Metrics
 from fitdoctor.api.middleware import middleware
 from fitdoctor.api.pool import Pool
+from fitdoctor.api.routing import operation_id
 from fitdoctor.jobs.processes import when_orphaned
 from fitdoctor.jobs.queue import JobQueue
 from fitdoctor.settings import Settings
@@ -46,12 +47,14 @@ def create_api(layers: Sequence[Middleware] = ()) -> FastAPI:
         redoc_url=None,
         # Swagger UI would otherwise have its makers' site validate the document.
         swagger_ui_parameters={"validatorUrl": None},
-        generate_unique_id_function=lambda route: route.name,
+        generate_unique_id_function=operation_id,
         # A redirect has an empty body, which `curl -f` in a pipeline takes for success.
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for module in (diagnose, compare, decompose, status, page):
+    # The busiest routes are matched first, and not through an included router, which costs a tenth of their time.
+    api.router.routes[:0] = diagnose.router.routes
+    for module in (compare, decompose, status, page):
         api.include_router(module.router)
     answer_errors_as_problems(api)
     generate = api.openapi
