@@ -41,6 +41,10 @@ def test_format_goes_to_the_file_that_takes_it_or_else_to_stdout(run, arguments,
 def test_an_input_is_never_overwritten(run):
     assert "would overwrite" in refusal(run("diagnose", "healthy.csv", "--output", "examples/../healthy.csv"))
     assert Path("healthy.csv").read_text() == LOGS["healthy.csv"]
+    Path("floor.json").write_text("{}")
+    assert "would overwrite" in refusal(
+        run("diagnose", "healthy.csv", "--best-possible=floor.json", "-o", "floor.json")
+    )
 
 
 def test_colour_is_only_for_those_who_want_it(run, monkeypatch):

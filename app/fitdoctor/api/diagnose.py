@@ -50,7 +50,9 @@ def _json_endpoint(kind: Kind) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         refuse_other_parameters(request, ["format"])
         format = chosen_format(request)
-        return respond(await work_on_body(request, answer_json, kind, format, quick=format not in DRAWN), format)
+        # Examples are resampled and searched for slices, which takes too long for the event loop however few they are.
+        quick = format not in DRAWN and kind != "examples"
+        return respond(await work_on_body(request, answer_json, kind, format, quick=quick), format)
 
     return endpoint
 

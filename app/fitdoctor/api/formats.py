@@ -12,7 +12,7 @@ from fitdoctor.reports import MEDIA_TYPES, Format, render
 from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.errors import NAME_SHOWN, InputError
 
-# These hold a chart, which takes too long to draw on the event loop.
+# These hold a chart, whose several milliseconds the event loop cannot spare.
 DRAWN: frozenset[Format] = frozenset({"html", "svg"})
 
 _VARY = {"vary": "Accept"}

@@ -15,6 +15,7 @@ from fitdoctor.cli.flags import (
     IsolatedOption,
     OutputOption,
     UrlOption,
+    is_floor_file,
     option,
     options_of,
     read_options,
@@ -55,7 +56,9 @@ def diagnose(
       fitdoctor diagnose --metric accuracy --train 97% --validation 88%
     """
     kept = kept_options(context, config, isolated)
-    outputs = Outputs.plan(format or kept.get("format", "text"), output or [], files or [])
+    floor = given["best_possible"] or kept.get("best_possible")
+    inputs = [*(files or []), *([Path(floor)] if is_floor_file(floor) else [])]
+    outputs = Outputs.plan(format or kept.get("format", "text"), output or [], inputs)
     options = read_options(FileOptions, kept, given)
     with open_backend(url) as backend:
         if train is None and validation is None:

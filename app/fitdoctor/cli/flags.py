@@ -4,7 +4,7 @@ import contextlib
 import inspect
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeGuard, TypeVar
 
 import typer
 from pydantic import BaseModel
@@ -112,7 +112,7 @@ def read_options(model: type[Model], kept: Mapping[str, Any], given: Mapping[str
     return from_flat(model, flat)
 
 
-def is_floor_file(best_possible: object) -> bool:
+def is_floor_file(best_possible: object) -> TypeGuard[str]:
     return isinstance(best_possible, str) and best_possible.lower().endswith(".json")
 
 

@@ -15,7 +15,6 @@ from fitdoctor.schemas.errors import InputError
 _STDOUT = Path("-")
 _ENDINGS: dict[str, Format] = {
     ".json": "json",
-    ".txt": "text",
     ".md": "markdown",
     ".xml": "junit",
     ".html": "html",
