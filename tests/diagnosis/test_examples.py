@@ -257,3 +257,11 @@ def test_a_request_survives_json():
 def test_bad_input_names_its_cause(fields, message):
     with pytest.raises(InputError, match=message):
         ask(**fields)
+
+
+@pytest.mark.parametrize(("metric", "low"), [("recall", 0.61), ("balanced_accuracy", 0.86), ("roc_auc", 0.82)])
+def test_a_perfect_score_on_six_positives_is_not_sure(metric, low):
+    label = np.arange(1_000) < 6
+    assert ask(metric=metric, label=label, prediction=label, probability=label * 0.9).scores[0].low == approx(
+        low, abs=0.01
+    )

@@ -140,3 +140,15 @@ def test_columns_can_be_named():
 def test_logs_stay_logs(columns, kind):
     options = {} if "loss" in columns else {"metric": "accuracy"}
     assert read(csv(**columns), **options).kind == kind
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d %b %Y"])
+def test_dates_in_any_spelling_make_the_same_range(spelling):
+    days = pd.date_range("2024-01-01", periods=400).strftime(spelling)
+    (found,) = diagnose_log(csv(day=days, correct=ROWS < 360)).slices
+    assert found.value == "2024-12-26 to 2025-02-03"
+
+
+def test_predictions_without_labels_say_what_is_missing():
+    with pytest.raises(InputError, match="needs a label and a prediction"):
+        read(csv(prediction=LABEL, weight=ROWS))

@@ -71,7 +71,9 @@ def measure_step(
 ) -> Step:
     """`spread` is the standard deviation between seeds, where the caller knows it."""
     old, new = before.validation, after.validation
-    if spread is None and len(old) == len(new) == 1 and not (over == "examples" and is_pass_or_fail(old - new)):
+    # Passes and fails need no second example to show their spread.
+    are_passes = over == "examples" and is_pass_or_fail(old) and is_pass_or_fail(new)
+    if spread is None and len(old) == len(new) == 1 and not are_passes:
         level = float(old[0] + new[0]) / 2
         spread = differences.usual_seed_spread(scale.metric, level, min(before.rows or 0, after.rows or 0))
     if spread is not None:
@@ -83,13 +85,13 @@ def measure_step(
             if by_example
             else differences.between_paired_runs(old, new, over == "folds", tail)
         )
-    elif over == "examples" and min(len(old), len(new)) > 1:
+    elif are_passes or (over == "examples" and min(len(old), len(new)) > 1):
         change = differences.between_examples(old, new, is_share(scale, old) and is_share(scale, new), tail)
     else:
         change = differences.between_runs(old, new, tail)
     train_move = None if before.train is None or after.train is None else tidy(after.train - before.train)
     step = Step(float(old.mean()), float(new.mean()), change, train_move)
-    if over == "examples" and paired and is_pass_or_fail(old) and is_pass_or_fail(new):
+    if are_passes and paired:
         return step._replace(broke=int((new > old).sum()), fixed=int((new < old).sum()))
     return step
 

@@ -16,6 +16,7 @@ from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.examples import Categories, Cells, Codes, Examples, as_categories, natural_order
 from fitdoctor.schemas.limits import MAX_RUNS
 from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.numerals import count
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.stats.intervals import TAIL, examples_interval, is_pass_or_fail
 from fitdoctor.stats.outcomes import Mask, Measure, find_measure, read_outcomes
@@ -87,7 +88,7 @@ class Part:
     @cached_property
     def estimate(self) -> Estimate:
         is_rate = self.scored.is_rate or (is_pass_or_fail(self.losses) and is_share(self.scale, self.losses))
-        mean, low, high = examples_interval(self.losses, is_rate)
+        mean, low, high = examples_interval(self.losses, is_rate, most_trials=self.scored.most_trials)
         if self.scored.losses.min() >= 0 or not self.scored.is_mean:
             mean, low = max(mean, 0.0), max(low, 0.0)
         error, low, high = (tidy(self.error_of(loss)) for loss in (mean, low, high))
@@ -117,6 +118,9 @@ class Evaluation:
         self._ids = None if request.example_id is None else _distinct_ids(request.example_id)
         splits, is_usable, by_version = _splits(request), is_labelled & is_answered, rows_by_version(request)
         self._rows = {name: _by_split(rows, splits, is_usable, name) for name, rows in by_version.items()}
+        is_whole = is_labelled & (splits["train"] | splits["validation"] | splits["test"])
+        if incomplete := request.rows - sum(int(is_whole[rows].sum()) for rows in by_version.values()):
+            self.notes.append(f"Left out {count(incomplete, 'row')} with no label, split or version.")
         self._prefer_balanced_accuracy()
         self.settled, self.scale = self._settle()
         self.versions = [
@@ -191,7 +195,10 @@ class Evaluation:
             return
         balanced = find_measure(held_out, "balanced_accuracy")
         scored = balanced.scorer(held_out) if balanced else None
-        if balanced and scored and 1 - examples_interval(scored.losses, True).high > 1 / np.count_nonzero(sizes):
+        if not balanced or not scored:
+            return
+        _, _, most = examples_interval(scored.losses, is_rate=True, most_trials=scored.most_trials)
+        if 1 - most > 1 / np.count_nonzero(sizes):
             self.measure = balanced
             self.notes.append("Accuracy hides that this model finds the rarer classes, so balanced accuracy is judged.")
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.readers.cells import NOT_LOGGED
+from fitdoctor.readers.dates import read_dates
 from fitdoctor.readers.examples import (
     FROM_THE_OUTCOME,
     GRADE,
@@ -25,6 +26,7 @@ from fitdoctor.readers.examples import (
     SPLIT,
     VERSION,
     chosen_columns,
+    names_a_prediction,
 )
 from fitdoctor.readers.names import meaning_of, plain, words
 from fitdoctor.readers.table import Column
@@ -36,6 +38,7 @@ from fitdoctor.schemas.examples import (
     Examples,
     Numbers,
     align_classes,
+    are_iso_dates,
     as_categories,
     as_grades,
     categories_of,
@@ -51,6 +54,8 @@ _TOTALS = frozenset({"total", "mean", "average", "avg", "sum", "overall"})
 # A shorter table of scores with no label is a summary of runs.
 _FEWEST_GRADED = 10
 _MOST_VERSIONS = 1_000
+# Every day of a century, which takes a fraction of a second to read.
+_MOST_DATES = 40_000
 # Probabilities that were rounded to two decimals still add up to 1 within this.
 _ROUNDED_SUM = 0.05
 
@@ -110,8 +115,9 @@ def read_columns(columns: dict[str, Cells], options: FileOptions, repairs: list[
     roles = _Roles(_without_other_rows(columns, repairs), options, repairs)
     found = _outcome(roles)
     if found is None:
-        if chosen_columns(options):
+        if chosen_columns(options) or names_a_prediction(columns):
             raise InputError(
+                "A table of examples needs a label and a prediction, or a score. "
                 "Name label_column with prediction_column, or else score_column. "
                 f"The table has the columns {listed(columns)}."
             )
@@ -123,7 +129,11 @@ def read_columns(columns: dict[str, Cells], options: FileOptions, repairs: list[
         fields["example_id"] = roles.take("id", example_id)[0]
     if not versions and (version := _version(roles, fields.get("example_id"))):
         fields["version"] = roles.take("version", version)[0]
-    fields["columns"] = {name: cells for name, cells in roles.free.items() if _describes_the_example(name)}
+    fields["columns"] = {
+        name: _with_iso_dates(name, cells, repairs)
+        for name, cells in roles.free.items()
+        if _describes_the_example(name)
+    }
     if versions:
         fields = _one_below_the_other(fields, versions)
     read_as = "; ".join(f"{listed(names)} as the {role}" for role, names in roles.taken.items())
@@ -312,6 +322,21 @@ def _version(roles: _Roles, ids: Cells | None) -> str | None:
 def _describes_the_example(name: str) -> bool:
     from_outcome = plain(name) in (*PREDICTION, *PROBABILITY, *PASS, *FROM_THE_OUTCOME) or find_metric(name)
     return not (from_outcome or plain(name) in ROW_NUMBER or not PREDICTS.isdisjoint(words(name)))
+
+
+def _with_iso_dates(name: str, cells: Cells, repairs: list[str]) -> Cells:
+    """Dates are searched for ranges only where they are written year first."""
+    if not isinstance(cells, Categories) or len(cells.names) > _MOST_DATES or are_iso_dates(cells):
+        return cells
+    try:
+        moments = read_dates(name, cells.names)
+    except InputError:
+        repairs.append(f"Took {quoted(name)} as categories: its dates could start with the day or with the month.")
+        return cells
+    spelled = (
+        moments[text].isoformat(" ").removesuffix(" 00:00:00") if text in moments else "" for text in cells.names
+    )
+    return cells.renamed(list(spelled)) if moments else cells
 
 
 def _one_below_the_other(fields: dict[str, Any], versions: list[str]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The names that mark a table with one row per example. Every file is checked for them, so this loads little."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from fitdoctor.readers.names import counter_kind, meaning_of, plain, words
 from fitdoctor.readers.table import Table
@@ -67,8 +67,15 @@ def may_be_examples(names: Iterable[str], options: FileOptions) -> bool:
     return (
         (predicts and not spelled.isdisjoint(LABEL))
         or not spelled.isdisjoint(PASS)
+        or names_a_prediction(names)
         or (is_graded and not any(counter_kind(name) in ("epoch", "step") or _is_sided_score(name) for name in names))
     )
+
+
+def names_a_prediction(names: Collection[str]) -> bool:
+    """Whether the table can only be meant as one of examples, even if it lacks a column."""
+    is_counted = any(counter_kind(name) in ("epoch", "step") for name in names)
+    return not is_counted and any(plain(name) in ("ytrue", "ypred", "prediction", "predicted") for name in names)
 
 
 def _is_sided_score(name: str) -> bool:

@@ -23,6 +23,7 @@ GRADES |= dict.fromkeys(("error", "timeout"), 0.0) | dict.fromkeys(("na", "n/a",
 
 _FLAGS = {"true": "1", "false": "0"}
 _DECIMAL = re.compile(r"-?[0-9]{1,300}(?:\.[0-9]+)?(?:e[-+]?[0-9]{1,3})?")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].*)?")
 _DIGITS = re.compile(r"([0-9]{1,18})")
 
 Numbers = NDArray[np.float64]
@@ -112,6 +113,11 @@ def natural_order(name: str) -> tuple[float, list[str | int]]:
     """Numbers by their value, and v2 before v10."""
     number = float(name) if _DECIMAL.fullmatch(name) else math.inf
     return number, [int(part) if place % 2 else part for place, part in enumerate(_DIGITS.split(name))]
+
+
+def are_iso_dates(cells: Categories) -> bool:
+    """Such names sort in the order of time. A few of them tell."""
+    return len(cells.names) > 1 and all(map(_ISO_DATE.fullmatch, cells.names[:: len(cells.names) // 100 + 1]))
 
 
 def as_grades(cells: Cells) -> Numbers | None:

@@ -50,7 +50,7 @@ def skewed_interval(values: Floats, tail: float = TAIL) -> Mean:
     the skew that it does not show yet.
     """
     plain = student_interval(values, tail)
-    if plain.low == plain.high:
+    if plain.low == plain.high or not np.ptp(values):
         return plain
     # Standardised first, so that no cube overflows.
     spread = float(values.std())
@@ -75,11 +75,14 @@ def is_pass_or_fail(values: Floats) -> bool:
     return bool(((values == 0) | (values == 1)).all())
 
 
-def examples_interval(losses: Floats, is_rate: bool = False, tail: float = TAIL) -> Mean:
-    """The mean loss of independent examples. With `is_rate`, that mean is known to lie between 0 and 1."""
+def examples_interval(losses: Floats, is_rate: bool = False, tail: float = TAIL, most_trials: float = math.inf) -> Mean:
+    """The mean loss of independent examples.
+
+    With `is_rate`, that mean is known to lie between 0 and 1, and to be no surer than a share of `most_trials`.
+    """
     mean, count = float(losses.mean()), len(losses)
     if is_pass_or_fail(losses):
-        return wilson_interval(mean, count, tail)
+        return wilson_interval(mean, min(count, most_trials), tail)
     if count < 2:
         return Mean(mean, mean, mean)
     if not is_rate:
@@ -87,4 +90,4 @@ def examples_interval(losses: Floats, is_rate: bool = False, tail: float = TAIL)
     # As many trials as would give a plain share this much noise (Korn and Graubard, 1998).
     share, variance = min(max(mean, 0.0), 1.0), float(losses.var(ddof=1))
     trials = count * share * (1 - share) / variance if variance else 0.0
-    return wilson_interval(share, trials or count, tail)
+    return wilson_interval(share, min(trials or count, most_trials), tail)

@@ -23,6 +23,8 @@ Rows = NDArray[Any]
 
 # As in scikit-learn: keeps the logarithm of a probability of 0, and a share of a label of 0, finite.
 _TINY = float(np.finfo(float).eps)
+# By Hanley and McNeil's formula, an area under a curve is about as sure as a share of this many times the rarer class.
+_TRIALS_PER_RARE_EXAMPLE = 3
 
 
 def _itself(loss: float) -> float:
@@ -42,14 +44,16 @@ class Scored:
     """Whether the mean loss lies between 0 and 1."""
     is_mean: bool = True
     """Whether the losses of some of the examples give the metric on those."""
+    most_trials: float = math.inf
+    """A perfect recall of six positives is no surer for a thousand negatives beside them."""
 
     @property
     def score(self) -> float:
         return self.to_score(float(self.losses.mean()))
 
 
-def _from_influence(score: float, influence: Floats, is_rate: bool = True) -> Scored:
-    return Scored(1 - score - (influence - influence.mean()), _complement, is_rate, is_mean=False)
+def _from_influence(score: float, influence: Floats, most_trials: float = math.inf, is_rate: bool = True) -> Scored:
+    return Scored(1 - score - (influence - influence.mean()), _complement, is_rate, False, most_trials)
 
 
 @dataclass(frozen=True)
@@ -160,7 +164,8 @@ def _hit_rate(rows: Classified, recall_weight: float, average: str = "") -> Scor
     influence -= (1 - recall_weight) * per_base[prediction]
     if average == "weighted":
         influence += rates[rows.label]
-    return _from_influence(float(weights @ rates), influence)
+    most_trials = len(right) / max(float(weights @ per_hit) * max(recall_weight, 1 - recall_weight), 1.0)
+    return _from_influence(float(weights @ rates), influence, most_trials if per_hit.any() else 1.0)
 
 
 def _specificity(rows: Classified) -> Scored | None:
@@ -234,7 +239,8 @@ def _ranking(
         influence += weight * count * np.where(is_positive, of_positive[levels], of_negative[levels])
         if is_weighted:
             influence += score * is_positive
-    return _from_influence(total, influence)
+    sizes = np.bincount(rows.label)[judged]
+    return _from_influence(total, influence, _TRIALS_PER_RARE_EXAMPLE * int(np.minimum(sizes, count - sizes).sum()))
 
 
 def _roc_auc(positives: Floats, negatives: Floats) -> tuple[float, Floats, Floats]:

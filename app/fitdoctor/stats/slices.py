@@ -1,6 +1,5 @@
 """The search for slices: groups of examples, picked by one column, whose loss is higher than chance explains."""
 
-import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitdoctor.schemas import numerals
-from fitdoctor.schemas.examples import Categories, Cells, Codes, name_of
+from fitdoctor.schemas.examples import Categories, Cells, Codes, are_iso_dates, name_of
 from fitdoctor.stats.intervals import Floats
 
 # The share of reported slices that may be chance. Where none is real, it is also the chance of reporting any.
@@ -26,7 +25,6 @@ _CUTS = np.array([0, 0.01, *np.arange(1, 20) / 20, 0.99])
 _SAMPLE = 20_000
 # Losses are capped at this many from the top, or a few outliers would make a slice of whichever group they are in.
 _OUTLIERS, _OUTLIER_SHARE = 20, 0.01
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].*)?")
 _BLANK = "(blank)"
 
 
@@ -123,14 +121,10 @@ class ExcessTest:
 def _bin(cells: Cells) -> _Binned:
     if not isinstance(cells, Categories):
         return _bin_numbers(cells)
-    if _are_dates(cells):
+    if are_iso_dates(cells):
         return _bin_numbers(np.append(np.argsort(np.argsort(cells.names)), np.nan)[cells.codes])
     starts = np.arange(len(cells.names) + 1)
     return _Binned(cells.codes + 1, starts, starts + 1)
-
-
-def _are_dates(cells: Categories) -> bool:
-    return len(cells.names) > 1 and all(map(_ISO_DATE.fullmatch, cells.names[:_SAMPLE]))
 
 
 def _bin_numbers(values: Floats) -> _Binned:

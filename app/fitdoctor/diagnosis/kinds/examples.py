@@ -53,7 +53,7 @@ class ExamplesSubject(ProgressSubject):
 
     def story(self, standing: Standing) -> Story:
         story = super().story(standing)
-        sentences = [*self.evaluation.notes, story.facts, *map(self._say, self.slices[:1])]
+        sentences = [story.facts, *self.evaluation.notes, *map(self._say, self.slices[:1])]
         return story._replace(facts=" ".join(sentences))
 
     def fields(self, standing: Standing) -> dict[str, Any]:
