@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fitdoctor.diagnosis.floats import exceeds
-from fitdoctor.diagnosis.log_curve import STILL_IMPROVING, median
+from fitdoctor.diagnosis.log_curve import STILL_IMPROVING, UNMISTAKABLE, median
 from fitdoctor.diagnosis.series import Series
 from fitdoctor.diagnosis.subject import Candidate, Priority
 from fitdoctor.diagnosis.training_run import TrainingRun
@@ -21,10 +21,15 @@ _STRAIGHT = 0.55
 _SMOOTH = 0.02
 # Rounding and the order of the batches move an epoch's mean loss by less than this.
 _LEAST_SETBACK = 0.004
-# A first epoch this many times as bad as the next has overshot, if the rest of the run gains under this share.
+# Training has overshot where it rises this many times above its start. So has a first epoch this many times as bad as
+# the next, if the rest of the run gains under this share.
 _OVERSHOT, _NOTHING_AFTER = 1.7, 0.04
-# So has one this many times as bad as where the run ends, if training still jumps about by this share.
-_FAR_OVERSHOT, _UNSETTLED = 1000.0, 0.03
+# Or one that falls this many times over in one evaluation, and this many in all. Raw targets give a gentler fall.
+_SUDDEN, _FAR_OVERSHOT = 10.0, 300.0
+# A classifier that ends above this share of ln 2 needs only this much of a first fall to have overshot.
+_POOR, _OVERSHOT_ONCE = 0.9, 1.4
+# An untrained cross-entropy is ln k, and no vocabulary has a million words.
+_ABSURD_CROSS_ENTROPY = math.log(1e6)
 # Steps that are too large shake validation too, by at least this share of training's noise. Small batches do not.
 _SHAKEN = 0.3
 # By how much to change a rate that is plainly wrong. A factor of three would only tune it.
@@ -51,15 +56,18 @@ def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Can
             "all. Steps that are too small give that shape."
         )
         return Candidate("raise_learning_rate", priority, reason, rate_title(run, _CORRECTION))
-    if train and train.count >= _LEAST_POINTS and not run.has_cycles and _thrashes(train, validation):
-        peak = float(train.errors.max())
-        course = f"peaks at {say(peak)} and then " if exceeds(peak, _OVERSHOT * train.late) else ""
-        reason = (
-            f"Training {loss.name} {course}jumps about near {say(train.late)} without falling further. Steps that are "
-            "too large give that shape."
-        )
-        return Candidate("lower_learning_rate", priority, reason, rate_title(run, 1 / _CORRECTION))
-    return None
+    if not train or train.count < _LEAST_POINTS or run.has_cycles:
+        return None
+    if loss.is_loss and _overshoots(run, train, validation):
+        course = f"peaks at {say(float(train.errors.max()))}, worse than an untrained model, before it gets to"
+        # Such a start spoils whatever follows it, a turning point included.
+        priority = min(priority, Priority.DOUBT)
+    elif _thrashes(train, validation):
+        course = "gives back as much as it gains, and stays near"
+    else:
+        return None
+    reason = f"Training {loss.name} {course} {say(train.late)}. Steps that are too large give that shape."
+    return Candidate("lower_learning_rate", priority, reason, rate_title(run, 1 / _CORRECTION))
 
 
 def is_too_high(run: TrainingRun) -> bool:
@@ -74,25 +82,46 @@ def rate_title(run: TrainingRun, factor: float) -> str:
 
 def _creeps(validation: Series) -> bool:
     levels = validation.curve.levels
-    fall, half = float(levels[0] - levels[-1]), (levels[len(levels) // 2] + levels[(len(levels) - 1) // 2]) / 2
-    if validation.lowest <= 0 or not 0 < fall < -math.log1p(-_BARELY_BEGUN):
+    start, quarter, half, end = np.interp([0, 0.25, 0.5, 1], np.linspace(0, 1, len(levels)), levels).tolist()
+    if validation.lowest <= 0 or not 0 < start - end < -math.log1p(-_BARELY_BEGUN):
         return False
-    is_straight = exceeds(float(half - levels[-1]), _STRAIGHT * float(levels[0] - half))
-    return is_straight and exceeds(_SMOOTH * fall, validation.curve.noise())
+    is_straight = exceeds(half - end, _STRAIGHT * (start - half))
+    # A schedule that decays bends the line in the second half.
+    is_straight |= exceeds(quarter - half, _STRAIGHT * (start - quarter)) and start - end < _BARELY_BEGUN / 3
+    never_rises = bool((np.diff(levels) <= 0).all())
+    return is_straight and (never_rises or exceeds(_SMOOTH * (start - end), validation.curve.noise()))
+
+
+def _overshoots(run: TrainingRun, train: Series, validation: Series) -> bool:
+    """The first steps made the model far worse than it was untrained."""
+    curve, levels = train.curve, train.curve.levels
+    if not run.shows_its_start:
+        return False
+    rise = float(levels[: len(levels) // 3 + 1].max() - levels[0])
+    is_shared = exceeds(float(validation.errors.max()), _OVERSHOT * min(validation.first, train.first))
+    if is_shared and exceeds(rise, max(math.log(_OVERSHOT), UNMISTAKABLE * curve.noise())):
+        return True
+    late = median(levels[-max(1, len(levels) // 4) :])
+    height, gained_later = float(levels[0]) - late, median(levels[len(levels) // 4 :][:3]) - late
+    task = run.task_metric
+    if run.has_cross_entropy and task and task.scale.metric.counts_answers:
+        # No untrained classifier is this far above one that ends as poorly as this.
+        is_poor = exceeds(train.late, _POOR * math.log(2)) and not exceeds(gained_later, _NOTHING_AFTER)
+        is_absurd = exceeds(train.first, _ABSURD_CROSS_ENTROPY) and exceeds(height, math.log(_SUDDEN))
+        is_absurd &= train.scale.metric.name == "log_loss"
+        return is_absurd or (is_poor and exceeds(float(levels[0] - levels[1]), math.log(_OVERSHOT_ONCE)))
+    is_sudden = exceeds(float(-np.diff(levels[:4]).min()), math.log(_SUDDEN))
+    if is_sudden and exceeds(height, math.log(_FAR_OVERSHOT)) and not exceeds(gained_later, math.log(2)):
+        return True
+    has_stalled = (np.diff(levels) > 0).any() and not exceeds(median(levels[1:4]) - late, _NOTHING_AFTER)
+    return bool(has_stalled) and exceeds(float(levels[0] - levels[1]), math.log(_OVERSHOT))
 
 
 def _thrashes(train: Series, validation: Series) -> bool:
     """With sound steps, training gains more after its first evaluations than it ever gives back."""
-    curve, levels = train.curve, train.curve.levels
-    late = median(levels[-max(1, len(levels) // 4) :])
-    gained, setback = median(levels[1:4]) - late, float((levels - np.minimum.accumulate(levels)).max())
-    if exceeds(levels[0] - levels[1], math.log(_OVERSHOT)):
-        is_wild = exceeds(levels[0] - late, math.log(_FAR_OVERSHOT)) and exceeds(curve.noise(), _UNSETTLED)
-        if is_wild or (setback > 0 and exceeds(_NOTHING_AFTER, gained)):
-            return True
-    is_shaken = exceeds(validation.curve.noise(), _SHAKEN * curve.noise())
-    return is_shaken and exceeds(setback, max(gained, _LEAST_SETBACK)) and not _gains_steadily(validation)
-
-
-def _gains_steadily(validation: Series) -> bool:
-    return validation.curve.late_fall().beyond(STILL_IMPROVING) and validation.best == validation.end
+    levels = train.curve.levels
+    gained = median(levels[1:4]) - median(levels[-max(1, len(levels) // 4) :])
+    setback = float((levels - np.minimum.accumulate(levels)).max())
+    is_shaken = exceeds(validation.curve.noise(), _SHAKEN * train.curve.noise())
+    gains_steadily = validation.curve.late_fall().beyond(STILL_IMPROVING) and validation.best == validation.end
+    return is_shaken and exceeds(setback, max(gained, _LEAST_SETBACK)) and not gains_steadily

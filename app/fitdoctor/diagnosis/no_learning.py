@@ -10,8 +10,9 @@ from fitdoctor.diagnosis.catalog import declare
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.learning_rate import wrong_rate
-from fitdoctor.diagnosis.log_curve import MIN_POINTS, NEVER_MOVED, STEADY_GAIN, median
+from fitdoctor.diagnosis.log_curve import MIN_POINTS, NEVER_MOVED, STEADY_GAIN, STILL_IMPROVING, median
 from fitdoctor.diagnosis.remedies import cures
+from fitdoctor.diagnosis.scale import Floats
 from fitdoctor.diagnosis.subject import Candidate, Fault, Priority, Standing, Story, Subject
 from fitdoctor.diagnosis.training_run import Track, TrainingRun
 from fitdoctor.diagnosis.verdict import at_chance
@@ -34,6 +35,8 @@ _AT_UNIFORM = 0.004
 _AT_ENTROPY = 0.06
 # Where one class is predicted, this share of the evaluations give the very same accuracy.
 _FROZEN = 0.4
+# Or this share, where the loss gives no second sign of it.
+_MOSTLY = 0.55
 # Tossing a coin gives an accuracy this near a half on a few hundred rows.
 _COIN_TOSS = 0.1
 # A model that has learned has a loss well above minus the logarithm of its accuracy: half again, in 98% of real runs.
@@ -149,17 +152,23 @@ def _rests_at_the_prior(run: TrainingRun) -> Symptom | None:
     level = validation.scale.say(validation.lowest)
     if classes := _uniform_classes(loss):
         return Symptom(f"{name} rests at {level}, which is what guessing among {classes} classes scores.", "stuck")
-    if not task or not task.scale.metric.counts_answers or validation.curve.late_fall().beyond(_AT_ENTROPY / 6):
+    if not task or not task.scale.metric.counts_answers or task.validation.count < MIN_POINTS:
         return None
     errors = task.validation.errors
+    is_still_falling = validation.curve.late_fall().beyond(STILL_IMPROVING)
+    # Of many classes the commonest holds under half of the rows, and the loss cannot show that it alone is predicted.
+    is_poor = median(errors) > 0.5 and validation.lowest > math.log(2)
+    if is_poor and not is_still_falling and len(errors) >= 2 * _LEAST_POINTS and _is_frozen(errors, _MOSTLY):
+        facts = f"Validation {task.name} is frozen at {task.scale.say(median(errors))} for most of the run."
+        return Symptom(facts, "one_class")
+    if validation.curve.late_fall().beyond(_AT_ENTROPY / 6):
+        return None
     early, best = median(errors[: max(3, len(errors) // 5)]), task.validation.error_at(validation.best) or 0.0
     if not 0 < best < 1 or exceeds(early - min(best, task.validation.late), _FEW_ERRORS_SHED * early):
         return None
     accuracy = f"{task.name} ({task.scale.say(best)})"
     # A model that has learned, and is equally sure of every row, has such a loss too. But its accuracy moves.
-    first_part = errors[: 2 * len(errors) // 3]
-    is_frozen = np.unique(first_part, return_counts=True)[1].max() >= _FROZEN * len(first_part)
-    if is_frozen and best <= 0.5 and _is_entropy_of(best, loss):
+    if _is_frozen(errors[: 2 * len(errors) // 3], _FROZEN) and best <= 0.5 and _is_entropy_of(best, loss):
         facts = f"{name} gets no lower than {level}, which a constant answer with this {accuracy} also scores."
         return Symptom(facts, "one_class")
     never_beats_a_toss = abs(math.log(validation.lowest / math.log(2))) < _AT_ENTROPY / 2
@@ -181,6 +190,10 @@ def _rests_at_the_prior(run: TrainingRun) -> Symptom | None:
         facts = f"{name} gets no lower than {level}, about where the untrained model began, and {accuracy} stays poor."
         return Symptom(facts, _stuck_or_memorises(loss))
     return None
+
+
+def _is_frozen(errors: Floats, share: float) -> bool:
+    return bool(np.unique(errors, return_counts=True)[1].max() >= share * len(errors))
 
 
 def _is_entropy_of(error_rate: float, loss: Track) -> bool:
@@ -215,7 +228,9 @@ def _only_memorises(run: TrainingRun) -> Symptom | None:
         return None
     curve = validation.curve
     has_left = curve.whole_fall().beyond(_LEFT_ITS_START) or exceeds(validation.first, _FAR_BETTER * validation.lowest)
-    if has_left or (-curve.rise_since(0)).beyond(STEADY_GAIN):
+    # A regression first finds the mean of its targets, and that fall is no learning.
+    is_regression = track.scale.metric.name in ("mse", "rmse", "mae") and run.criteria.family != "fine_tune"
+    if has_left or (curve.settled_fall() if is_regression else -curve.rise_since(0)).beyond(STEADY_GAIN):
         return None
     learned_at_once = exceeds((1 - _LEARNED_AT_ONCE) * start, median(train.errors[1:2]))
     if learned_at_once and exceeds((1 - _LEARNED_AT_ONCE) * start, validation.first):
@@ -224,7 +239,7 @@ def _only_memorises(run: TrainingRun) -> Symptom | None:
         return None
     say = track.scale.say
     facts = (
-        f"Validation {track.name} never improves on its first {say(validation.first)}, while training goes from "
+        f"Validation {track.name} hardly improves on its first {say(validation.first)}, while training goes from "
         f"{say(start)} to {train.say_at(train.end)}."
     )
     return Symptom(facts, "memorises" if train.curve.settled_fall().beyond(NEVER_MOVED) else "stuck")

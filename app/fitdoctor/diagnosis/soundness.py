@@ -30,6 +30,8 @@ _FAR_ABOVE = 3.0
 _BEYOND_A_SHIFT = 6.0
 # This many times above it is too far from any start. Overconfidence takes a cross-entropy to about ten times.
 _EXPLODED = 20.0
+# In 98% of sound runs, the best loss is under 3.5 times minus the logarithm of the accuracy.
+_TOO_SURE = 5.0
 # Sampling does not take a score under this share of what guessing gets, or an AUC this far under a half.
 _BELOW_CHANCE = 0.75
 # What guessing scores among five classes or more.
@@ -161,29 +163,44 @@ def _loss_is_absurd(run: TrainingRun, loss: Track) -> bool:
         return False
     if exceeds(validation.late, _EXPLODED * start) and validation.count >= MIN_POINTS:
         return True
-    is_cross_entropy = loss.scale.metric.name == "log_loss" or (loss.scale.metric.name == "loss" and task is not None)
-    if not is_cross_entropy:
+    if not run.has_cross_entropy:
         is_high_throughout = exceeds(_LEARNS * validation.lowest, _FAR_ABOVE * start)
         return is_high_throughout and exceeds(validation.late, _BEYOND_A_SHIFT * start)
-    # A cross-entropy under ln 2 beats guessing among any number of classes.
-    if exceeds(math.log(2), validation.first):
+    # Where training overshot its own start, it is the steps that ruined validation.
+    if exceeds(float(loss.train.errors[:MIN_POINTS].max()), _SOUND_START * start):
         return False
-    if exceeds(validation.first, _SOUND_START * start) and exceeds(validation.late, _FAR_ABOVE * start):
+    # A cross-entropy under ln 2 beats guessing among any number of classes.
+    untrained = _SOUND_START * max(start, math.log(2) / _LEARNS)
+    if exceeds(min(median(validation.errors[:MIN_POINTS]), validation.late), untrained):
         return True
-    if not task or not task.scale.metric.counts_answers or not exceeds(_LEARNS * validation.lowest, start):
+    if exceeds(validation.first, untrained) and exceeds(validation.late, _FAR_ABOVE * start):
+        return True
+    if not task or not task.scale.metric.counts_answers:
+        return False
+    return _guesses_wrong(run, start, validation, task.validation) or _too_sure_at_once(loss, task.validation)
+
+
+def _guesses_wrong(run: TrainingRun, start: float, loss: Series, rate: Series) -> bool:
+    if not exceeds(_LEARNS * loss.lowest, start):
         return False
     # The untrained loss is the logarithm of the number of classes.
-    classes = run.request.context.classes
+    classes, right = run.request.context.classes, 1 - rate.late
     guessing = 1 / classes if classes else min(math.exp(-start), 0.5)
-    right = 1 - task.validation.late
-    if exceeds(validation.late, _LEARNS * start) and exceeds(_BELOW_CHANCE * guessing, right):
+    if exceeds(loss.late, start) and exceeds(_BELOW_CHANCE * guessing, right):
         return True
     # Among many classes, wrong labels score about as guessing does. Any honest model finds the commonest class.
-    return (
-        guessing < _MANY_CLASSES
-        and exceeds(validation.late, _SOUND_START * start)
-        and exceeds(_LEARNS * guessing, right)
-    )
+    is_guessing = guessing < _MANY_CLASSES and exceeds(_SOUND_START * guessing, right)
+    return is_guessing and exceeds(loss.late, _SOUND_START * start)
+
+
+def _too_sure_at_once(loss: Track, rate: Series) -> bool:
+    """A model grows overconfident by fitting its rows. Inputs that are too large make it so from the first epoch."""
+    if not loss.train or not exceeds(loss.validation.first, loss.train.first):
+        return False
+    validation, train, wrong = (median(each.errors[: MIN_POINTS - 1]) for each in (loss.validation, loss.train, rate))
+    if not 0 < wrong < 1 or not exceeds(loss.validation.lowest, validation / 2):
+        return False
+    return exceeds(validation, max(_FAR_ABOVE * train, -_TOO_SURE * math.log1p(-wrong)))
 
 
 def _never_reaches_its_start(run: TrainingRun, rate: Track) -> bool:

@@ -14,6 +14,7 @@ from fitdoctor.diagnosis.scale import Floats, Scale, as_array, own_scale
 from fitdoctor.diagnosis.series import Indices, Points, Series, read_points, series_of
 from fitdoctor.schemas.codes import Trend
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.limits import MAX_MAGNITUDE
 from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.numerals import position
 from fitdoctor.schemas.observations import History
@@ -104,6 +105,12 @@ class TrainingRun:
         """What the user cares about, where the log has more than a loss."""
         rates = (track for track in self.metrics if track.scale.metric.is_rate)
         return next((track for track in rates if track is self.main or track.scale.metric.name not in _TRADED), None)
+
+    @cached_property
+    def has_cross_entropy(self) -> bool:
+        """An unnamed loss beside a rate is taken to be one."""
+        name = self.loss.scale.metric.name if self.loss else None
+        return name == "log_loss" or (name == "loss" and self.task_metric is not None)
 
     @cached_property
     def judged(self) -> int | None:
@@ -216,7 +223,7 @@ class TrainingRun:
             return None
         both = ~np.isnan(main.train.scores) & ~np.isnan(main.validation.scores)
         train, validation = (main.scale.error(series.scores[both]) for series in (main.train, main.validation))
-        if len(train) < _SCALE_POINTS or min(train.min(), validation.min()) <= 0:
+        if len(train) < _SCALE_POINTS or min(train.min(), validation.min()) < 1 / MAX_MAGNITUDE:
             return None
         # Only while validation still improves, since a real gap opens after that.
         early = max(_SCALE_POINTS, min(int(validation.argmin()) + 1, len(train) // 3))
