@@ -43,6 +43,7 @@ def test_a_table_with_a_title_semicolons_and_an_index():
         (["$1.2M", "$300K", "0"], [1.2e6, 3e5, 0]),
         (["CHF 1'250.50", "CHF 3"], [1250.5, 3]),
         (["12 kg", "7.5kg"], [12, 7.5]),
+        (["\uff11\uff0e\uff15", "2"], [1.5, 2]),
         (["1 year", "3 years"], [1, 3]),
         (["12%", "7.5%"], [0.12, 0.075]),
     ],
@@ -170,6 +171,21 @@ def test_rows_without_a_target_are_left_out_but_na_can_be_a_class(cells, targets
 def test_what_cannot_be_read_names_the_cause(table, roles, cause):
     with pytest.raises(InputError, match=cause):
         read(table, **roles)
+
+
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [("-,m²,$\n", ""), ("", "Total,5,99\nMean,1,2\n"), ("", ",,78\n"), (",m2,EUR\n", "Grand total:,,1\n")],
+)
+def test_rows_of_units_and_totals_are_skipped(first, last):
+    body = "".join(f"{'pq'[n % 2]},{n / 2},{n}\n" for n in range(1, 13))
+    clean, table = read("kind,a,y\n" + body), read("kind,a,y\n" + first + body + last)
+    assert (table.x, table.y) == (clean.x, clean.y)
+    assert len(table.repairs) == len(clean.repairs) + (first + last).count("\n")
+
+
+def test_a_category_named_like_a_total_is_kept():
+    assert read("kind,y\nmin,1\nmax,2\nmin,4\nmax,7\n").y == [1, 2, 4, 7]
 
 
 def test_groups_and_ignored_columns_are_no_features():

@@ -18,6 +18,8 @@ _AMOUNT = re.compile(
     r"(?P<digits>[.,]?\d(?:[\d.,'\s]{0,40}\d)?)"
     r"\s*(?P<after>[^\d\s()<>+-]{1,12})?(?(open)\)|\)?)"
 )
+# Keyboards for Chinese and Japanese type full-width forms of ASCII.
+_NARROW = {0xFEE0 + code: code for code in range(0x21, 0x7F)} | {0xFFE5: ord("¥")}
 _MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9}
 _COMMA_LAST = re.compile(r".*,(?:\d{1,2}|\d{4,})|.*\..*,\d+|0,\d+")
 _POINT_LAST = re.compile(r".*\.(?:\d{1,2}|\d{4,})|.*,.*\.\d+|0\.\d+")
@@ -31,7 +33,7 @@ class Amounts(NamedTuple):
 
 def read_amounts(name: str, texts: Collection[str]) -> Amounts:
     """The number in each text that is one. Texts in several units, such as 1st and 2nd, are not numbers."""
-    found = {text: match for text in texts if (match := _AMOUNT.fullmatch(text))}
+    found = {text: match for text in texts if (match := _AMOUNT.fullmatch(text.translate(_NARROW)))}
     units = {text: _unit(match) for text, match in found.items()}
     named = sorted({unit for unit, _ in units.values()} - {""})
     if len(named) > 1 and all(map(_CURRENCY.fullmatch, named)):

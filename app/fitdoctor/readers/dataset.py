@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.readers.formats import File, read_tables
+from fitdoctor.readers.margins import find_margins
 from fitdoctor.readers.names import plain
 from fitdoctor.readers.table import Column, Numbers, Rows, Table
 from fitdoctor.readers.variables import Variable, is_mostly_distinct, is_named_as_id, read_labels, read_variable
@@ -74,14 +75,16 @@ def table_bytes(table: Any) -> bytes:
 
 def read_dataset(table: Table, roles: ColumnRoles, *, latest: bool = False) -> Dataset:
     """With `latest`, the last rows will be held out as the latest."""
+    margins = find_margins(table, table.require(roles.target, "target"))
+    repairs = table.repairs + [f"Skipped data row {row + 1:,}, which holds {what}." for row, what in margins.items()]
+    table.keep_rows(~np.isin(np.arange(table.length), list(margins)))
     target = table.require(roles.target, "target")
     groups = table.require(roles.groups, "groups") if roles.groups else None
     time = table.require(roles.time, "time") if roles.time else None
     ignored = [table.require(name, "ignore") for name in roles.ignore]
     if target in (groups, time, *ignored):
         raise InputError(f"target: {quoted(target.name)} cannot also be named in groups, time or ignore.")
-    repairs = list(table.repairs)
-    y, rows = _read_target(target, table.length, repairs)
+    y, rows = _read_target(target, table.length, len(margins), repairs)
     variables = {
         column.name: variable
         for column in table
@@ -102,7 +105,7 @@ def read_dataset(table: Table, roles: ColumnRoles, *, latest: bool = False) -> D
     )
 
 
-def _read_target(column: Column, length: int, repairs: list[str]) -> tuple[Any, Rows]:
+def _read_target(column: Column, length: int, skipped: int, repairs: list[str]) -> tuple[Any, Rows]:
     """Every row's target, and the rows that have one."""
     variable, name = read_variable(column, length), quoted(column.name)
     if variable.stray and not is_mostly_distinct(labels := read_labels(column, length)):
@@ -129,8 +132,8 @@ def _read_target(column: Column, length: int, repairs: list[str]) -> tuple[Any, 
             repairs.append(
                 f'Took "NA" in {name} as a class. If it stands for a missing value, leave those cells blank.'
             )
-    if len(rows) < length:
-        repairs.append(f"Left out {count(length - len(rows), 'row')} with no value for the target {name}.")
+    if unknown := length - skipped - len(rows):
+        repairs.append(f"Left out {count(unknown, 'row')} with no value for the target {name}.")
     return values, rows
 
 
@@ -144,7 +147,7 @@ def _read_feature(column: Column, length: int, rows: Rows, repairs: list[str]) -
     if is_id and variable.kind == "numbers" and np.nansum(variable.values % 1):
         is_id = False
     if (is_id or variable.kind == "labels") and (
-        is_mostly_distinct(variable) or (is_id and variable.distinct == length)
+        is_mostly_distinct(variable) or (is_id and variable.distinct >= len(rows))
     ):
         repairs.append(f"Left out {name}, which {'only names the rows' if is_id else 'is text that seldom repeats'}.")
         return None
