@@ -66,16 +66,16 @@ class FloorWork:
         return stored.getvalue()
 
     def fold(self, pieces: list[bytes]) -> Floor:
-        return self.estimate(pieces).floor
+        return self.estimation(pieces).floor()
 
-    def estimate(self, pieces: list[bytes]) -> "Estimation":
-        from fitdoctor.decomposition.floor.estimation import conclude
+    def estimation(self, pieces: list[bytes]) -> "Estimation":
+        from fitdoctor.decomposition.floor.estimation import Estimation
 
         predictions: Tally = {}
         for piece in pieces:
             predictions |= np.load(io.BytesIO(piece), allow_pickle=False)
         with one_thread():
-            return conclude(self._design, predictions)
+            return Estimation(self._design, predictions)
 
 
 class DecompositionWork:
@@ -103,8 +103,8 @@ class DecompositionWork:
     def fold(self, pieces: list[bytes]) -> Decomposition:
         """From every piece, in order."""
         if self._floor and isinstance(dataset := self._plan.source, Dataset):
-            estimation = self._floor.estimate(pieces[: self._first])
-            dataset.use_floor(EstimatedBest.model_validate(estimation.floor), estimation.luck(dataset.held_out))
+            estimation = self._floor.estimation(pieces[: self._first])
+            dataset.use_floor(EstimatedBest.model_validate(estimation.floor()), estimation.luck(dataset.held_out))
         return self._opened().fold(pieces[self._first :])
 
     def _opened(self) -> "Simulation":

@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 from fitdoctor.decomposition.arrays import Floats, Integers
 
 # The weights are pulled toward equal ones by this many rows' worth of squared error.
-_PULL_TO_EQUAL = 4.0
+_PULL_TO_EQUAL = 16.0
 
 
 class Blend(NamedTuple):

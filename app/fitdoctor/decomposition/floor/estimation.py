@@ -1,116 +1,114 @@
-"""Running a floor piece by piece, wherever each piece is run, and folding the pieces into a result."""
+"""From the predictions of all fits to the floor."""
 
-from typing import NamedTuple
+import math
 
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Tally
-from fitdoctor.decomposition.floor.blend import Blend, blend
+from fitdoctor.decomposition.floor.blend import blend
 from fitdoctor.decomposition.floor.design import Design
 from fitdoctor.decomposition.floor.excess import Evidence, estimate
 from fitdoctor.decomposition.floor.fitting import outputs_of
 from fitdoctor.decomposition.floor.models import MODELS
 from fitdoctor.decomposition.floor.wording import describe_split, summarize, warnings_of
+from fitdoctor.decomposition.targets import losses
 from fitdoctor.schemas.floor import Floor, ModelScore, SizeScore
 
 # The scored rows are blended in this many parts, each by what the others show.
 _PARTS = 10
+# Even no mistake in n rows leaves room for an error rate of about 3 / n, which is 1.645 times this over n.
+_UNSEEN_MISTAKES = 1.8
 
 
-class Scored(NamedTuple):
-    """The held-out rows of all rounds, and their blended predictions."""
+class Estimation:
+    """The held-out rows of all rounds, blended and scored."""
 
-    rows: Integers
-    whole: Blend
-    halves: Blend
+    def __init__(self, design: Design, predictions: Tally) -> None:
+        self._design, self._data = design, design.rows
+        self._rows = np.concatenate([each.test for each in design.rounds])
+        self._y = outputs_of(self._data)[self._rows]
+        self._units = np.unique(self._data.units[self._rows], return_inverse=True)[1]
+        parts = self._units * _PARTS // (self._units.max() + 1) if design.is_by_time else self._units % _PARTS
+        self._whole, self._halves = (
+            blend([self._gather(predictions, model, fits) for model in range(len(MODELS))], self._y, parts)
+            for fits in ([0], [1, 2])
+        )
+        (self._losses,) = self._score(self._whole.predictions)
+        self._errors = [float(self._score(member).mean()) for member in self._whole.members]
+        dummies = [self._data.dummy_losses(design.fits[each.fits[0]].train, each.test) for each in design.rounds]
+        self._dummy = float(np.concatenate(dummies).mean())
 
+    def floor(self) -> Floor:
+        design, data, evidence = self._design, self._data, self.evidence()
+        weights = self._whole.weights / (self._whole.weights.sum() or 1)
+        models = sorted(zip(self._errors, MODELS, weights, strict=True))
+        sizes = np.mean([[len(design.fits[fit].train) for fit in each.fits] for each in design.rounds], axis=0)
+        floor = Floor(
+            summary="",
+            metric="error_rate" if data.classes else "mse",
+            **estimate(evidence)._asdict(),
+            reached=evidence.reached,
+            dummy=self._dummy,
+            loss=design.request.loss,
+            rows=len(data.y),
+            n_test=len(self._rows),
+            split="time" if design.is_by_time else "group" if data.is_grouped else "random",
+            seed=design.request.seed,
+            models=[ModelScore(name=name, error=error, weight=weight) for error, name, weight in models],
+            curve=[
+                SizeScore(rows=round(sizes[1:].mean()), error=self._score(self._halves.predictions).mean()),
+                SizeScore(rows=round(sizes[0]), error=evidence.error),
+            ],
+            warnings=[],
+            notes=[*data.describe(), describe_split(design)],
+        )
+        return floor.model_copy(update={"summary": summarize(floor), "warnings": warnings_of(floor)})
 
-class Estimation(NamedTuple):
-    floor: Floor
-    rows: Integers
-    losses: Floats
-    """Of the blend, on each of those rows."""
+    def evidence(self) -> Evidence:
+        (predicted,), error, is_labelled = self._whole.predictions, float(self._losses.mean()), bool(self._data.classes)
+        squared = np.square(predicted - self._y).mean() + 1e-300
+        line = self._whole.members[list(MODELS).index("linear model")]
+        # The rows of one group err together.
+        spread = float(np.linalg.norm(np.bincount(self._units, self._losses - error)))
+        return Evidence(
+            error=error,
+            expected_error=_expected_error_rate(predicted) if is_labelled else error,
+            standard_error=math.hypot(spread, _UNSEEN_MISTAKES * is_labelled) / len(self._rows),
+            reached=min(error, self._dummy, *self._errors),
+            movement=float(np.square(self._halves.predictions.mean(axis=0) - predicted).mean() / squared),
+            bend=float(np.square(line - self._y).mean() / squared - 1),
+            is_labelled=is_labelled,
+        )
 
     def luck(self, rows: Integers) -> float:
         """How noisy these rows are, as a multiple of all rows. It is 1 where most of them were not scored."""
-        losses = self.losses[np.isin(self.rows, rows)]
-        return float(losses.mean() / self.losses.mean()) if 2 * len(losses) > len(rows) and losses.any() else 1.0
+        own = self._losses[np.isin(self._rows, rows)]
+        return float(own.mean() / self._losses.mean()) if 2 * len(own) > len(rows) and own.any() else 1.0
+
+    def _gather(self, predictions: Tally, model: int, which: list[int]) -> Floats:
+        """(fits, stages, rows, outputs), of these fits of each round."""
+
+        def part(fit: int, test: Integers) -> Floats:
+            return predictions[f"{fit}/{model}"][:, np.searchsorted(self._design.fits[fit].test, test)]
+
+        return np.array([np.hstack([part(each.fits[fit], each.test) for each in self._design.rounds]) for fit in which])
+
+    def _score(self, predictions: Floats) -> Floats:
+        """(fits, rows) of losses, in the target's own units."""
+        y, classes = self._data.y, self._data.classes
+        if classes:
+            predicted = _chances(predictions).argmax(axis=-1).astype(float)
+        else:
+            predicted = y.mean() + y.std() * predictions[..., 0]
+        return losses(predicted, y[self._rows], bool(classes))
 
 
-def conclude(design: Design, predictions: Tally) -> Estimation:
-    scored = score(design, predictions)
-    evidence = weigh(design, scored)
-    best_possible, low, high = estimate(evidence)
-    weights = scored.whole.weights / (scored.whole.weights.sum() or 1)
-    models = [
-        ModelScore(name=name, error=_losses(design, scored.rows, member).mean(), weight=weight)
-        for name, member, weight in zip(MODELS, scored.whole.members, weights, strict=True)
-    ]
-    reached = min(evidence.error, evidence.dummy, *(model.error for model in models))
-    sizes = np.mean([[len(design.fits[fit].train) for fit in each.fits] for each in design.rounds], axis=0)
-    floor = Floor(
-        summary="",
-        metric="error_rate" if design.rows.classes else "mse",
-        best_possible=min(best_possible, reached),
-        low=min(low, reached),
-        high=high,
-        reached=reached,
-        dummy=evidence.dummy,
-        loss=design.request.loss,
-        rows=len(design.rows.y),
-        n_test=len(scored.rows),
-        split="time" if design.is_by_time else "group" if design.rows.is_grouped else "random",
-        seed=design.request.seed,
-        models=sorted(models, key=lambda model: model.error),
-        curve=[
-            SizeScore(rows=round(sizes[1:].mean()), error=evidence.half_error),
-            SizeScore(rows=round(sizes[0]), error=evidence.error),
-        ],
-        warnings=[],
-        notes=[*design.rows.describe(), describe_split(design)],
-    )
-    floor = floor.model_copy(update={"summary": summarize(floor), "warnings": warnings_of(floor)})
-    return Estimation(floor, scored.rows, _losses(design, scored.rows, scored.whole.predictions)[0])
+def _chances(predictions: Floats) -> Floats:
+    """A probability for every class."""
+    chances = np.concatenate([1 - predictions, predictions], axis=-1) if predictions.shape[-1] == 1 else predictions
+    chances = chances.clip(1e-9, None)
+    return np.divide(chances, chances.sum(axis=-1, keepdims=True))
 
 
-def score(design: Design, predictions: Tally) -> Scored:
-    rows = np.concatenate([each.test for each in design.rounds])
-
-    def gathered(model: int, which: int) -> Floats:
-        fits = [(each.fits[which], each.test) for each in design.rounds]
-        return np.hstack(
-            [predictions[f"{fit}/{model}"][:, np.searchsorted(design.fits[fit].test, test)] for fit, test in fits]
-        )
-
-    y, unit = outputs_of(design.rows)[rows], np.unique(design.rows.units[rows], return_inverse=True)[1]
-    parts = unit * _PARTS // (unit.max() + 1) if design.is_by_time else unit % _PARTS
-    whole, halves = (
-        blend([np.array([gathered(model, which) for which in fits]) for model in range(len(MODELS))], y, parts)
-        for fits in ((0,), (1, 2))
-    )
-    return Scored(rows, whole, halves)
-
-
-def weigh(design: Design, scored: Scored) -> Evidence:
-    data = design.rows
-    (losses,), half_losses = (_losses(design, scored.rows, each.predictions) for each in (scored.whole, scored.halves))
-    dummy = np.concatenate([data.dummy_losses(design.fits[each.fits[0]].train, each.test) for each in design.rounds])
-    first, second = scored.halves.predictions
-    by_unit = np.bincount(data.units[scored.rows], losses - losses.mean())
-    return Evidence(
-        error=losses.mean(),
-        standard_error=float(np.linalg.norm(by_unit)) / len(losses),
-        dummy=dummy.mean(),
-        half_error=half_losses.mean(),
-        disagreement=np.square(first - second).sum(axis=1).mean() / 2 * (1 if data.classes else data.y.var()),
-        is_labelled=bool(data.classes),
-    )
-
-
-def _losses(design: Design, rows: Integers, predictions: Floats) -> Floats:
-    """(fits, rows), in the target's own units."""
-    y, classes = design.rows.y, design.rows.classes
-    if not classes:
-        return np.square(y.mean() + y.std() * predictions[..., 0] - y[rows])
-    labels = predictions[..., 0] > 0.5 if classes == 2 else predictions.argmax(axis=-1)
-    return np.array(labels != y[rows], dtype=float)
+def _expected_error_rate(predictions: Floats) -> float:
+    return float(1 - _chances(predictions).max(axis=-1).mean())

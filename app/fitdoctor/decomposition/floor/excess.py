@@ -1,20 +1,75 @@
-"""How far below the blend's error the floor lies."""
+"""How much of the blend's error a perfect model would not make.
+
+A blend whose predictions still move when its rows are doubled has more to learn, and the more so on a table that a
+line fits badly. How much more was fitted on tables whose floor is known: `python -m benchmarks.floor` prints the
+constants below.
+"""
 
 import math
 from typing import NamedTuple
 
+# Of a 90% interval.
+_NORMAL_QUANTILE = 1.645
+# In standard errors. Probabilities that are further from the observed error are wrong, as they may be after a drift.
+_MOST_LUCK = 2
+# Below these shares of the error, a movement or a line's shortfall is as good as none.
+_LEAST_MOVEMENT, _LEAST_BEND = 1e-4, 1e-2
+
 
 class Evidence(NamedTuple):
+    """From held-out rows."""
+
     error: float
+    """Of the blend."""
+    expected_error: float
+    """For labels, the error rate that the blend's own probabilities promise, which the luck of the rows moves less."""
     standard_error: float
-    dummy: float
-    half_error: float
-    disagreement: float
+    reached: float
+    movement: float
+    """The squared distance from the mean of the fits on two halves to the fit on both, over the squared error."""
+    bend: float
+    """By what share a linear model's squared error exceeds the blend's."""
     is_labelled: bool
 
 
-def estimate(evidence: Evidence) -> tuple[float, float, float]:
-    excess = 0.6 * evidence.disagreement + 0.6 * max(evidence.half_error - evidence.error, 0)
-    floor = evidence.error * math.exp(-excess / (evidence.error or 1))
-    reach = 1.645 * math.hypot(evidence.standard_error, excess / 2)
-    return floor, max(floor - reach, 0), floor + reach
+class Calibration(NamedTuple):
+    intercept: float
+    movement: float
+    bend: float
+    """With the two above, gives the logarithm of the avoidable error over the floor."""
+    trust: float
+    """The weight of the expected error against the observed one."""
+    sampling: float
+    """How many standard errors make one standard deviation of the estimate."""
+    below: float
+    above: float
+    """The standard deviation on each side, per unit of avoidable error."""
+
+
+class Estimate(NamedTuple):
+    best_possible: float
+    low: float
+    high: float
+
+
+NUMBERS = Calibration(1.29, 0.7, 0.13, 0.0, 1.12, 0.01, 0.45)
+LABELS = Calibration(2.43, 0.92, 0.21, 1.0, 0.89, 0.32, 0.35)
+
+
+def estimate(evidence: Evidence, calibration: Calibration | None = None) -> Estimate:
+    fitted = calibration or (LABELS if evidence.is_labelled else NUMBERS)
+    luck = _MOST_LUCK * evidence.standard_error
+    error = evidence.error + fitted.trust * min(max(evidence.expected_error - evidence.error, -luck), luck)
+    avoidable = (
+        math.exp(fitted.intercept)
+        * (evidence.movement + _LEAST_MOVEMENT) ** fitted.movement
+        * (min(max(evidence.bend, 0), 1) + _LEAST_BEND) ** fitted.bend
+    )
+    floor = error / (1 + avoidable)
+    sampling, excess = fitted.sampling * evidence.standard_error, error - floor
+    # The floor cannot be above what a model reached, unless the held-out rows were lucky. Only `high` allows for that.
+    best_possible = min(floor, evidence.reached)
+    # Where most of the error is avoidable, all of it may be.
+    low = best_possible - _NORMAL_QUANTILE * math.hypot(sampling, fitted.below * excess * (1 + avoidable))
+    high = best_possible + _NORMAL_QUANTILE * math.hypot(sampling, fitted.above * excess)
+    return Estimate(best_possible, max(low, 0), min(high, 1) if evidence.is_labelled else high)
