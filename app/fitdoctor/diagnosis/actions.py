@@ -65,12 +65,13 @@ def rank(
         is_dear = candidate.gain is not None and candidate.code == "get_more_data"
         return candidate.priority, is_dear, -(candidate.gain or 0.0), usual_order[candidate.code]
 
-    advice = Advice([], [])
+    advice, ruled_out = Advice([], []), set()
     for candidate in sorted(strongest.values(), key=place):
         if candidate.against:
             advice.avoid.append(candidate)
-        elif all(earlier.code != _OPPOSITES.get(candidate.code) for earlier in advice.actions):
+        elif candidate.code not in ruled_out:
             advice.actions.append(candidate)
+            ruled_out.add(_OPPOSITES.get(candidate.code))
     return advice
 
 
@@ -108,7 +109,7 @@ def cures_for(
 ) -> Iterator[Candidate]:
     size, codes = _size(pair, side), _cures(pair.criteria.family, side)[:most]
     for code in codes:
-        measured = _measured_reason(pair, standing, code) if code in (codes[0], "get_more_data") else None
+        measured = standing.split and code in (codes[0], "get_more_data") and _measured_reason(pair, standing, code)
         yield Candidate(code, priority, upper_first(preface + (measured or f"{size}. {_WHY[side][code]}")))
 
 

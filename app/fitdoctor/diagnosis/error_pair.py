@@ -34,24 +34,19 @@ class ErrorPair:
         self.variance = max(self.gap.error, 0.0) if self.gap else None
         self.bias = max(tidy(train.error - self.best), 0.0) if train and self.best is not None else None
         # Validation has no part in this, or a worse score could loosen its own test.
-        known = [error for error in (train.error if train else None, self.best) if error is not None]
-        self.level = max(known, default=validation.error)
+        self.level = train.error if train else validation.error if self.best is None else self.best
+        if self.best is not None and self.best > self.level:
+            self.level = self.best
         self.tolerance = criteria.tolerance(self.level)
         self.meets_target = criteria.target is not None and not exceeds(validation.error, criteria.target)
         # Beyond sampling noise, so that a score can neither meet nor miss it.
         self.misses_target = criteria.target is not None and exceeds(validation.surely_above, criteria.target)
-
-    @property
-    def small(self) -> float:
-        """The largest bias or variance that is small, by itself or beside the other one."""
-        reference = self.best if self.best is not None else self.criteria.target if self.misses_target else None
-        if self.criteria.request.tolerance is not None or reference is None:
-            return self.tolerance
-        return max(self.tolerance, SHARE_OF_AVOIDABLE * (self.validation.error - reference))
-
-    @property
-    def bias_at_most(self) -> float | None:
-        return self.train.error if self.train and self.scale.has_perfect else None
+        self.bias_at_most = train.error if train and self.scale.has_perfect else None
+        # The largest bias or variance that is small, by itself or beside the other one.
+        self.small = self.tolerance
+        reference = self.best if self.best is not None else criteria.target if self.misses_target else None
+        if reference is not None and criteria.request.tolerance is None:
+            self.small = max(self.tolerance, SHARE_OF_AVOIDABLE * (validation.error - reference))
 
     @property
     def flips_at(self) -> float | None:
@@ -96,7 +91,8 @@ class ErrorPair:
     @property
     def validation_leads(self) -> bool:
         """Validation is noticeably better than training."""
-        return self.gap is not None and exceeds(-self.gap.error, self.criteria.least_change(self.level))
+        lead = -self.gap.error if self.gap else 0.0
+        return lead > 0 and exceeds(lead, self.criteria.least_change(self.level))
 
     @property
     def maybe_swapped(self) -> bool:

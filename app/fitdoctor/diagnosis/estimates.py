@@ -39,6 +39,8 @@ class Estimate(NamedTuple):
 
 
 def measure(scale: Scale, field: str, written: Score, rows: int | None = None) -> Estimate:
+    if type(written) is float and not rows:
+        return _exactly(scale, written)
     if isinstance(written, list):
         good = [fold for fold in written if fold is not None and is_good(fold)]
         if not good:
@@ -55,6 +57,8 @@ def measure(scale: Scale, field: str, written: Score, rows: int | None = None) -
 def difference(worse: Estimate, better: Estimate) -> Estimate:
     """worse - better, with the two margins added in quadrature (Newcombe's method)."""
     gap = tidy(worse.error - better.error)
+    if not (worse.has_interval or better.has_interval):
+        return Estimate(worse.score - better.score, gap, gap, gap, gap, gap)
     return Estimate(
         score=worse.score - better.score,
         error=gap,
@@ -72,11 +76,16 @@ def expected_maximum(draws: int) -> float:
     return -NormalDist().inv_cdf((1 - 0.375) / (draws + 0.25))
 
 
+def _exactly(scale: Scale, score: float) -> Estimate:
+    error = tidy(scale.error(score))
+    error = 0.0 if error < 0 and scale.has_perfect else error
+    return Estimate(score, error, error, error, error, error)
+
+
 def _from_folds(scale: Scale, scores: list[float], rows: int | None, failed: int) -> Estimate:
     folds = len(scores)
     score = scores[0] if folds == 1 else tidy(math.fsum(scores) / folds)
-    best_error = 0.0 if scale.has_perfect else -math.inf
-    error = max(tidy(scale.error(score)), best_error)
+    error, best_error = _exactly(scale, score).error, 0.0 if scale.has_perfect else -math.inf
     # Without a perfect score, an error's size says nothing about its noise.
     rows = rows * folds if rows and scale.has_perfect else None
     low, high = _from_rows(scale, error, rows) if rows else (error, error)

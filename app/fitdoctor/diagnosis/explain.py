@@ -1,7 +1,7 @@
 """The answer, and its words in the caller's own numbers."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
 from fitdoctor.diagnosis.actions import Advice
 from fitdoctor.diagnosis.error_pair import ErrorPair
@@ -9,10 +9,10 @@ from fitdoctor.diagnosis.estimates import Estimate
 from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.remedies import FAMILY_NAMES, title_of
 from fitdoctor.diagnosis.scale import Scale
-from fitdoctor.diagnosis.subject import Basis, Candidate, Finding, Standing, Story, Subject
+from fitdoctor.diagnosis.subject import Basis, Candidate, Finding, Priority, Standing, Story, Subject
 from fitdoctor.diagnosis.verdict import cells
-from fitdoctor.schemas.codes import Cell, ModelFamily, Verdict, WarningCode
-from fitdoctor.schemas.diagnosis import Action, Caution, Corrected, Diagnosis, Gate, Interval
+from fitdoctor.schemas.codes import Cell, Verdict, WarningCode
+from fitdoctor.schemas.diagnosis import Corrected, Diagnosis, Gate, Interval
 from fitdoctor.schemas.scores import Counts
 
 CONCLUSIONS: dict[Verdict, str] = {
@@ -40,6 +40,8 @@ _UNPROVEN_LABELS: dict[Basis, str] = {
     "no_reference": "A weak model or a hard task",
     "no_gap": "Only validation can be judged",
 }
+_IN_WORDS = {str, Counts}
+_CELL_ORDER = {cell: place for place, cell in enumerate(get_args(Cell))}
 _SEVERITY_ORDER = {"critical": 0, "warning": 1, "info": 2}
 
 
@@ -53,36 +55,38 @@ def answer(
     objections: Sequence[WarningCode],
 ) -> Diagnosis:
     criteria, pair = subject.criteria, subject.pair
-    scale, request, family = criteria.scale, criteria.request, criteria.family
+    scale, request = criteria.scale, criteria.request
     described = cells(pair, standing) if pair and standing.is_sound else []
     written = (*subject.written, request.best_possible, request.target)
-    in_words: list[Cell] = ["C8"] if any(isinstance(score, str | Counts) for score in written) else []
+    in_words: list[Cell] = ["C8"] if not _IN_WORDS.isdisjoint(map(type, written)) else []
 
-    actions = [_action(candidate, family) for candidate in advice.actions]
-    step = f": {advice.actions[0].outcome or lower_first(actions[0].title)}" if actions else ""
+    actions, avoid = ([_action(candidate, subject) for candidate in listed] for listed in advice)
+    step = f": {advice.actions[0].outcome or lower_first(actions[0]['title'])}" if actions else ""
     but = f", but see {' and '.join(objections)}" if objections and standing.verdict == "good_fit" else ""
-    warnings = [Caution(code=code, severity=found.severity, message=found.message) for code, found in findings.items()]
-    return Diagnosis(
-        verdict=standing.verdict,
-        headline=f"{story.label}{but}{step}",
-        summary=f"{story.facts} {story.conclusion}{but}{step}.",
-        gate=gate,
-        cell=described[0] if described else None,
-        cells=sorted((*described, *in_words, *subject.cells), key=lambda cell: int(cell[1:])),
-        actions=actions,
-        avoid=[_action(candidate, family) for candidate in advice.avoid],
-        warnings=sorted(warnings, key=lambda caution: _SEVERITY_ORDER[caution.severity]),
-        kind=request.kind,
-        metric=scale.metric.name,
-        higher_is_better=scale.metric.higher_is_better,
-        unit=scale.unit,
-        perfect=scale.score(0.0) if scale.has_perfect else None,
-        best_possible=None if criteria.baseline is None else scale.score(criteria.baseline.error),
-        target=None if criteria.target is None else scale.score(criteria.target),
-        dummy=None if criteria.dummy is None else scale.score(criteria.dummy),
-        **(_measurements(pair, standing) if pair else {}),
-        **subject.fields(standing),
-    )
+    gravest_first = sorted(findings.items(), key=lambda each: _SEVERITY_ORDER[each[1].severity])
+    # The parts are plain dicts, because one validation of the whole is far cheaper than one of each.
+    fields: dict[str, Any] = {
+        "verdict": standing.verdict,
+        "headline": f"{story.label}{but}{step}",
+        "summary": f"{story.facts} {story.conclusion}{but}{step}.",
+        "gate": gate,
+        "cell": described[0] if described else None,
+        "cells": sorted((*described, *in_words, *subject.cells), key=_CELL_ORDER.__getitem__),
+        "actions": actions,
+        "avoid": avoid,
+        "warnings": [
+            {"code": code, "severity": each.severity, "message": each.message} for code, each in gravest_first
+        ],
+        "kind": request.kind,
+        "metric": scale.metric.name,
+        "higher_is_better": scale.metric.higher_is_better,
+        "unit": scale.unit,
+        "perfect": scale.score(0.0) if scale.has_perfect else None,
+        "best_possible": None if criteria.baseline is None else scale.score(criteria.baseline.error),
+        "target": None if criteria.target is None else scale.score(criteria.target),
+        "dummy": None if criteria.dummy is None else scale.score(criteria.dummy),
+    }
+    return Diagnosis(**fields, **(_measurements(pair, standing) if pair else {}), **subject.fields(standing))
 
 
 def tell(pair: ErrorPair, standing: Standing) -> Story:
@@ -99,9 +103,14 @@ def in_units(scale: Scale, difference: float | None) -> float | None:
     return None if difference is None else scale.distance(difference)
 
 
-def _action(candidate: Candidate, family: ModelFamily | None) -> Action:
-    title = candidate.title or title_of(candidate.code, family)
-    return Action(code=candidate.code, title=title, reason=candidate.reason)
+def _action(candidate: Candidate, subject: Subject) -> dict[str, Any]:
+    code, priority, reason, title, gain, _, _ = candidate
+    return {
+        "code": code,
+        "title": title or title_of(code, subject.criteria.request.context.model_family),
+        "reason": reason,
+        "from_prospects": gain is not None and priority is Priority.MEASURED and subject.run is not None,
+    }
 
 
 def _measurements(pair: ErrorPair, standing: Standing) -> dict[str, Any]:

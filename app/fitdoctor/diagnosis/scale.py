@@ -101,17 +101,15 @@ def as_array(series: Sequence[Point]) -> Floats:
 
 def choose_scale(observation: Observation, own_scores: Mapping[str, Written]) -> Scale:
     metric = _metric("", observation.metric, observation.higher_is_better, observation.unit)
-    context = observation.context
-    others = {
-        "best_possible": None if isinstance(observation.best_possible, EstimatedBest) else observation.best_possible,
-        "dummy": observation.dummy,
-        "target": observation.target,
-        "context.test": context.test,
-        "context.retention.before": context.retention.before if context.retention else None,
-        "context.retention.after": context.retention.after if context.retention else None,
-    }
-    given = {field: score for field, score in others.items() if score is not None}
-    return _scale(metric, observation.unit, {**own_scores, **given})
+    context, best, scores = observation.context, observation.best_possible, dict(own_scores)
+    if best is not None and not isinstance(best, EstimatedBest):
+        scores["best_possible"] = best
+    for field, score in (("dummy", observation.dummy), ("target", observation.target), ("context.test", context.test)):
+        if score is not None:
+            scores[field] = score
+    if retention := context.retention:
+        scores |= {"context.retention.before": retention.before, "context.retention.after": retention.after}
+    return _scale(metric, observation.unit, scores)
 
 
 def own_scale(field: str, name: str, higher_is_better: bool | None, scores: Mapping[str, Written]) -> Scale:
@@ -177,11 +175,13 @@ def _infer_unit(metric: Metric, spans: Mapping[str, _Span]) -> Unit:
     if largest is None or sizes[largest] <= 1 + _ROUNDING:
         return "fraction"
     # A training error or a noise floor of 0.2% beside 20% is ordinary. A validation error is not, nor are both at once.
-    has_small_reference = any(0 < sizes.get(field, 0) <= 1 for field in ("best_possible", "target"))
+    has_small_reference = 0 < sizes.get("best_possible", 0) <= 1 or 0 < sizes.get("target", 0) <= 1
     for field, size in sizes.items():
+        if size > 1:
+            continue
         suspect = metric.higher_is_better or field == "validation"
         suspect |= field == "train" and has_small_reference and may_be_fraction(size, sizes[largest])
-        if suspect and 0 < size <= 1 and sizes[largest] > _MIXED_RATIO * size:
+        if suspect and size > 0 and sizes[largest] > _MIXED_RATIO * size:
             raise InputError(
                 f"{field} ({size:g}) looks like a fraction and {largest} ({sizes[largest]:g}) like a percentage. "
                 'Write both in one unit, or set unit to "percent" if they are.'

@@ -14,6 +14,8 @@ class Action(Frozen):
     code: ActionCode
     title: str
     reason: str
+    from_prospects: bool = False
+    """Whether the reason only quotes this action's entry in `prospects`."""
 
 
 class Caution(Frozen):

@@ -1,6 +1,7 @@
 """What a user can ask a diagnosis of."""
 
 from collections.abc import Mapping, Sequence, Sized
+from functools import cache
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Discriminator, Field, Strict, Tag, model_validator
@@ -110,7 +111,8 @@ class Options(Frozen):
     """Rows behind the training score."""
     n_validation: Count | None = None
     """Rows behind the validation score; with folds, in one fold."""
-    context: Context = Field(default_factory=Context)
+    # A context is frozen, so all requests without one can share it.
+    context: Context = Field(default_factory=cache(lambda: Context()))
     fail_on: GateCodes = Field(default_factory=list)
     """Verdicts and warnings that also fail the gate."""
     allow: GateCodes = Field(default_factory=list)
