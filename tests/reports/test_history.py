@@ -50,6 +50,13 @@ def test_no_action_is_lost_to_the_table_of_prospects():
     assert marked | {each.code for each in said.avoid} == {each.code for each in IMPROVING.avoid}
 
 
+def test_a_reason_is_left_out_only_where_the_table_says_the_same():
+    quoting = next(each for each in IMPROVING.actions if each.from_prospects)
+    own = quoting.model_copy(update={"from_prospects": False, "reason": "The curve has spikes."})
+    said = outline(IMPROVING.model_copy(update={"actions": [quoting, own], "avoid": [quoting, own]}))
+    assert ([each.reason for each in said.actions], said.avoid) == (["", own.reason], [own])
+
+
 @pytest.mark.parametrize(
     ("figures", "cells"),
     [

@@ -6,7 +6,7 @@ from fitdoctor.reports.outline import Column, Fact, Outline, Table
 from fitdoctor.reports.tables import FEW_SERIES, forecast_to_show, is_twice_the_run, series_name, tables
 from fitdoctor.reports.wording import TRENDS, VERDICTS, at, axis_name, chance, tone
 from fitdoctor.schemas.codes import Kind
-from fitdoctor.schemas.diagnosis import Diagnosis, Interval, StepForecast
+from fitdoctor.schemas.diagnosis import Action, Diagnosis, Interval, StepForecast
 from fitdoctor.schemas.numerals import distance, number, position, score
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.source import Source
@@ -26,7 +26,7 @@ _PRINTED = ("console", "notebook", "markdown")
 
 def outline(diagnosis: Diagnosis) -> Outline:
     direction = "higher" if diagnosis.higher_is_better else "lower"
-    source, tabled = diagnosis.source, {each.action for each in diagnosis.prospects or []}
+    source = diagnosis.source
     return Outline(
         headline=diagnosis.headline or VERDICTS[diagnosis.verdict],
         subject=f"{diagnosis.metric} ({direction} is better), {_SUBJECTS[diagnosis.kind]}",
@@ -36,12 +36,19 @@ def outline(diagnosis: Diagnosis) -> Outline:
         gate=diagnosis.gate,
         facts=[fact for facts in (_verdict, _scores, _best, _gaps, _other_series, _ahead) for fact in facts(diagnosis)],
         tables=[*tables(diagnosis), *([_runs_in_file(source)] if source and source.runs else [])],
-        # The table of prospects has the figures behind these actions, and marks those to avoid.
-        actions=[each.model_copy(update={"reason": ""}) if each.code in tabled else each for each in diagnosis.actions],
-        avoid=[each for each in diagnosis.avoid if each.code not in tabled],
+        # The table of prospects has the figures behind these actions, and marks those to skip.
+        actions=[
+            each.model_copy(update={"reason": ""}) if _is_tabled(diagnosis, each) else each
+            for each in diagnosis.actions
+        ],
+        avoid=[each for each in diagnosis.avoid if not _is_tabled(diagnosis, each)],
         warnings=diagnosis.warnings,
         notes=[*_what_was_read(source), *source.repairs] if source else [],
     )
+
+
+def _is_tabled(diagnosis: Diagnosis, action: Action) -> bool:
+    return action.from_prospects and any(each.action == action.code for each in diagnosis.prospects or [])
 
 
 def _verdict(diagnosis: Diagnosis) -> Iterator[Fact]:
