@@ -33,7 +33,7 @@ LONG_JOB = {
     "model": {"family": "gradient_boosting", "values": [10, 100]},
     "trials": 5_000,
 }
-# Each request has other scores, so that no cache flatters the service.
+# Each request has other scores, so that no cache can answer it.
 SCRIPT = """
 local body = '{"metric": "error_rate", "train": %.4f, "validation": %.4f, "best_possible": 0.03}'
 function request()

@@ -14,7 +14,7 @@ def test_jobs_are_kept_in_the_users_data_folder(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("url", "mend"),
+    ("url", "fix"),
     [
         ("mysql://me:hunter2@db/jobs", "postgresql://"),
         ("me:hunter2@db/jobs", "postgresql://"),
@@ -26,8 +26,8 @@ def test_jobs_are_kept_in_the_users_data_folder(monkeypatch, tmp_path):
         ("sqlite://jobs.sqlite", "name a file"),
     ],
 )
-def test_a_wrong_url_is_refused_without_being_shown(url, mend):
-    with pytest.raises(ValidationError, match=mend) as refusal:
+def test_a_wrong_url_is_refused_without_being_shown(url, fix):
+    with pytest.raises(ValidationError, match=fix) as refusal:
         JobSettings(database_url=url)
     assert "hunter2" not in str(refusal.value)
 
