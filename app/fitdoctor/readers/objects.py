@@ -21,31 +21,30 @@ def to_bytes(log: Any) -> bytes:
         return str(write()).encode(errors="replace")
     if callable(read := getattr(log, "read", None)):
         return content.encode(errors="replace") if isinstance(content := read(), str) else bytes(content)
-    if hasattr(log, "cv_results_"):
-        return _as_json(_name_scores(log.cv_results_, getattr(log, "scoring", None)))
     if hasattr(log, "trials") and hasattr(log, "directions"):
         return pack("optuna", [(log.study_name, _trials(log))])
-    if hasattr(state := getattr(log, "state", log), "log_history"):
-        return _as_json(vars(state))
-    if hasattr(recorder := getattr(log, "recorder", log), "metric_names") and hasattr(recorder, "values"):
-        # fastai names the epoch and the time too, but keeps only the scores.
-        return _as_json(
-            [dict(zip(recorder.metric_names, (n, *row), strict=False)) for n, row in enumerate(recorder.values)]
-        )
-    if callable(method := getattr(log, "get_dataframe", None) or getattr(log, "to_pylist", None)):
-        return to_bytes(method())
-    for name in _HOLDERS:
-        if (
-            (held := getattr(log, name, None)) is not None
-            and held is not log
-            and (not isinstance(held, Mapping) or held)
-        ):
-            return to_bytes(held)
+    if (held := _held_by(log)) is not None and held is not log:
+        return to_bytes(held)
     hint = "Fit it with validation data first, or pass" if hasattr(log, "fit") else "Pass"
     raise InputError(
-        f"This {type(log).__name__} holds no log. {hint} a path, the log's text or bytes, a DataFrame, a list of dicts, "
-        "a Keras History, a fitted search or an evals_result."
+        f"This {type(log).__name__} holds no log. {hint} a path, the log's text or bytes, a DataFrame, a list of "
+        "dicts, a Keras History, a fitted search or an evals_result."
     )
+
+
+def _held_by(owner: Any) -> object:
+    """The log within a fitted model, a trainer or a result."""
+    if hasattr(owner, "cv_results_"):
+        return _name_scores(owner.cv_results_, getattr(owner, "scoring", None))
+    if hasattr(state := getattr(owner, "state", owner), "log_history"):
+        return vars(state)
+    if hasattr(recorder := getattr(owner, "recorder", owner), "metric_names") and hasattr(recorder, "values"):
+        # fastai names the epoch and the time too, but keeps only the scores.
+        return [dict(zip(recorder.metric_names, (n, *row), strict=False)) for n, row in enumerate(recorder.values)]
+    if callable(method := getattr(owner, "get_dataframe", None) or getattr(owner, "to_pylist", None)):
+        return method()
+    found = (getattr(owner, name, None) for name in _HOLDERS)
+    return next((held for held in found if held is not None and not (isinstance(held, Mapping) and not held)), None)
 
 
 def _as_json(log: object) -> bytes:

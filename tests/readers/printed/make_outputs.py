@@ -1,7 +1,7 @@
 """Trains small real models, and saves in outputs/ what each library printed or stored.
 
     pip install torch keras lightning transformers accelerate xgboost lightgbm catboost fastai skorch \
-        mmengine-lite mlflow optuna "ray[tune]" scikit-learn pandas tabulate
+        mmengine-lite mlflow optuna scikit-learn pandas ipython
     python tests/readers/printed/make_outputs.py [NAME ...]
 
 expected.json holds each series as the library had it in memory, so that no test trusts a parser of ours.
@@ -27,7 +27,7 @@ OUTPUTS = Path(__file__).resolve().parent / "outputs"
 NOISY = make_classification(600, 20, n_informative=6, flip_y=0.15, random_state=0)
 X, X_HELD, Y, Y_HELD = train_test_split(NOISY[0].astype("float32"), NOISY[1], train_size=256, random_state=0)
 EPOCHS = 6
-QUIET = {"KERAS_BACKEND": "torch", "MLFLOW_DISABLE_TELEMETRY": "true", "RAY_USAGE_STATS_ENABLED": "0"}
+QUIET = {"KERAS_BACKEND": "torch", "MLFLOW_DISABLE_TELEMETRY": "true"}
 
 
 def network():
@@ -102,7 +102,7 @@ def lightning_bars():
 def trainer():
     import torch
     from transformers import Trainer, TrainingArguments
-    from transformers.modelcard import TrainingSummary
+    from transformers.modelcard import TrainingSummary, parse_log_history
     from transformers.utils.notebook import text_to_html_table
 
     class Model(torch.nn.Module):
@@ -125,12 +125,12 @@ def trainer():
     run = Trainer(Model(), arguments, train_dataset=train, eval_dataset=held, compute_metrics=accuracy)
     run.log_metrics("train", run.train().metrics)
     history = list(run.state.log_history)
-    from transformers.modelcard import parse_log_history
-
     _, lines, results = parse_log_history(history)
     card = TrainingSummary("model", eval_lines=lines, eval_results=results, hyperparameters={"learning_rate": 0.02})
     (OUTPUTS / "trainer-card.md").write_text(card.to_model_card())
-    (OUTPUTS / "trainer-table.html").write_text(text_to_html_table([list(lines[0]), *(list(r.values()) for r in lines)]))
+    (OUTPUTS / "trainer-table.html").write_text(
+        text_to_html_table([list(lines[0]), *(list(r.values()) for r in lines)])
+    )
     run.log_metrics("eval", run.evaluate())
     losses = [row["loss"] for row in history if "loss" in row]
     held_out = [row["eval_loss"] for row in history if "eval_loss" in row]
@@ -196,7 +196,10 @@ def catboost():
     from catboost import CatBoostClassifier
 
     model = CatBoostClassifier(20, 0.4, thread_count=1).fit(X, Y, eval_set=(X_HELD, Y_HELD))
-    return {"train": model.evals_result_["learn"]["Logloss"], "validation": model.evals_result_["validation"]["Logloss"]}
+    return {
+        "train": model.evals_result_["learn"]["Logloss"],
+        "validation": model.evals_result_["validation"]["Logloss"],
+    }
 
 
 def mmengine_fit(name, by_epoch):
@@ -226,11 +229,12 @@ def mmengine_fit(name, by_epoch):
 
     loop = {"max_epochs": EPOCHS} if by_epoch else {"max_iters": 8 * EPOCHS, "val_interval": 8}
     train, held = (torch.utils.data.DataLoader(rows(*pair), 32) for pair in ((X, Y), (X_HELD, Y_HELD)))
+    logger = {"type": "LoggerHook", "interval": 4, "log_metric_by_epoch": by_epoch}
     Runner(
         Model(), "work", train, held, train_cfg={"by_epoch": by_epoch, **loop}, val_cfg={},
-        val_evaluator=Accuracy(prefix="accuracy"), optim_wrapper={"optimizer": {"type": "Adam", "lr": 0.02}},
-        default_hooks={"logger": {"type": "LoggerHook", "interval": 4, "log_metric_by_epoch": by_epoch}, "checkpoint": None},
-        log_processor={"by_epoch": by_epoch}, visualizer={"vis_backends": [{"type": "LocalVisBackend"}]},
+        val_evaluator=[Accuracy(prefix="accuracy")], optim_wrapper={"optimizer": {"type": "Adam", "lr": 0.02}},
+        default_hooks={"logger": logger, "checkpoint": None}, log_processor={"by_epoch": by_epoch},
+        visualizer={"type": "Visualizer", "vis_backends": [{"type": "LocalVisBackend"}]},
     ).train()  # fmt: skip
     shutil.copy(next(Path("work").rglob("scalars.json")), OUTPUTS / f"{name}.json")
     return {"validation": seen}
@@ -248,7 +252,9 @@ def boosted(depth, rate, rounds=8):
     from sklearn.ensemble import GradientBoostingClassifier
     from sklearn.metrics import log_loss
 
-    model = GradientBoostingClassifier(n_estimators=rounds, max_depth=depth, learning_rate=rate, random_state=0).fit(X, Y)
+    model = GradientBoostingClassifier(n_estimators=rounds, max_depth=depth, learning_rate=rate, random_state=0).fit(
+        X, Y
+    )
     sides = {"train": (X, Y), "validation": (X_HELD, Y_HELD)}
     return {side: [log_loss(y, p) for p in model.staged_predict_proba(x)] for side, (x, y) in sides.items()}
 
@@ -302,45 +308,25 @@ def optuna_studies():
     return best
 
 
-def ray_trials():
-    import ray
-    from ray import tune
-
-    curves = {depth: boosted(depth, 0.5) for depth in (1, 2, 4, 6)}
-
-    def train(config):
-        for train, held_out in zip(*curves[config["max_depth"]].values(), strict=True):
-            tune.report({"train_loss": train, "loss": held_out})
-
-    ray.init(num_cpus=1, include_dashboard=False, _node_ip_address="127.0.0.1")
-    space = {"max_depth": tune.grid_search(list(curves)), "learning_rate": 0.5}
-    results = tune.Tuner(train, param_space=space, run_config=tune.RunConfig("search", str(Path.cwd()))).fit()
-    ray.shutdown()
-    (OUTPUTS / "ray-results.csv").write_bytes(scrub(results.get_dataframe().to_csv().encode()))
-    for result in results:
-        folder = OUTPUTS / "ray" / f"depth-{result.config['max_depth']}"
-        folder.mkdir(parents=True, exist_ok=True)
-        for name in ("result.json", "progress.csv"):
-            (folder / name).write_bytes(scrub((Path(result.path) / name).read_bytes()))
-    return curves
-
-
 def scrub(text):
-    """Without the folders and the name of the machine."""
-    text = re.sub(rb"(?<![\w\x1b/])/(?:tmp|home|root|usr|opt|Users)/[^\s'\":,]*/", b"/project/", text)
-    return text.replace(socket.gethostname().encode(), b"host")
+    """Without advertisements, and without the folders, the repository and the name of the machine."""
+    text = re.sub(rb"(?m)^.*(?:Tip: For seamless|mlflow\.source\.git).*\n", b"", text)
+    text = re.sub(rb"/(?:tmp|home|root|usr|opt|Users)/[^\s'\":,]*/", b"/project/", text)
+    return re.sub(rb"\b%b\b" % re.escape(socket.gethostname().encode()), b"host", text)
 
 
 PRINTING = (keras_bars, keras_lines, lightning_bars, trainer, fastai, skorch, scikit_learn, xgboost, xgboost_cv)
 PRINTING += (lightgbm, catboost, mmengine_epochs, mmengine_iterations)
-JOBS = {job.__name__: job for job in (*PRINTING, mlflow_runs, optuna_studies, ray_trials)}
+JOBS = {job.__name__: job for job in (*PRINTING, mlflow_runs, optuna_studies)}
 
 
 def record(name):
     """Run a job in a process of its own, with both of its streams in one pipe, as `2>&1 |` does."""
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-u", __file__, "--job", name]
-        done = subprocess.run(command, cwd=folder, env=os.environ | QUIET, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        done = subprocess.run(
+            command, cwd=folder, env=os.environ | QUIET, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
         if done.returncode:
             sys.exit(done.stdout.decode()[-3000:])
         printed = re.sub(rb"(?s)\n-{60}\nSystem environment:.*?\n-{60}\n", b"\n", scrub(done.stdout))

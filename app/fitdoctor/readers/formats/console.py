@@ -63,7 +63,7 @@ def _starts_as_table(file: File, head: list[str]) -> bool:
 
 def _may_be_table(file: File, head: list[str]) -> bool:
     """Whether the readers of tables have something to say of it, if only what is wrong."""
-    if plain_header(file) or any(map(_JSON_LINE.match, head)):
+    if any(map(_JSON_LINE.match, head)):
         return True
     rows = (re.split(r"[,;\t|]", line.strip()[:_LONGEST_LINE]) for line in head)
     return any(

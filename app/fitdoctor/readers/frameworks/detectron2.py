@@ -31,7 +31,7 @@ def adapt(table: Table) -> bool:
     }
     for column in table:
         # Scores of each class and size, and of the heads on sampled boxes, stay for whoever names them.
-        if "/" in column.name and not column.meaning.side or column.name in evaluated.values():
+        if ("/" in column.name and not column.meaning.side) or column.name in evaluated.values():
             column.alias = "detail"
     for metric, scores in _SCORES.items():
         chosen = {name: evaluated[name, score] for score in scores for name, own in evaluated if own == score}

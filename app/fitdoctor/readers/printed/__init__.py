@@ -36,6 +36,10 @@ class Found(NamedTuple):
     origin: Literal["lines", "table", "study"]
 
 
+Placed = tuple[int, int, Found]
+"""With the first and the last line that it was read from."""
+
+
 class Findings:
     """What the texts of one file hold, in their order."""
 
@@ -54,7 +58,7 @@ class Findings:
         self._room -= len(placed)
         if self._room < 0:
             raise _too_many_tables()
-        for _, found in sorted(placed, key=lambda pair: pair[0]):
+        for found in _without_echoes(placed):
             table, origin = found
             table.title = title
             if isinstance(table, CutShort):
@@ -88,9 +92,25 @@ class Findings:
         return (runs or counted or compared[-1:] or ([] if self.fault else self._runs[-1:]))[-MAX_RUNS:]
 
 
-def _find(printout: Printout) -> Iterator[tuple[int, Found]]:
-    yield from ((line, Found(table, "lines")) for line, table in read_histories(printout))
-    yield from ((line, Found(table, "study")) for line, table in read_studies(printout))
+def _without_echoes(placed: list[Placed]) -> list[Found]:
+    """In the order of the text. Lines between a table's rows may speak of the same run, and then the fuller is kept."""
+    kept: list[Placed] = []
+    for first, last, found in sorted(placed, key=lambda each: each[0]):
+        rival = kept[-1][2] if kept and first <= kept[-1][1] else None
+        if rival is None or {rival.origin, found.origin} != {"lines", "table"}:
+            kept.append((first, last, found))
+        elif _fullness(found) > _fullness(rival):
+            kept[-1] = first, last, found
+    return [found for _, _, found in kept]
+
+
+def _fullness(found: Found) -> tuple[int, int]:
+    return max(map(len, _held_out(found.table)), default=0), len(found.table.columns)
+
+
+def _find(printout: Printout) -> Iterator[Placed]:
+    yield from ((first, last, Found(table, "lines")) for first, last, table in read_histories(printout))
+    yield from ((last, last, Found(table, "study")) for last, table in read_studies(printout))
     lines = printout.where([kind.is_header for kind in printout.kinds]).tolist()
     repeated = groupby(lines, lambda line: header_of(printout.line(line)))
     headers = [(next(same), header) for header, same in islice(repeated, MAX_TABLES + 1)]
@@ -98,7 +118,7 @@ def _find(printout: Printout) -> Iterator[tuple[int, Found]]:
         raise _too_many_tables()
     for (first, header), (end, _) in zip(headers, [*headers[1:], (len(printout), None)], strict=False):
         tables = read_below(header, printout.raw_lines(first + 1, end)) if header else ()
-        yield from ((first + line, Found(table, "table")) for line, table in tables)
+        yield from ((first + 1 + top, first + 1 + bottom, Found(table, "table")) for top, bottom, table in tables)
 
 
 def _held_out(table: Table) -> list[Numbers]:
@@ -120,5 +140,6 @@ def _unread_scores(printout: Printout) -> str:
         return ""
     return (
         f"This text has validation scores, as in {quoted(printout.line(max(scores, key=len).lines[-1]))}, but no "
-        f"series of them over epochs or steps. {FIX} To judge one pair of scores, send them as train and validation."
+        f"series of them that follows one model through its epochs or steps. {FIX} "
+        "To judge one pair of scores, send them as train and validation."
     )

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fitdoctor.readers.names import Side, meaning_of
+from fitdoctor.readers.names import meaning_of
 from fitdoctor.readers.printed.lines import Label, Role, with_side
 from fitdoctor.readers.printed.scanning import Printout, Series
 from fitdoctor.readers.table import Mask, Numbers, Rows
+from fitdoctor.schemas.runs import Side
 from fitdoctor.schemas.steps import repeats_are_usual
 
 # Whatever is said to hold "as a rule" holds this often. The rest are restarts, and lines that were lost or garbled.
@@ -77,7 +78,7 @@ class Counter:
         return self._parts[np.bincount(self._kinds[before]).argmax()]
 
     def around(self, lines: Rows) -> Numbers:
-        """What was shown last before these lines. Only one kind of line is followed, since two may count differently."""
+        """What was shown last before these lines, on one kind of line, since two may count differently."""
         if not len(self._kinds):
             return np.full(len(lines), np.nan)
         shown = self._usual_kind(lines)
@@ -192,7 +193,7 @@ class Timing:
         return kept, "Took what each progress bar showed last." if is_redrawn else ""
 
     def _join_batches(self, series: Series) -> tuple[Series, str]:
-        """Lines with no training between them score one model: they are its batches, its workers or a repeated print."""
+        """Lines with no training between them score one model: its batches, its workers or a repeated print."""
         epochs = self.times(series, "epoch")
         steps = self.times(series, "step")
         is_idle = np.diff(np.searchsorted(self._training_lines, series.lines, side="right")) == 0
@@ -223,6 +224,10 @@ class Timing:
         """Epochs where each has one evaluation, else steps that run on through them, else epochs all the same."""
         epochs, steps = self.times(series, "epoch"), self.times(series, "step")
         own = series.label.counters
+        if "step" in own and len(series) > 1 and not _differs(steps).any() and len(self._training_lines):
+            # The line counts its own batches, so the step is that of the training before it.
+            trained = self._training_lines[(np.searchsorted(self._training_lines, series.lines) - 1).clip(min=0)]
+            steps = np.nan_to_num(self.counter("step").on(trained))
         new_epochs, new_steps = np.diff(epochs) > 0, np.diff(steps) > 0
         restart_with_epochs = 2 * (new_epochs & ~new_steps).sum() > new_epochs.sum() > 0
         role: Role

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fitdoctor.readers.names import meaning_of, without_sides
+from fitdoctor.readers.names import REPEAT, is_parameter, is_size, meaning_of, without_sides
 from fitdoctor.readers.printed.evaluations import AS_A_RULE, Evaluations, Timing, is_held_out
 from fitdoctor.readers.printed.scanning import Printout, Series
 from fitdoctor.readers.table import Checkpoint, Column, Numbers, Rows, Table
@@ -24,6 +24,8 @@ FIX = "Print a validation score at each epoch, as in: epoch 3 train loss 0.41 va
 _FEWEST_UNCOUNTED = 3
 # A series with more points than this for each evaluation was printed for batches.
 _BATCH_LINES = 1.5
+# How many of the lines above a score are compared, and for how many scores.
+_CYCLE_LINES = 30
 _NOWHERE = -1
 
 
@@ -35,17 +37,26 @@ class _Run:
     """The lines that belong to it."""
 
 
-def read_histories(printout: Printout) -> list[tuple[int, Table]]:
-    """Each run with the line at which it starts."""
+def read_histories(printout: Printout) -> list[tuple[int, int, Table]]:
+    """Each run with the lines of its first and last evaluation."""
     timing = Timing(printout)
-    held_out = {series: timing.evaluations(series) for series in timing.scores if is_held_out(series)}
+    held_out = {series: _evaluations(timing, series) for series in timing.scores if is_held_out(series)}
     leads = _choose_leads(timing, list(held_out.values()))
     if not held_out:
         # The columns are still worth showing, and the user may name one as the validation series.
         leads = _choose_leads(timing, [timing.evaluations(series) for series in timing.scores])[-1:]
     firsts = [0, *(_boundary(timing, earlier, later) for earlier, later in pairwise(leads))]
     runs = [_Run(*run) for run in zip(leads, firsts, [*firsts[1:], len(printout)], strict=False)]
-    return [(int(run.lead.series.lines[0]), _tabulate(timing, run, held_out)) for run in runs]
+    return [(run.lead.series.lines[0], run.lead.series.lines[-1], _tabulate(timing, run, held_out)) for run in runs]
+
+
+def _evaluations(timing: Timing, series: Series) -> Evaluations:
+    """The iterations of a search are no time. They show by a parameter that goes up and down with them."""
+    found = timing.evaluations(series)
+    if found.clock is None or found.clock.role != "step" or meaning_of(series.label.name).quantity == "loss":
+        return found
+    moves = (np.diff(values) for name, values in _settings(timing, found.series).items() if is_parameter(name))
+    return replace(found, clock=None) if any((move > 0).any() and (move < 0).any() for move in moves) else found
 
 
 def _choose_leads(timing: Timing, candidates: list[Evaluations]) -> list[Evaluations]:
@@ -90,6 +101,10 @@ def _is_history(timing: Timing, candidate: Evaluations) -> bool:
     if len(series) == 1:
         is_known = meaning_of(series.label.name).metric is not None
         return clock is not None and is_known and (series.label.with_other_side or bool(series.label.counters))
+    folds = timing.counter("fold").on(series.lines)
+    # Folds or models that train at the same time take turns, and their lines are no one series.
+    if (np.abs(np.diff(folds)) > 0).sum() > max(2 * len(np.unique(folds)), len(series) / 2):
+        return False
     if clock is not None:
         moves = np.diff(clock.times)
         # A list of the best epochs, or runs that printed at the same time, go back as often as forward.
@@ -98,7 +113,7 @@ def _is_history(timing: Timing, candidate: Evaluations) -> bool:
         return False
     if settings := _settings(timing, series):
         # Trials and runs differ in a way that is not printed, so they are neither a sweep nor folds.
-        return bool(settings.keys() - {"trial", "run"})
+        return any(name in REPEAT or is_parameter(name) or is_size(name) for name in settings)
     is_plain = not (series.label.is_bar or series.label.counters)
     if is_plain and (candidate.note or 2 * len(np.unique(series.values)) <= len(series)):
         return False
@@ -112,10 +127,10 @@ def _differ(values: Numbers) -> bool:
 
 def _is_cycle(printout: Printout, lines: Rows) -> bool:
     """Whether the same words come round each time. Those around the scores of several models name the model."""
-    wordings = [
-        tuple(printout.wording(line) for line in (number - 2, number - 1, number) if line >= 0)
-        for number in lines[1:100].tolist()
-    ]
+    cycles = (
+        range(max(start + 1, end - _CYCLE_LINES), end + 1) for start, end in pairwise(lines[:_CYCLE_LINES].tolist())
+    )
+    wordings = [frozenset(word for line in cycle for word in printout.words(line)) for cycle in cycles]
     return len(set(wordings)) <= max(1, len(wordings) / 2)
 
 
@@ -283,10 +298,12 @@ def _name_measure(timing: Timing, run: _Run, table: Table) -> None:
 def _add_clock(timing: Timing, run: _Run, table: Table) -> None:
     clock = run.lead.clock
     has_loss = any(column.meaning.quantity == "loss" and not column.alias for column in table.scores())
-    is_boosting = clock is not None and clock.name in ("", "round") and "\t" in table.lines[0] and not has_loss
+    # Boosters set their scores apart with tabs, which pasting may turn into spaces.
+    is_tabbed = "\t" in table.lines[0] or "  " in table.lines[0]
+    is_boosting = clock is not None and clock.name in ("", "round") and is_tabbed and not has_loss
     is_network = clock is not None and (has_loss or clock.role == "epoch")
-    family = "gradient_boosting" if is_boosting else "neural_network" if is_network else None
-    table.family, table.fix = family, FIX
+    table.family = "gradient_boosting" if is_boosting else "neural_network" if is_network else None
+    table.fix = FIX
     if clock is None:
         return
     times = _with_failure(timing, run, table, clock.times)
@@ -301,7 +318,8 @@ def _kept(timing: Timing, run: _Run) -> Checkpoint | None:
     for series in timing.of_role("kept"):
         if len(kept := series.between(lead.lines[0], run.end)):
             return Checkpoint(float(kept.values[-1]), None)
-    later = (series.between(lead.lines[-1] + 1, run.end) for series in timing.scores if series.label == lead.label)
+    alike = (series for series in timing.scores if series.label.name == lead.label.name)
+    later = (series.between(lead.lines[-1] + 1, run.end) for series in alike)
     best = lead.values.min()
     is_best_again = best < lead.values[-1] and any(best in series.values for series in later)
     if is_best_again and meaning_of(lead.label.name).quantity == "loss":
@@ -311,7 +329,7 @@ def _kept(timing: Timing, run: _Run) -> Checkpoint | None:
 
 
 def _with_failure(timing: Timing, run: _Run, table: Table, times: Numbers) -> Numbers:
-    """Training that turned to NaN after the last evaluation gets a row of its own, so that the run does not look sound."""
+    """Training that turned to NaN after the last evaluation gets a row, so that the run does not look sound."""
     last = int(run.lead.series.lines[-1])
     for series in timing.scores:
         column = table.columns.get(series.label.name)
@@ -323,5 +341,5 @@ def _with_failure(timing: Timing, run: _Run, table: Table, times: Numbers) -> Nu
                 replace(column, rows=np.append(column.rows, table.length), numbers=np.append(column.numbers, later[-1]))
             )
             table.length += 1
-            return np.append(times, times[-1] + (times[-1] - times[-2] if len(times) > 1 else 0 or 1))
+            return np.append(times, times[-1] + (times[-1] - times[-2] if len(times) > 1 else 1))
     return times

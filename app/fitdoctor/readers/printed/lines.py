@@ -11,7 +11,6 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from fitdoctor.readers.names import (
-    Side,
     counter_kind,
     is_learning_rate,
     is_parameter,
@@ -22,6 +21,7 @@ from fitdoctor.readers.names import (
     without_sides,
 )
 from fitdoctor.readers.printed.tables import header_of
+from fitdoctor.schemas.runs import Side
 
 Role = Literal["score", "epoch", "step", "fold", "progress", "learning rate", "setting", "best", "kept"]
 Span = tuple[int, int]
@@ -31,13 +31,15 @@ _NUMBER = re.compile(
 )
 # Clocks, dates, versions, paths and file names hold digits and words such as "train" that mean nothing.
 _NOISE = re.compile(
-    r"(?<![\w.])(?:\d+([-/.])\d+\1\d+T?|\d+[-/]\d+ +(?=\d+:\d))(?:\d+:\d[\d:.,]*)?|(?<![\w.])\d+:\d+(?::\d+[.,]?\d*)?(?![.\d])"
+    r"(?<![\w.])(?:\d+([-/.])\d+\1\d+T?|\d+[-/]\d+ +(?=\d+:\d))(?:\d+:\d[\d:.,]*)?"
+    r"|(?<![\w.])\d+:\d+(?::\d+[.,]?\d*)?(?![.\d])"
     r"|(?<![\w./\\~=-])(?:[\w./\\~=-]+\.(?:py|pth?|ckpt|h5|hdf5|keras|log|txt|json|yaml|bin|pkl|tar)\b(?::\d+)?"
     r"|[.~]*/[\w.-]+/[\w./-]*)"
 )
 _TQDM = re.compile(r"\d%\||\d% +\d+/\d+ \[|\d/\d+ \[(?: *<|[ <,?]*[\d.?]+ ?(?:it/s|s/it))|(?:it/s|s/it)[,\]]")
 _BAR = re.compile(r"\d/\d+ +(?:\[[=>.]{5}|━)|━{5}|[█▏▎▍▌▋▊▉]{3}")
 _NAME_BEFORE = re.compile(r"(?:[^\W\d_]+[_-]?|\w@)$")
+_RANGE_BEFORE = re.compile(r"[a-zA-Z@]\d+-$")
 _CONNECTOR = re.compile(
     r"""(?P<words>.*?)['"*`]*(?P<joint>\s*[:=：]|\s*[-=]+>|\s*→|\s+(?:is|was|of|-|–)(?=\s)|\.{2,}|)"""  # noqa: RUF001
     r"""[\s:=#'"*`]*(?:(?:tf\.|np\.)?(?:[tT]ensor|[aA]rray|float\d*)\()?(?P<bracket>[\[(]*)\s*(?P<sign>[-+−]?)""",  # noqa: RUF001
@@ -50,6 +52,7 @@ _UNIT = re.compile(
 )
 _TOTAL = re.compile(r"\s*(?:/|of|out of)\s*")
 _COUNTED = re.compile(r"(?:st|nd|rd|th)?[ -]?([a-zA-Z]+)\b(?![\s:=\[#]*\d|_| +[a-zA-Z]+ *[:=]\s*\d+[smh])")
+_NO_COUNT = re.compile(r"\b(?:per|every|each|max|total|num)\W+\w+\W*$", re.IGNORECASE)
 _KEEPS_BEST = re.compile(r"best iteration|(?:loading|restoring) (?:the )?best (?:model|weights)", re.IGNORECASE)
 _KEPT = re.compile(r"restor\w+ .{0,40}best epoch|bestiteration", re.IGNORECASE)
 
@@ -64,15 +67,21 @@ _FILLER = _GRAMMAR | vocabulary(
 )
 # These mark a line that repeats a score, or speaks of another moment than the present one.
 _ASIDE = vocabulary(
-    "best lowest highest saving saved save improved improvement improve decreased increased final restoring restored "
-    "loaded loading resuming resumed stopping stopped previous prev"
+    "best better record lowest highest saving saved save improved improvement improve decreased increased final "
+    "restoring restored loaded loading resuming resumed stopping stopped previous prev"
 )
-_FOLDS = vocabulary("fold kfold seed trial run")
+_FOLDS = vocabulary("fold kfold cv seed trial run model experiment exp config")
+# Many public logs are labelled in Chinese, which puts no spaces between words.
+_CHINESE = {"训练": "train", "验证": "val", "测试": "test", "损失": "loss", "准确率": "accuracy", "平均": "mean"}
+_CHINESE |= {"最佳": "best", "最好": "best", "最优": "best", "保存": "saving", "轮次": "epoch", "学习率": "lr"}
+_CHINESE_WORD = re.compile(f"(?:{'|'.join(_CHINESE)})集?")
 _SIDE_NAMES: dict[Side, str] = {"train": "train", "validation": "val", "test": "test"}
 # A line with this many words of grammar is a sentence, and counts only if the same sentence comes again.
 _SENTENCE = 3
 # A heading, such as "Running validation...", is short.
 _LONGEST_HEADING = 6
+# A line with more is data.
+_MOST_NUMBERS = 300
 _LONGEST_PHRASE, _LONGEST_NAME = 120, 5
 
 
@@ -144,7 +153,7 @@ def _last_side(tokens: list[str]) -> Side | None:
 
 @lru_cache(maxsize=2**14)
 def _read_phrase(text: str) -> _Phrase:
-    found = _CONNECTOR.fullmatch(text)
+    found = _CONNECTOR.fullmatch(_CHINESE_WORD.sub(lambda word: f"{_CHINESE[word[0].removesuffix('集')]} ", text))
     assert found is not None
     *earlier, last = _SEPARATOR.split(found["words"])
     before, own = _TOKEN.findall(" ".join(earlier)), _TOKEN.findall(last)
@@ -192,7 +201,7 @@ def _numbers(text: str) -> list[_Number]:
         name = _NAME_BEFORE.search(text, max(found.start() - 20, 0), found.start())
         if name and (name[0].endswith("@") or (found[0].isdigit() and not _counter(name[0].rstrip("_-")))):
             continue
-        if not (text[found.start() - 1 : found.start()] == "-" and re.search(r"[a-zA-Z@]\d+-$", text[: found.start()])):
+        if not _RANGE_BEFORE.search(text, max(found.start() - 6, 0), found.start()):
             spans.append(found.span())
     edges = [0, *(edge for span in spans for edge in span), len(text)]
     return [
@@ -268,7 +277,8 @@ class _Reader:
             return False
         is_bar = number.span[0] < self.bar_end
         # "0.52 (0.61)" on a batch's line gives the average so far in brackets.
-        average = following if following and self.counts_batches and number.after.strip(" %") == "(" else None
+        is_bracketed = following and number.after.strip(" %") == "(" and following.after.lstrip("%").startswith(")")
+        average = following if is_bracketed and self.counts_batches else None
         label = Label("score", name, phrase.context, is_bar=is_bar, is_running=average is not None)
         scale = phrase.sign / (100 if number.after.lstrip(" ").startswith("%") else 1)
         divisor = total.span if total and meaning_of(name).metric and total.is_whole else None
@@ -307,21 +317,14 @@ class _Reader:
         return name
 
     def _take_count(self, phrase: _Phrase, number: _Number, total: _Number | None) -> bool:
-        word, role = phrase.last_word, _counter(phrase.last_word)
-        if (
-            number.is_whole
-            and not role
-            and not phrase.is_joined
-            and (counted := _COUNTED.match((total or number).after))
-        ):
+        word = "cv" if phrase.name == "CV" else phrase.last_word
+        role = _counter(word)
+        counted = _COUNTED.match((total or number).after)
+        if counted and number.is_whole and not role and not phrase.is_joined:
             word, role = counted[1], _counter(counted[1])
         if role is None and number.is_whole and _side_word(phrase.name) and number.after.startswith(" ["):
-            word, role = "epoch", "epoch"
-        if (
-            role is None
-            or phrase.sign < 0
-            or re.search(r"\b(?:per|every|each|max|total|num)\W+\w+\W*$", number.before, re.I)
-        ):
+            word, role = "epoch", "epoch"  # As in "Train: 3 [50/200]".
+        if role is None or phrase.sign < 0 or _NO_COUNT.search(number.before[-_LONGEST_PHRASE:]):
             return False
         self.side = _last_side(phrase.name.split()) or self.side
         is_batch = role == "step" and "batch" in word.lower()
@@ -356,6 +359,8 @@ def _names_follow(numbers: list[_Number]) -> list[_Number]:
     decimals = [number for number in numbers if not number.is_whole]
     if len(decimals) < 2 or meaning_of(_read_phrase(decimals[0].before[-_LONGEST_PHRASE:]).name).is_score:
         return numbers
+    if any(mark in decimals[-1].after for mark in ":=") or any(number.before.endswith("=") for number in decimals):
+        return numbers
     names = {number: _SEPARATOR.split(number.after.lstrip("% "))[0] for number in decimals}
     if not all(meaning_of(names[number]).metric for number in (decimals[0], decimals[-1])):
         return numbers
@@ -377,6 +382,8 @@ def read_line(text: str) -> Line:
 
 def _read_numbers(text: str) -> Line:
     numbers = _numbers(text)
+    if len(numbers) > _MOST_NUMBERS:
+        return Line()
     reader = _Reader(_names_follow(numbers), _bar_end(text))
     reader.read()
     tokens = _TOKEN.findall(_NUMBER.sub(" ", text).lower())
@@ -415,7 +422,7 @@ def _without_scores(reader: _Reader, text: str, tokens: list[str]) -> Line:
     line = Line()
     if not _ASIDE.isdisjoint(tokens):
         keeps_best = bool(_KEEPS_BEST.search(text))
-        return Line(announces_aside=text.rstrip().endswith(":"), keeps_best=keeps_best)
+        return Line(is_aside=True, announces_aside=text.rstrip().endswith(":"), keeps_best=keeps_best)
     if reader.unnamed and reader.bar_end:
         reader.others.setdefault("step", reader.unnamed)
     counts = [count for count in reader.others.values() if not count.label.name.endswith("s")]

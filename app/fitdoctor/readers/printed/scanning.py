@@ -19,10 +19,11 @@ from fitdoctor.schemas.errors import InputError
 
 # A bar that redraws ten times a second draws this many lines in twelve days.
 MAX_LINES = 10_000_000
-# The words and numbers that may be read one by one, which takes a few seconds. Real logs stay under a tenth of it.
-MAX_DISTINCT_WORDS = 1_000_000
+# The words and numbers that may be read one by one, which takes seconds. Real logs stay under a tenth of it.
+MAX_DISTINCT_WORDS = 300_000
 # A line of a hundred scores is shorter. Longer ones are data, and are skipped.
 _LONGEST_LINE = 5_000
+_LONGEST_HEADING = 120
 _LONGEST_NUMBER = 32
 # Small enough for the processor's cache.
 _BLOCK_BYTES = 2**18
@@ -33,12 +34,18 @@ _NAME_DIGITS = 3
 _ESCAPE = re.compile(rb"\x1b(?:\[[0-9;?]{0,20}[B-Za-z]|\][^\x07\x1b\n]{0,300}\x07)")
 # What is left of a colour when a web page or an editor drops the escape character.
 _COLOUR = re.compile(rb"(?:\xef\xbf\xbd|\xe2\x90\x9b|\^\[)?\[\d{1,2}(?:;\d{1,3}){0,6}m")
+# A file that ends in the middle of "0.52" must not end with a loss of 0.
+_CUT_NUMBER = re.compile(rb"(?i)loss\W{1,4}(\d\.?|0\.0+)\Z")
 _BREAKS = bytes.maketrans(b"\r\b\x0c\0", b"\n\n\n ")
-_WORTH_READING = re.compile(
-    rb"loss|acc|err|auc|ep|step|iter|batch|round|fold|seed|trial|val|dev|train|test|learn|best|lr|score|[:=] ?0\.?0?\b"
+# tqdm's bar has hundreds of states, each of which would be a new shape.
+_BAR = re.compile(rb"%\|[^|\n]{5,1000}+\|")
+_TELLING_WORD = re.compile(
+    rb"loss|epo|step|iter|batch|train|score|(?<![a-z])(?:acc|err|auc|ep\b|round|fold|seed|trial|cv|val|eval|dev|test|learn"
+    rb"|best|lr|model|run)|[:=] ?0"
 )
-_WORDS = re.compile(rb"\w+")
-_LETTERS = re.compile(r"[^\W\d_]{2,}")
+_TELLING_NUMBER = re.compile(rb"0[.,]0|nan\b|[:=] ?0|(?:epoch|step|iter)\W{0,3}0")
+_WORDS = re.compile(rb"\w{1,20}|\W{10}")
+_NAMES = re.compile(r"\b[^\W\d_]\w+")
 _IS_LETTER = np.array([chr(byte).isalpha() and byte < 128 for byte in range(256)])
 _STARTS_NAME = _IS_LETTER | np.isin(np.arange(256), list(b"@_"))
 
@@ -82,8 +89,9 @@ class Printout:
         start, stop = (self.starts[n] if n < len(self) else len(self.text) for n in (first, end))
         return filter(None, self.text[start:stop].split(b"\n"))
 
-    def wording(self, number: int) -> tuple[str, ...]:
-        return tuple(_LETTERS.findall(self.line(number)[:_LONGEST_LINE]))
+    def words(self, number: int) -> list[str]:
+        """None of a line such as "Saving the best model", which comes only now and then."""
+        return [] if self.is_aside[number] else _NAMES.findall(self.line(number)[:_LONGEST_LINE])
 
     def where(self, wanted: list[bool]) -> Rows:
         """The lines of the kinds that are wanted."""
@@ -98,11 +106,22 @@ class Printout:
 
 def clean(text: bytes) -> bytes:
     """Without colours, and with each redraw on a line of its own."""
+    if cut := _CUT_NUMBER.search(text[-_LONGEST_NUMBER:]):
+        text = text[: -len(cut[1])]
     if b"\x1b" in text:
         text = _ESCAPE.sub(b"", text).replace(b"\x1b[A", b"\n")
     if b"[0m" in text:
         text = _COLOUR.sub(b"", text)
-    return text.translate(_BREAKS) + b"\n"
+    return _BAR.sub("%|█|".encode(), text.translate(_BREAKS)) + b"\n"
+
+
+def _is_worth_reading(shape: bytes) -> bool:
+    """Most of what else a program prints, such as its samples of text, is passed over at this cost alone."""
+    if len(shape) > _LONGEST_LINE or not _TELLING_WORD.search(shape := shape.lower()):
+        return False
+    return len(shape) <= _LONGEST_HEADING or bool(
+        _TELLING_NUMBER.search(shape) or b"|" in shape or b"  " in shape or b"\t" in shape
+    )
 
 
 class Scanner(dict[bytes, int]):
@@ -119,8 +138,7 @@ class Scanner(dict[bytes, int]):
     def __missing__(self, shape: bytes) -> int:
         if len(self) >= _MOST_SHAPES:
             self.clear()
-        is_worth = len(shape) <= _LONGEST_LINE and _WORTH_READING.search(shape.lower())
-        self[shape] = kind = self._learn(shape) if is_worth else 0
+        self[shape] = kind = self._learn(shape) if _is_worth_reading(shape) else 0
         return kind
 
     def _learn(self, shape: bytes) -> int:

@@ -16,7 +16,7 @@ from fitdoctor.readers.table import Numbers, Table
 
 _RULES = "|│┃"
 _MARKUP = re.compile(r"\*+|`|</?[a-z]{1,6}>|\\(?=_)|(?<![^\s|])__|__(?![^\s|])")
-_MARKDOWN_RULE = re.compile(r"[\s|:]*-[\s|:-]*")
+_MARKDOWN_RULE = re.compile(rb"[\s|:]*+-[\s|:-]*+")
 _TIME = re.compile(r"\d+(?::\d\d)+|[\d.]+ ?m?s")
 _ELLIPSES = frozenset({"...", "..", "…", "⋮"})
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
@@ -100,7 +100,7 @@ def _holds_two_names(cell: str) -> bool:
 
 
 class _Layout(NamedTuple):
-    """How a row is split, and which of its cells are counts, times or words."""
+    """How a row is split, and which of its cells are counts, times or words. The header itself has no kinds."""
 
     split: Split
     kinds: str
@@ -109,6 +109,8 @@ class _Layout(NamedTuple):
 @lru_cache(maxsize=2**12)
 def _layout(header: Header, shape: bytes) -> _Layout | None:
     line, is_ruled = shape.decode(errors="replace"), header.split is _between_rules
+    if [*map(str.strip, _unmarked(header.split, line))] == [re.sub("[1-9]", "0", name) for name in header.names]:
+        return _Layout(header.split, "")
     for split in (header.split,) if is_ruled else (header.split, _at_spaces):
         split = partial(_unmarked, split) if _MARKUP.search(line) else split
         kinds = "".join(map(_kind_of_cell, split(line)))
@@ -133,32 +135,35 @@ def _kind_of_cell(cell: str) -> str:
     return ":" if _TIME.fullmatch(cell) else "a" if read_number(cell) is None else "."
 
 
-def read_below(header: Header, lines: Iterator[bytes]) -> Iterator[tuple[int, Table]]:
-    """The tables that this header opens, each with its first line. Other output may stand between rows, and where the
-    header comes again and the count starts again, so does the table."""
+def read_below(header: Header, lines: Iterator[bytes]) -> Iterator[tuple[int, int, Table]]:
+    """The tables that this header opens, each with its first and last line. Other output may stand between rows.
+
+    Where the header comes again and the count starts again, so does the table.
+    """
     rows: list[bytes] = []
     layouts: list[_Layout] = []
     gap: list[bytes] = []
-    first = 0
+    first = last = 0
+    is_reopened = False
     for place, line in enumerate(lines):
         layout = _layout(header, line.translate(_ZEROS)) if len(line) <= _LONGEST_ROW else None
-        if layout is None:
-            gap = [*gap[-2:], line]
+        if layout is None or not layout.kinds:
+            gap, is_reopened = [*gap[-1:], line], is_reopened or layout is not None
             continue
-        if rows and gap and (opener := _opener(header, gap)) is not None:
-            if not opener:
-                break
+        if rows and is_reopened:
             if _count(header, layout, line) <= _count(header, layouts[-1], rows[-1]):
-                yield first, _tabulate(header, rows, layouts)
+                yield first, last, _tabulate(header, rows, layouts)
                 rows, layouts = [], []
+        elif rows and len(gap) > 1 and b"|" in gap[0] and _MARKDOWN_RULE.fullmatch(gap[1]):
+            break  # The head of another table.
         elif rows and gap and layout.kinds != layouts[-1].kinds:
             continue
         if not rows or len(layout.kinds) == len(layouts[0].kinds):
-            first, gap = first if rows else place, []
+            first, last, gap, is_reopened = first if rows else place, place, [], False
             rows.append(line)
             layouts.append(layout)
     if rows:
-        yield first, _tabulate(header, rows, layouts)
+        yield first, last, _tabulate(header, rows, layouts)
 
 
 def _count(header: Header, layout: _Layout, line: bytes) -> float:
@@ -166,14 +171,6 @@ def _count(header: Header, layout: _Layout, line: bytes) -> float:
     place = next((place for place, name in enumerate(header.names) if counter_kind(name)), 0)
     cell = layout.split(line.decode(errors="replace"))[place - len(header.names)]
     return read_number(cell.partition("/")[0]) or 0
-
-
-def _opener(header: Header, gap: list[bytes]) -> bool | None:
-    """True where the lines above a row repeat the header, and False where they open another Markdown table."""
-    above = [line.decode(errors="replace")[:_LONGEST_ROW] for line in gap]
-    if any(tuple(map(str.strip, _unmarked(header.split, line))) == header.names for line in above):
-        return True
-    return False if len(above) > 1 and "|" in above[-2] and _MARKDOWN_RULE.fullmatch(above[-1]) else None
 
 
 def _tabulate(header: Header, lines: list[bytes], layouts: list[_Layout]) -> Table:

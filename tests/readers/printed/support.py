@@ -1,0 +1,29 @@
+import json
+from pathlib import Path
+
+from fitdoctor.logs import read_request
+from fitdoctor.readers import log_bytes
+from fitdoctor.schemas.reading import FileOptions
+
+OUTPUTS = Path(__file__).parent / "outputs"
+EXPECTED = json.loads((OUTPUTS / "expected.json").read_text())
+
+
+def read(log, **options):
+    """As diagnose_log reads it. Text on one line would be a path."""
+    options = FileOptions(**options)
+    return read_request(log.encode() if isinstance(log, str) else log_bytes(log, options), options)
+
+
+def json_lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def notebook(*cells):
+    """Each cell is its source and its outputs."""
+    cells = [{"cell_type": "code", "source": [source], "outputs": outputs} for source, *outputs in cells]
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}).encode()
+
+
+def stream(text, name="stdout"):
+    return {"output_type": "stream", "name": name, "text": text.splitlines(keepends=True)}
