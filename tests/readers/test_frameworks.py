@@ -231,3 +231,26 @@ def test_trackers_exports(format, text):
         [3, 2],
         [4, 3.5],
     )
+
+
+def test_ultralytics_own_total_is_not_summed_again():
+    columns = {f"{side}/{part}": [2, 1] for side in ("train", "val") for part in ("box_loss", "cls_loss", "loss")}
+    assert request(table(epoch=[1, 2], **columns, **{"metrics/mAP50(B)": [0.1, 0.2]})).validation == [2, 1]
+
+
+@pytest.mark.parametrize("losses", [[0.7, 0.1], [2.5, 0.9]])
+def test_a_classifiers_loss_that_no_softmax_could_give_is_compared(losses):
+    columns = {"train/loss": [2, 0.1], "val/loss": losses, "metrics/accuracy_top1": [0.1, 0.99], "lr/pg0": [0.1, 0.1]}
+    assert request(table(epoch=[1, 2], **columns)).train_metric is None
+
+
+def test_catboost_keeps_no_best_of_a_cross_validation():
+    metrics = [{"name": "RMSE", "best_value": "Min"}]
+    sides = {side: [f"fold_{fold}_{side}" for fold in (0, 1)] for side in ("learn", "test")}
+    meta = {"learn_sets": sides["learn"], "test_sets": sides["test"], "learn_metrics": metrics, "test_metrics": metrics}
+    rounds = [
+        {"iteration": place, **{name: [score + fold] for names in sides.values() for fold, name in enumerate(names)}}
+        for place, score in enumerate([3, 1, 2])
+    ]
+    history = request(json.dumps({"meta": meta, "iterations": rounds}))
+    assert (history.kept_step, history.validation) == (None, [[3, 4], [1, 2], [2, 3]])

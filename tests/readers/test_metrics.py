@@ -131,3 +131,19 @@ def test_a_target_is_held_against_the_model_that_is_kept():
     with pytest.raises(InputError, match="as loss it is missed"):
         read(turned, target=0.6)
     assert request(turned, target=0.6, context={"restores_best": True}).metric == "loss"
+
+
+def test_a_share_of_wrong_answers_is_turned_around_for_an_accuracy():
+    text = table(**RUN, val_acc=[0.4, 0.7, 0.8, 0.85], val_top5=[0.7, 0.9, 0.96, 0.99])
+    with pytest.raises(InputError, match=r"as accuracy it is missed.*as top5 it is reached"):
+        read(text, target="1 in 10 wrong")
+
+
+def test_the_answer_says_when_a_target_changed_the_metric_or_its_unit():
+    def is_told(log, target):
+        return any("Took target" in repair for repair in read(log, target=target).source.repairs)
+
+    only_accuracy = table(epoch=[1, 2], val_acc=[0.5, 0.6])
+    assert [is_told(WITH_ACCURACY, "95%"), is_told(WITH_ACCURACY, 0.3)] == [True, False]
+    assert [is_told(only_accuracy, 95), is_told(only_accuracy, 0.95)] == [True, False]
+    assert request(table(epoch=[1, 2], val_loss=[50, 30]), target=0.5).target == 0.5

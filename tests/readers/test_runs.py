@@ -376,3 +376,9 @@ def test_a_checkpoint_and_a_closing_test_belong_to_the_last_run():
     text = lines("step,loss,val_loss,test_loss", [*rows, (4, "", SECOND[2][2], ""), (4, "", "", 2.5)])
     last, first = request(text), request(text, run="1")
     assert (last.kept_step, last.context.test, first.kept_step, first.context.test) == (3, 2.5, None, None)
+
+
+def test_each_choice_among_runs_and_sets_is_told():
+    assert read(SEVERAL["named"][0]).source.repairs == ['Judged the last of 2 runs, "large". Set run to pick another.']
+    assert read(SEVERAL["named"][0], run="large").source.line == "large,1,2.0,3.1"
+    assert '"val2_loss"' in read(table(**RUN, val2_loss=shifted(HELD, 1))).source.repairs[0]

@@ -39,7 +39,7 @@ def _read_large(file: File, head: list[str], separator: str) -> Table | None:
         return None
     require_few_points(file, start, len(head) - start.length)
     is_plain = start.length == len(head) - 1 and not start.repairs and all(column.texts is None for column in start)
-    if not is_plain or separator == " " or not file.head.startswith(head[0].encode()):
+    if not is_plain or separator == " " or not (file.head.startswith(head[0].encode()) and head[0].endswith("\n")):
         return None
     has_blanks = any(len(column) < start.length for column in start)
     body = _fill_blanks(file.data, separator.encode()) if has_blanks else file.data
