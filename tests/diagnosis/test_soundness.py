@@ -28,6 +28,12 @@ def beside(metric, validation):
 BROKEN = {
     "other preprocessing": (TRAIN, noisy(flat(12), 0.02), accuracy(flat(0.1)), "worse than an untrained"),
     "targets in other units": (falling(1, 0.1), noisy(flat(4e3), 0.01), {"metric": "mse"}, "worse than an untrained"),
+    "inputs that are too large": (
+        falling(0.8, 0.05, pace=20),
+        flat(1.1),
+        accuracy(flat(0.9)),
+        "worse than an untrained",
+    ),
     "swapped classes": (falling(0.66, 0.3), falling(0.75, 1.8), accuracy(1 - RIGHT), "worse than an untrained"),
     "other class indices": (falling(3.3, 1.5), falling(3.3, 5.5), accuracy(flat(0.035)), "worse than an untrained"),
     "batch norm that explodes later": (TRAIN, then(VALIDATION, 4, 90.0), {}, "worse than an untrained"),
@@ -47,6 +53,8 @@ NOTHING_LEARNED = {
     "a coin toss": (falling(0.72, 0.6), falling(0.74, 0.69, pace=20), accuracy(noisy(flat(0.52), 0.03))),
     "the class shares of many": (falling(3.3, 2.9), falling(3.25, 3.0, pace=20), accuracy(noisy(flat(0.16), 0.03))),
     "guessing after a spike": (then(flat(7), 1, 2.27), noisy(flat(2.35), 0.01), accuracy(noisy(flat(0.11), 0.1))),
+    "the commonest of many": (falling(2.8, 2.05), falling(2.75, 2.15, pace=12), accuracy(then(flat(0.1), 3, 0.36))),
+    "a regression that finds only the mean": (falling(1.05, 0.9), then(flat(1.02), 1, 1.0), {"metric": "mse"}),
     "memorised": (falling(0.7, 0.01), noisy(flat(0.71), 0.005), {}),
     "memorised, by accuracy": (falling(0.5, 1), flat(0.5), {"metric": "accuracy"}),
     "no better than the dummy": (RIGHT, falling(0.4, 0.8), {"metric": "accuracy", "dummy": 0.8, "target": 0.7}),
@@ -161,6 +169,13 @@ def test_a_run_that_blew_up(train, validation, first):
     [
         (2.3 - STEPS / 100, 2.31 - STEPS / 100, "Raise the learning rate from 0.02 to 0.2"),
         (2.31 - STEPS / 1e4, 2.32 - STEPS / 1e4, "Raise the learning rate from 0.02 to 0.2"),
+        (2.3 - np.sin(STEPS / 13) / 50, 2.31 - np.sin(STEPS / 13) / 50, "Raise the learning rate from 0.02 to 0.2"),
+        (np.r_[0.9, 40, 9, TRAIN[3:]], np.r_[30, 20, 4, VALIDATION[3:]], "Lower the learning rate from 0.02 to 0.002"),
+        (
+            np.r_[9e3, 30, falling(3, 1, 18)],
+            np.r_[70, 9, falling(3, 1, 18)],
+            "Lower the learning rate from 0.02 to 0.002",
+        ),
         (noisy(flat(1.8), 0.1), noisy(flat(1.85), 0.1, seed=1), "Lower the learning rate from 0.02 to 0.002"),
         (
             then(flat(60), 1, noisy(flat(1), 0.002)),
@@ -178,6 +193,7 @@ def test_a_rate_that_is_far_off_is_corrected_first(train, validation, title):
     ("train", "validation"),
     [
         (2.3 - STEPS / 15, 2.31 - STEPS / 15),
+        (np.r_[220, 60, falling(25, 6, 18)], np.r_[100, 40, falling(22, 6, 18)]),
         (falling(2.3, 2.1), falling(2.31, 2.12)),
         (noisy(falling(1.3, 1.2), 0.1), falling(1.3, 1.2)),
         (noisy(TRAIN, 0.05), noisy(VALIDATION, 0.05, seed=1)),

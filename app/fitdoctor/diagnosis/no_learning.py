@@ -148,46 +148,48 @@ def _rests_at_the_prior(run: TrainingRun) -> Symptom | None:
     loss, task = run.loss, run.task_metric
     if not loss or loss.scale.metric.name not in ("loss", "log_loss") or loss.validation.lowest <= 0:
         return None
-    validation, name = loss.validation, f"Validation {loss.name}"
-    level = validation.scale.say(validation.lowest)
     if classes := _uniform_classes(loss):
-        return Symptom(f"{name} rests at {level}, which is what guessing among {classes} classes scores.", "stuck")
+        level = loss.scale.say(loss.validation.lowest)
+        return Symptom(
+            f"Validation {loss.name} rests at {level}, the score of a guess among {classes} classes.", "stuck"
+        )
     if not task or not task.scale.metric.counts_answers or task.validation.count < MIN_POINTS:
         return None
-    errors = task.validation.errors
-    is_still_falling = validation.curve.late_fall().beyond(STILL_IMPROVING)
+    errors, late_fall = task.validation.errors, loss.validation.curve.late_fall()
     # Of many classes the commonest holds under half of the rows, and the loss cannot show that it alone is predicted.
-    is_poor = median(errors) > 0.5 and validation.lowest > math.log(2)
-    if is_poor and not is_still_falling and len(errors) >= 2 * _LEAST_POINTS and _is_frozen(errors, _MOSTLY):
+    is_poor = median(errors) > 0.5 and loss.validation.lowest > math.log(2) and len(errors) >= 2 * _LEAST_POINTS
+    if is_poor and not late_fall.beyond(STILL_IMPROVING) and _is_frozen(errors, _MOSTLY):
         facts = f"Validation {task.name} is frozen at {task.scale.say(median(errors))} for most of the run."
         return Symptom(facts, "one_class")
-    if validation.curve.late_fall().beyond(_AT_ENTROPY / 6):
+    early, at_best = median(errors[: max(3, len(errors) // 5)]), task.validation.error_at(loss.validation.best) or 0.0
+    has_shed_errors = exceeds(early - min(at_best, task.validation.late), _FEW_ERRORS_SHED * early)
+    if has_shed_errors or late_fall.beyond(STILL_IMPROVING / 2) or not 0 < at_best < 1:
         return None
-    early, best = median(errors[: max(3, len(errors) // 5)]), task.validation.error_at(validation.best) or 0.0
-    if not 0 < best < 1 or exceeds(early - min(best, task.validation.late), _FEW_ERRORS_SHED * early):
-        return None
-    accuracy = f"{task.name} ({task.scale.say(best)})"
+    return _like_a_constant_answer(run, loss, task, at_best)
+
+
+def _like_a_constant_answer(run: TrainingRun, loss: Track, task: Track, wrong: float) -> Symptom | None:
+    lowest, errors = loss.validation.lowest, task.validation.errors
+    facts = f"Validation {loss.name} gets no lower than {loss.scale.say(lowest)}"
+    accuracy = f"{task.name} ({task.scale.say(wrong)})"
     # A model that has learned, and is equally sure of every row, has such a loss too. But its accuracy moves.
-    if _is_frozen(errors[: 2 * len(errors) // 3], _FROZEN) and best <= 0.5 and _is_entropy_of(best, loss):
-        facts = f"{name} gets no lower than {level}, which a constant answer with this {accuracy} also scores."
-        return Symptom(facts, "one_class")
-    never_beats_a_toss = abs(math.log(validation.lowest / math.log(2))) < _AT_ENTROPY / 2
-    if abs(best - 0.5) < _COIN_TOSS and never_beats_a_toss and validation.late > (1 - 2 * _AT_UNIFORM) * math.log(2):
-        facts = f"{name} gets no lower than {level}, and with its {accuracy} that is what tossing a coin scores."
-        return Symptom(facts, _stuck_or_memorises(loss))
+    if wrong <= 0.5 and _is_entropy_of(wrong, loss) and _is_frozen(errors[: 2 * len(errors) // 3], _FROZEN):
+        return Symptom(f"{facts}, which a constant answer with this {accuracy} also scores.", "one_class")
+
+    never_beats_a_toss = abs(math.log(lowest / math.log(2))) < _AT_ENTROPY / 2
+    ends_at_a_toss = loss.validation.late > (1 - 2 * _AT_UNIFORM) * math.log(2)
+    tosses_a_coin = abs(wrong - 0.5) < _COIN_TOSS and never_beats_a_toss and ends_at_a_toss
     # Equal probabilities for k classes score ln k and get one answer in k right, wherever the run began.
-    if best > 0.5 and abs(math.log(validation.lowest / -math.log1p(-best))) < _AT_GUESSING:
-        facts = f"{name} gets no lower than {level}, and with its {accuracy} that is what guessing scores."
-        return Symptom(facts, _stuck_or_memorises(loss))
-    start = run.untrained(loss)
-    # On a hard task a sound model gains little more than that. If it then overfits, that is what it is told.
-    most_gain = _AT_ENTROPY if run.trend == "turned_up" else _PRIOR_GAIN
-    is_untrained = start is not None and exceeds(validation.lowest, (1 - most_gain) * start)
+    if tosses_a_coin or (wrong > 0.5 and abs(math.log(lowest / -math.log1p(-wrong))) < _AT_GUESSING):
+        return Symptom(f"{facts}, and with its {accuracy} that is what guessing scores.", _stuck_or_memorises(loss))
+
+    # On a hard task a sound model gains little more than the class shares. If it then overfits, it is told that.
+    start, most_gain = run.untrained(loss), _AT_ENTROPY if run.trend == "turned_up" else _PRIOR_GAIN
+    is_untrained = start is not None and run.criteria.family != "fine_tune" and exceeds(lowest, (1 - most_gain) * start)
     # A language model gets many tokens right at a high loss, which no constant answer does.
-    is_poor = best > 0.5 and exceeds(math.log(_COMMONEST_CLASS), math.log1p(-best) + validation.lowest)
-    is_pretrained = run.criteria.family == "fine_tune"
-    if is_poor and is_untrained and not is_pretrained and exceeds(validation.lowest, math.log(2)):
-        facts = f"{name} gets no lower than {level}, about where the untrained model began, and {accuracy} stays poor."
+    is_poor = wrong > 0.5 and math.log(2) < lowest < math.log(_COMMONEST_CLASS) - math.log1p(-wrong)
+    if is_untrained and is_poor:
+        facts += f", about where the untrained model began, and {accuracy} stays poor."
         return Symptom(facts, _stuck_or_memorises(loss))
     return None
 

@@ -184,7 +184,8 @@ class HistorySubject(Subject):
         estimate = measure(main.scale, "test", written, self.pair.validation.rows)
         tolerance = self.criteria.tolerance(self.pair.validation.error)
         at_first = max(test.first - main.validation.first, 0.0) if test.count > 1 else 0.0
-        return estimate._replace(surely_above=estimate.surely_above - min(at_first, tolerance))
+        allowance = min(at_first, tolerance)
+        return estimate._replace(low=estimate.low - allowance, surely_above=estimate.surely_above - allowance)
 
     def _going_on(self, standing: Standing) -> Iterator[Candidate]:
         run, validation = self.run, self.run.validation
