@@ -124,6 +124,6 @@ def test_one_trial_of_ray_tune(held_out):
 
 def test_the_trials_of_ray_tune_are_a_search():
     rows = [ray_result(n, 1 + n % 2, loss=v, **{"config/depth": n, "config/lr": 0.1}) for n, (_, v) in POINTS]
-    reading = read(pd.DataFrame(rows))
+    reading = read(pd.DataFrame(rows).rename(columns=str.upper))
     assert (reading.observation.values, reading.observation.validation) == (list(range(1, 10)), HELD)
     assert "stopped early" in " ".join(reading.source.repairs)

@@ -75,7 +75,8 @@ def test_a_training_loss_that_the_table_only_repeats_is_no_point():
         f"| {loss} | {n}.0 | {50 * n} | 0.{9 - n} |\n" for n, loss in enumerate(["No log", 0.8, 0.8, 0.6], 1)
     )
     card = f"| Training Loss | Epoch | Step | Validation Loss |\n|:-:|:-:|:-:|:-:|\n{rows}"
-    assert read(card).observation.train == [None, 0.8, None, 0.6]
+    pasted = card.replace("|:-:|:-:|:-:|:-:|\n", "").replace(" | ", "\t").replace("| ", "").replace(" |", "")
+    assert read(card).observation.train == read(pasted).observation.train == [None, 0.8, None, 0.6]
 
 
 def test_optuna_logs_a_search_and_shows_its_direction():

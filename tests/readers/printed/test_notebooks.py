@@ -49,6 +49,11 @@ def test_a_table_of_a_search():
     assert read(notebook(("results", shown(search)))).observation.values == [0.1, 1, 10]
 
 
+def test_a_notebook_that_is_cut_short():
+    with pytest.raises(InputError, match="cut short"):
+        read(notebook(("fit()", stream(LOG)))[:-100])
+
+
 def test_version_3():
     cell = {"cell_type": "code", "input": "fit()", "outputs": [{"output_type": "stream", "text": LOG}]}
     assert read(json.dumps({"nbformat": 3, "worksheets": [{"cells": [cell]}]})).observation.validation == HELD

@@ -333,6 +333,7 @@ REFUSED = [
     ("\n".join(f"{name} train loss: 0.{n}1, test loss: 0.{n}5" for n, name in enumerate(MODELS)), "no series of them"),
     (printed("resnet{e}\ntrain loss: {t}\ntrain acc: 0.9\ntest acc: {a}\ntest loss: {v}"), "no series of them"),
     (printed("[CV {e}/9] END ......C=1, kernel=rbf;, score={a} total time=   0.1s\n") * 3, "no series of them"),
+    (printed(BY_EPOCH[1]).replace("\n", " "), "no series of them"),
     (printed("Model {e}\ntrain loss: {t}\ntest loss: {v}"), "no series of them"),
     (printed("fold 1 epoch {e} loss {t} val loss {v}\nfold 2 epoch {e} loss {hi} val loss {vhi}"), "no series of them"),
     (printed(f"  Epoch  GPU_mem  box_loss  cls_loss  Instances  Size\n{bar('  {e}/9  2.5G  {t}  {v}  217  640', 10, '')}\n"

@@ -12,6 +12,7 @@ from fitdoctor.schemas.errors import InputError
 MAX_CELLS = 5_000
 # These show some rows of a table, or all in another order, and nothing in the output says so.
 _EXCERPT = re.compile(r"\.(?:head|tail|sample|nlargest|nsmallest|describe)\([^\n]{0,200}\s{0,200}\Z")
+_OPENING, _OPENING_BYTES = re.compile(rb'"cells": ?\[\s*\{|"nbformat": ?\d'), 500
 _NO_OUTPUTS = (
     "This notebook was saved without its outputs, and its code is never run. Run it, save it and send it again."
 )
@@ -19,6 +20,8 @@ _NO_OUTPUTS = (
 
 def read(file: File) -> list[Table] | None:
     document = file.json
+    if document is None and _OPENING.search(file.head[:_OPENING_BYTES]):
+        raise InputError("This notebook is cut short or damaged: it is not valid JSON. Save it again, and send that.")
     if not isinstance(document, dict) or "nbformat" not in document:
         return None
     # Imported late: most logs are tables or JSON.

@@ -8,21 +8,29 @@ from fitdoctor.schemas import numerals
 from fitdoctor.schemas.quoting import quoted
 
 _FIX = 'Give the Trainer an eval_dataset, and an eval_strategy of "steps" or "epoch".'
+# Below this, four decimals leave so few digits that a fresh value may well equal the last.
+_FEW_DIGITS = 0.01
 
 
 def adapt(table: Table) -> bool:
-    training = table.columns.get("Training Loss")
-    if training is None or table.format is None or not {"Epoch", "Step"} & table.columns.keys():
+    training = table.named("trainingloss")
+    if training is None or not table.named("epoch", "step"):
+        return False
+    # Anyone may give a CSV file these names, but only the Trainer writes "No log".
+    if (
+        table.format not in ("markdown", "notebook", "console")
+        and "No log" not in training.take(training.is_text).groups()
+    ):
         return False
     table.recognise("huggingface", "neural_network", _FIX)
-    if "Validation Loss" not in table.columns:
+    if not table.named("validationloss"):
         return True
     # Every metric comes from compute_metrics, which sees only the evaluation set.
     for column in table.scores():
         if not column.meaning.side:
             column.alias = f"val/{column.name}"
     # Each row shows the last training loss that was logged, however long ago.
-    is_stale = (np.diff(training.numbers, prepend=np.nan) == 0) & (training.numbers > 0.01)
+    is_stale = (np.diff(training.numbers, prepend=np.nan) == 0) & (training.numbers > _FEW_DIGITS)
     logged = training.take(~is_stale).numeric()
     if is_stale.any():
         count = numerals.count(int(is_stale.sum()), "row")

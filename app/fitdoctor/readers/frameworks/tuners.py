@@ -11,9 +11,10 @@ from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.quoting import listed, quoted
 
-_OBJECTIVE = re.compile(r"value|values?_(?P<name>.+)", re.IGNORECASE)
+_OBJECTIVE = re.compile(r"value|values?[_ ](?P<name>.+)", re.IGNORECASE)
 _RAY_FIX = 'Report a validation score from the trainable, as in tune.report({"val_loss": loss}).'
-_RAY_SIGNS = frozenset({"time_this_iter_s", "time_total_s", "iterations_since_restore", "trial_id"})
+_RAY_SIGNS = ("timethisiters", "timetotals", "iterationssincerestore", "trialid")
+_UNFINISHED = re.compile("FAIL|PRUNED|RUNNING|WAITING", re.IGNORECASE)
 
 
 def adapt(table: Table) -> bool:
@@ -22,7 +23,7 @@ def adapt(table: Table) -> bool:
 
 def _adapt_optuna(table: Table) -> bool:
     objectives = [column for column in table if _OBJECTIVE.fullmatch(column.name)]
-    parameters = [name for name in table.columns if name.lower().startswith(("params_", "params/"))]
+    parameters = [name for name in table.columns if re.match("params[_/ ]", name, re.IGNORECASE)]
     state = table.named("state")
     if not (table.named("number") or state) or not (parameters or table.format == "optuna"):
         return False
@@ -42,12 +43,12 @@ def _keep_complete(table: Table, state: Column | None) -> None:
     """A pruned trial's value is its last intermediate one, which no finished trial's can be compared with."""
     if state is None:
         return
-    complete = [row for row, cell in state.cells() if str(cell).upper().endswith("COMPLETE")]
-    if not complete:
+    unfinished = [row for row, cell in state.cells() if _UNFINISHED.search(str(cell))]
+    if len(unfinished) == table.length:
         raise InputError(f"No trial of this study is complete: they are {listed(state.groups())}. Let some finish.")
-    if left := table.length - len(complete):
-        table.keep_rows(np.isin(np.arange(table.length), complete))
-        table.repairs.append(f"Left out {numerals.count(left, 'trial')} that failed, was pruned or is still running.")
+    if unfinished:
+        table.keep_rows(~np.isin(np.arange(table.length), unfinished))
+        table.repairs.append(f"Left out {numerals.count(len(unfinished), 'trial')}: failed, pruned or still running.")
 
 
 def _name_objective(table: Table, column: Column, name: str | None) -> str:
@@ -62,13 +63,13 @@ def _name_objective(table: Table, column: Column, name: str | None) -> str:
 
 
 def _adapt_ray(table: Table) -> bool:
-    counter = table.columns.get("training_iteration")
-    if counter is None or _RAY_SIGNS.isdisjoint(table.columns):
+    counter = table.named("trainingiteration")
+    if counter is None or not table.named(*_RAY_SIGNS):
         return False
     table.recognise("ray-tune", fix=_RAY_FIX)
-    settings = [column for column in table if column.name.startswith(("config/", "config."))]
-    trials = table.columns.get("trial_id")
-    is_search = bool(settings) and table.length > 1 and (trials is None or len(trials.groups()) == table.length)
+    settings = [column for column in table if re.match("config[/. ]", column.name, re.IGNORECASE)]
+    trials = table.named("trialid")
+    is_search = bool(settings) and table.length > 1 and (trials is None or len(trials.groups()) == len(trials))
     for column in settings:
         column.alias = column.name if is_learning_rate(column.name) and not is_search else "setting"
     if is_search:

@@ -229,6 +229,7 @@ class _Reader:
     is_aside: bool = False
     is_past_aside: bool = False
     counts_batches: bool = False
+    counts_twice: bool = False
 
     def read(self) -> None:
         place = 0
@@ -283,6 +284,8 @@ class _Reader:
         scale = phrase.sign / (100 if number.after.lstrip(" ").startswith("%") else 1)
         divisor = total.span if total and meaning_of(name).metric and total.is_whole else None
         earlier = self.scores.get(name)
+        # Where line breaks were lost, the first of many epochs must not pass for the whole run.
+        self.is_aside |= earlier is not None and self.counts_twice and not earlier.label.is_bar
         if earlier is None or earlier.label.is_bar:
             self.scores[name] = Field(label, (average or number).span, divisor, scale)
         return True
@@ -330,6 +333,7 @@ class _Reader:
         is_batch = role == "step" and "batch" in word.lower()
         self.counts_batches |= is_batch or (role == "step" and total is not None and "epoch" in self.others)
         known = self.others.get(role)
+        self.counts_twice |= known is not None and not self.is_past_aside
         # "epochs: 10" may be a setting, and a global step says more than a batch.
         is_better = known is not None and (known.label.name.endswith("s") or "batch" in known.label.name)
         if not self.is_past_aside and (known is None or is_better or number.span[0] < self.bar_end):
