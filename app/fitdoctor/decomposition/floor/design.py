@@ -13,7 +13,8 @@ from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.floor import FloorRequest
 
 FOLDS = 5
-MODELS = 7
+# Counted here so that sizing up a job need not load them.
+MODEL_COUNT = 7
 # With fewer, the interval would run from nothing to the dummy's error.
 MIN_FLOOR_ROWS = 30
 # Every model keeps a probability per class, and a tree a value per class in each leaf.
@@ -69,7 +70,7 @@ class Design:
         self.pieces: list[tuple[int, range]] = [
             (fit, models)
             for fit in sorted(range(len(costs)), key=lambda fit: -costs[fit])
-            for models in ([range(m, m + 1) for m in range(MODELS)] if costs[fit] > _PIECE_SECONDS else [range(MODELS)])
+            for models in ([range(m, m + 1) for m in range(MODEL_COUNT)] if costs[fit] > _PIECE_SECONDS else [range(MODEL_COUNT)])
         ]
         """A fit, and which of its models. The longest come first."""
 

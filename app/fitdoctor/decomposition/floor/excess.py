@@ -52,8 +52,8 @@ class Estimate(NamedTuple):
     high: float
 
 
-NUMBERS = Calibration(1.29, 0.7, 0.13, 0.0, 1.12, 0.01, 0.45)
-LABELS = Calibration(2.43, 0.92, 0.21, 1.0, 0.89, 0.32, 0.35)
+NUMBERS = Calibration(1.29, 0.7, 0.13, 0.0, 1.13, 0.15, 0.44)
+LABELS = Calibration(2.43, 0.92, 0.21, 1.0, 0.9, 0.6, 0.41)
 
 
 def estimate(evidence: Evidence, calibration: Calibration | None = None) -> Estimate:
@@ -66,7 +66,7 @@ def estimate(evidence: Evidence, calibration: Calibration | None = None) -> Esti
         * (min(max(evidence.bend, 0), 1) + _LEAST_BEND) ** fitted.bend
     )
     floor = error / (1 + avoidable)
-    sampling, excess = fitted.sampling * evidence.standard_error, error - floor
+    sampling, excess = fitted.sampling * evidence.standard_error / (1 + avoidable), error - floor
     # The floor cannot be above what a model reached, unless the held-out rows were lucky. Only `high` allows for that.
     best_possible = min(floor, evidence.reached)
     # Where most of the error is avoidable, all of it may be.
