@@ -89,6 +89,8 @@ def test_monthly_dates_show_which_part_is_the_day(cells):
         ["Oslo", "NA", "Lima"],
         ["1", "2", "3", "4", "5 or more"],
         ["1st", "2nd", "3rd"],
+        ["3G", "4G", "5G"],
+        ["paid $5", "$5", "€5", "unpaid", "late"],
         ["18-25", "26-35", "10-12"],
         ["1.2.10", "1.3.11"],
         ["AA", "Aa", "aa"],
@@ -111,7 +113,16 @@ def test_blanks_and_stray_text_among_numbers_are_announced():
     table = feature([*range(12), "", "NA", "inf", "see note"])
     assert table.x["a"] == [*range(12), None, None, None, None]
     assert '"see note"' in table.repairs[0]
-    assert "4 rows" in table.repairs[1]
+    assert 'blanks in "a" as the median' in table.repairs[1]
+
+
+def test_columns_with_the_same_repair_share_a_sentence():
+    table = read({"a": ["p", "p", "q"], "b": ["$1", "$2", "$3"], "c": ["r", "s", "s"], "y": [1, 2, 4]})
+    assert table.repairs == ['Read "a", "c" as categories.', 'Read "b" as numbers in "$".']
+
+
+def test_a_slip_in_a_column_of_money_costs_only_its_cell():
+    assert feature([*(f"${n}" for n in range(30)), "12ish"]).x["a"] == [*range(30), None]
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,7 @@ def find_originals(x: Floats, y: Floats, is_labelled: bool) -> Integers:
     hide whole cases from the model, and so they are not copies.
     """
     rows = np.arange(len(y))
-    case = _numbered(x)
-    if case.max() + 1 == len(y):
+    if any(len(np.unique(column)) == len(y) for column in (y, x[:, 0])) or (case := _numbered(x)).max() + 1 == len(y):
         return rows
     _, first, kind, size = np.unique(_numbered(np.c_[case, y]), True, True, True)
     targets_of_case = np.bincount(case[first])

@@ -1,6 +1,7 @@
 """Numbers that are written with a currency or a unit, such as $1,200.50, (€30) or 12 kg."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -24,6 +25,8 @@ _MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9}
 _COMMA_LAST = re.compile(r".*,(?:\d{1,2}|\d{4,})|.*\..*,\d+|0,\d+")
 _POINT_LAST = re.compile(r".*\.(?:\d{1,2}|\d{4,})|.*,.*\.\d+|0\.\d+")
 _TWO_POINTS = re.compile(r".*\..*\..*")
+# Up to this share of the texts may be slips, such as "12 or so".
+_MOST_IN_OTHER_UNITS = 0.05
 
 
 class Amounts(NamedTuple):
@@ -35,13 +38,17 @@ def read_amounts(name: str, texts: Collection[str]) -> Amounts:
     """The number in each text that is one. Texts in several units, such as 1st and 2nd, are not numbers."""
     found = {text: match for text in texts if (match := _AMOUNT.fullmatch(text.translate(_NARROW)))}
     units = {text: _unit(match) for text, match in found.items()}
-    named = sorted({unit for unit, _ in units.values()} - {""})
-    if len(named) > 1 and all(map(_CURRENCY.fullmatch, named)):
+    if not found:
+        return Amounts({}, "")
+    spelled = Counter(unit for unit, _ in units.values() if unit)
+    if 2 * len(found) > len(texts) and len(spelled) > 1 and all(map(is_currency, spelled)):
         raise InputError(
-            f"The column {quoted(name)} holds amounts in {listed(named)}. "
+            f"The column {quoted(name)} holds amounts in {listed(spelled)}. "
             "Convert them to one currency, or leave the column out with ignore."
         )
-    if len({unit.removesuffix("s") for unit in named}) > 1:
+    unit = max(spelled, key=spelled.__getitem__, default="")
+    found = {text: found[text] for text, (own, _) in units.items() if own.rstrip("s") in ("", unit.rstrip("s"))}
+    if len(found) < (1 - _MOST_IN_OTHER_UNITS) * len(units):
         return Amounts({}, "")
     is_european = _has_decimal_commas([match["digits"] for match in found.values()])
     numbers = {}
@@ -51,7 +58,11 @@ def read_amounts(name: str, texts: Collection[str]) -> Amounts:
         if number is not None:
             is_negative = match["open"] or match["minus"] or match["inner"]
             numbers[text] = number * units[text][1] * (-1 if is_negative else 1)
-    return Amounts(numbers, named[-1] if named else "")
+    return Amounts(numbers, unit)
+
+
+def is_currency(unit: str) -> bool:
+    return bool(_CURRENCY.fullmatch(unit))
 
 
 def _unit(match: re.Match[str]) -> tuple[str, float]:

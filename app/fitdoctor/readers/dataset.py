@@ -6,6 +6,7 @@ Nothing here is learnt from the rows: blanks stay blank and categories stay text
 import csv
 import io
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sized
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,11 +86,8 @@ def read_dataset(table: Table, roles: ColumnRoles, *, latest: bool = False) -> D
     if target in (groups, time, *ignored):
         raise InputError(f"target: {quoted(target.name)} cannot also be named in groups, time or ignore.")
     y, rows = _read_target(target, table.length, len(margins), repairs)
-    variables = {
-        column.name: variable
-        for column in table
-        if column not in (target, groups, *ignored) and (variable := _read_feature(column, table.length, rows, repairs))
-    }
+    features = [column for column in table if column not in (target, groups, *ignored)]
+    variables = _read_features(features, table.length, rows, repairs)
     if not variables:
         raise InputError(
             f"The table has no column to predict {quoted(target.name)} from. {' '.join(repairs[-3:])} Add the features."
@@ -137,31 +135,40 @@ def _read_target(column: Column, length: int, skipped: int, repairs: list[str]) 
     return values, rows
 
 
-def _read_feature(column: Column, length: int, rows: Rows, repairs: list[str]) -> Variable | None:
+def _read_features(columns: list[Column], length: int, rows: Rows, repairs: list[str]) -> dict[str, Variable]:
+    """Columns that had the same repair share one sentence."""
+    variables, repaired = {}, defaultdict(list)
+    for column in columns:
+        variable, notes = _read_feature(column, length, rows)
+        if variable:
+            variables[column.name] = variable
+        for note in notes:
+            before, _, after = note.partition(quoted(column.name))
+            repaired[before, after].append(column.name)
+    repairs += [before + listed(names) + after for (before, after), names in repaired.items()]
+    return variables
+
+
+def _read_feature(column: Column, length: int, rows: Rows) -> tuple[Variable | None, list[str]]:
     variable, name = read_variable(column, length), quoted(column.name)
     if variable.is_blank[rows].all():
-        if not column.name.startswith("column "):
-            repairs.append(f"Left out the empty column {name}.")
-        return None
-    is_id = is_named_as_id(column.name) and variable.kind in ("numbers", "labels")
-    if is_id and variable.kind == "numbers" and np.nansum(variable.values % 1):
-        is_id = False
-    if (is_id or variable.kind == "labels") and (
-        is_mostly_distinct(variable) or (is_id and variable.distinct >= len(rows))
-    ):
-        repairs.append(f"Left out {name}, which {'only names the rows' if is_id else 'is text that seldom repeats'}.")
-        return None
-    if is_id and variable.kind == "numbers":
+        return None, [] if column.name.startswith("column ") else [f"Left out {name}, where every cell is blank."]
+    is_whole = variable.kind == "numbers" and not np.nansum(variable.values % 1)
+    is_id = is_named_as_id(column.name) and (is_whole or variable.kind == "labels")
+    if is_id and (is_mostly_distinct(variable) or variable.distinct >= len(rows)):
+        return None, [f"Left out {name}, because an id only names its row."]
+    if is_id:
         variable = read_labels(column, length)
-    repairs += variable.notes
+    if variable.kind == "labels" and is_mostly_distinct(variable):
+        return None, [f"Left out {name}, where the text seldom repeats."]
+    notes, how = list(variable.notes), "as the median of the training rows, and marked them in a further column"
     if variable.kind == "labels":
-        advice = " If new rows will have other ids, name this column in groups." if is_id else ""
-        repairs.append(f"Read {name} as categories, of which it has {variable.distinct:,}.{advice}")
-    if blanks := int(variable.is_blank[rows].sum()):
-        how = "as a category of their own" if variable.kind == "labels" else "as the median of the training rows"
-        marked = "" if variable.kind == "labels" else ", and marked them in a further column"
-        repairs.append(f"Took the blanks in {name} ({count(blanks, 'row')}) {how}{marked}.")
-    return variable
+        advice = " If new rows will have other ids, name such a column in groups." if is_id else ""
+        notes.append(f"Read {name} as categories.{advice}")
+        how = "as a category of their own"
+    if variable.is_blank[rows].any():
+        notes.append(f"Took the blanks in {name} {how}.")
+    return variable, notes
 
 
 def _by_time(column: Column, length: int, rows: Rows, repairs: list[str]) -> Rows:

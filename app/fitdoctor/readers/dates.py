@@ -18,8 +18,9 @@ _UNAMBIGUOUS = ("%Y %m %d", "%Y %m", "%m %Y", *(form.format(month) for month in 
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 # Between points, the day always comes first.
 _EITHER_FIRST = re.compile(r"(?:[A-Za-z]+,? )?\d\d?[-/ ]\d\d?[-/ ]\d\d")
-# A column is given up as soon as more than this share of its distinct cells are no dates.
-_MOST_UNREAD = 0.05
+# A column is given up as soon as more than this share of its distinct cells are no dates. A long one is judged by
+# those read so far and this many more, because each failure tries every form.
+_MOST_UNREAD, _BENEFIT_OF_DOUBT = 0.05, 400
 
 Moments = dict[str, datetime]
 
@@ -52,7 +53,7 @@ def _read_all(texts: Collection[str], read: Callable[[str], datetime | None]) ->
     for seen, text in enumerate(texts, start=1):
         if moment := read(text):
             moments[text] = moment
-        elif seen - len(moments) > _MOST_UNREAD * len(texts):
+        elif seen - len(moments) > _MOST_UNREAD * min(len(texts), seen + _BENEFIT_OF_DOUBT):
             return {}
     return moments
 

@@ -31,7 +31,10 @@ def _starts_with_units(table: Table) -> bool:
     first = [(column, cell) for column in table for _, cell in column.take(column.rows == 0).cells()]
     if any(not isinstance(cell, str) or any(map(str.isdigit, cell.replace("²", "").rstrip("23"))) for _, cell in first):
         return False
-    return any(str(cell).lower() not in NOT_LOGGED and len(column) > 2 and not column.is_text[1:].any() for column, cell in first)
+    return any(
+        str(cell).lower() not in NOT_LOGGED and len(column) > 2 and not column.is_text[1:].any()
+        for column, cell in first
+    )
 
 
 def _named_summaries(column: Column, last: Rows) -> list[int]:
@@ -43,4 +46,6 @@ def _named_summaries(column: Column, last: Rows) -> list[int]:
 def _sums_the_rest(target: Column, row: int) -> bool:
     before, own = target.numbers[target.rows < row], target.numbers[target.rows == row]
     is_sum = np.isclose(own, np.nansum(before), rtol=1e-4, atol=0).any()
-    return bool(is_sum and np.count_nonzero(np.nan_to_num(before)) >= _FEWEST_SUMMED and abs(own[0]) > np.nanmax(before))
+    return bool(
+        is_sum and np.count_nonzero(np.nan_to_num(before)) >= _FEWEST_SUMMED and abs(own[0]) > np.nanmax(before)
+    )

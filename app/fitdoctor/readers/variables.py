@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fitdoctor.readers.amounts import read_amounts
+from fitdoctor.readers.amounts import is_currency, read_amounts
 from fitdoctor.readers.cells import NOT_LOGGED
 from fitdoctor.readers.dates import days, read_dates
 from fitdoctor.readers.table import Column, Mask, Numbers
@@ -24,7 +24,7 @@ _NO_VALUE = NOT_LOGGED | {"nat", ".", "missing", "unknown", "nil"}
 _FAIR_LABELS = {"na", "none", "unknown", "missing", "nil"}
 # Up to this share of a column may be stray text, and the rest still count as numbers or dates.
 _MOST_STRAY = 0.2
-# Fewer distinct numbers than this beside words, as in 1, 2, 3 and "4 or more", are categories.
+# Fewer distinct numbers than this are categories if words go with them, as in 3G and 4G, or 1, 2 and "3 or more".
 _FEWEST_MEASUREMENTS = 10
 # Shorter labels differ by their case in earnest, as the genotypes Aa and AA do.
 _SHORTEST_WORD = 3
@@ -89,7 +89,9 @@ def read_variable(column: Column, rows: int) -> Variable:
         return filled("dates", {text: days(moment) for text, moment in dates.items()}, f"Read {name} as dates.")
     amounts, unit = read_amounts(column.name, texts)
     distinct = len(np.unique(np.r_[plain_numbers, list(amounts.values())]))
-    if distinct and is_mostly(amounts) and (len(amounts) == len(texts) or distinct >= _FEWEST_MEASUREMENTS):
+    is_graded = unit and not is_currency(unit) and 2 * distinct <= len(column)
+    is_clean = len(amounts) == len(texts) and not is_graded
+    if distinct and is_mostly(amounts) and (is_clean or distinct >= _FEWEST_MEASUREMENTS):
         return filled("numbers", amounts, f"Read {name} as numbers{f' in {quoted(unit)}' if unit else ''}.")
     return read_labels(column, rows)
 

@@ -178,7 +178,7 @@ class DatasetSource(Frozen):
     """Without this and without x_test, a random quarter of the rows is held out."""
     groups: Targets | None = None
     """One label per row of x, such as its customer. The rows of a group stay on one side of every split."""
-    notes: list[str] = Field(default_factory=list, max_length=MAX_FEATURES)
+    notes: list[str] = Field(default_factory=list)
     """How the table was prepared. The result repeats them."""
 
     @model_validator(mode="after")

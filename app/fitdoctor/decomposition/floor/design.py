@@ -70,7 +70,9 @@ class Design:
         self.pieces: list[tuple[int, range]] = [
             (fit, models)
             for fit in sorted(range(len(costs)), key=lambda fit: -costs[fit])
-            for models in ([range(m, m + 1) for m in range(MODEL_COUNT)] if costs[fit] > _PIECE_SECONDS else [range(MODEL_COUNT)])
+            for models in (
+                [range(m, m + 1) for m in range(MODEL_COUNT)] if costs[fit] > _PIECE_SECONDS else [range(MODEL_COUNT)]
+            )
         ]
         """A fit, and which of its models. The longest come first."""
 

@@ -194,7 +194,8 @@ def _boosted(
     sample: Sample, start: Floats, *, depth: int, columns: float, is_random: bool, pace: float
 ) -> Iterator[Floats]:
     """The rate grows with each stage, so that noisy tables get small steps and clean ones are still finished."""
-    growth = Growth(depth + round(math.log2(sample.size) * depth / 7), 3, sample.tried(columns), is_random, 0.6, 5.0)
+    depth += round(math.log2(sample.size) * depth / 7)
+    growth = Growth(depth, 3, sample.tried(columns), is_random, 0.6 / sample.size**0.25, 5.0)
     rng, scores = np.random.default_rng(sample.seed), np.zeros((len(sample.x), 1)) + start
     for stage in range(9):
         rates = np.full(round(32 * sample.size**0.2), min(pace * 1.5**stage, 0.4))
@@ -203,9 +204,9 @@ def _boosted(
 
 
 def random_forest(sample: Sample) -> Iterator[Floats]:
-    rng = np.random.default_rng(sample.seed)
+    rng, share = np.random.default_rng(sample.seed), 0.8 / sample.size**0.2
     for leaf_rows in (8, 2):
-        yield forest(sample.bins, sample.y, Growth(30, leaf_rows, sample.tried(0.5), True, 0.8, 0.0), 40, rng)
+        yield forest(sample.bins, sample.y, Growth(30, leaf_rows, sample.tried(0.5), True, share, 0.0), 40, rng)
 
 
 MODELS: dict[str, Callable[[Sample], Iterator[Floats]]] = {
