@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 MEGABYTES = (12.5, 50)
@@ -32,12 +31,11 @@ FORMATS = {
 
 
 def run(*arguments):
-    """Seconds and peak megabytes of a Python process."""
-    start = time.perf_counter()
+    """Processor seconds and peak megabytes of a Python process."""
     with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) in (0, 1)
-    return time.perf_counter() - start, usage.ru_maxrss / 1000
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
 def write(path, name, megabytes):

@@ -254,3 +254,20 @@ def test_catboost_keeps_no_best_of_a_cross_validation():
     ]
     history = request(json.dumps({"meta": meta, "iterations": rounds}))
     assert (history.kept_step, history.validation) == (None, [[3, 4], [1, 2], [2, 3]])
+
+
+def test_a_network_with_an_l1_loss_is_not_lightgbm():
+    assert request(table(epoch=[0, 1], **{"train/l1": [2, 1], "val/l1": [3, 2]})).context.model_family is None
+
+
+@pytest.mark.parametrize(
+    ("names", "steps"),
+    [
+        (("train auc-mean", "valid auc-mean", "valid auc-stdv"), [1, 2]),
+        (("train-Logloss-mean", "test-Logloss-mean", "test-Logloss-std"), None),
+    ],
+    ids=["lightgbm", "catboost"],
+)
+def test_the_results_of_cv(names, steps):
+    history = request(json.dumps(dict(zip(names, ([0.5, 0.75], [0.25, 0.5], [0.01, 0.02]), strict=True))))
+    assert (history.train, history.validation, history.steps) == ([0.5, 0.75], [0.25, 0.5], steps)

@@ -147,3 +147,20 @@ def test_the_answer_says_when_a_target_changed_the_metric_or_its_unit():
     assert [is_told(WITH_ACCURACY, "95%"), is_told(WITH_ACCURACY, 0.3)] == [True, False]
     assert [is_told(only_accuracy, 95), is_told(only_accuracy, 0.95)] == [True, False]
     assert request(table(epoch=[1, 2], val_loss=[50, 30]), target=0.5).target == 0.5
+
+
+def test_a_target_is_held_against_the_mean_of_the_folds():
+    folds = table(fold=[0, 1, 2], val_mse=[0.2, 0.2, 0.2], val_r2=[0.4, 0.5, 0.9])
+    with pytest.raises(InputError, match=r"as r2 it is missed, at 0\.6"):
+        read(folds, target=0.8)
+
+
+def test_a_number_past_a_perfect_score_belongs_to_another_metric():
+    text = table(epoch=[1, 2], val_r2=[0.4, 0.5], val_loss=[0.5, -0.5])
+    assert request(text, target=5).metric == "loss"
+
+
+def test_a_learning_curve_in_two_metrics_is_judged_in_one():
+    scores = {f"{side}_{metric}": [0.5, 0.6] for side in ("train", "val") for metric in ("acc", "f1")}
+    curve = request(table(size=[10, 20], **scores))
+    assert (curve.kind, curve.metric) == ("learning-curve", "accuracy")

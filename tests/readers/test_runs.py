@@ -382,3 +382,14 @@ def test_each_choice_among_runs_and_sets_is_told():
     assert read(SEVERAL["named"][0]).source.repairs == ['Judged the last of 2 runs, "large". Set run to pick another.']
     assert read(SEVERAL["named"][0], run="large").source.line == "large,1,2.0,3.1"
     assert '"val2_loss"' in read(table(**RUN, val2_loss=shifted(HELD, 1))).source.repairs[0]
+
+
+def test_the_trainers_name_for_a_set_is_no_part_of_the_metric():
+    rows = [row for e, t, v in FIRST for row in ({"loss": t}, {"eval_time_mse_loss": v, "eval_time_mse_runtime": 1})]
+    history = request(json.dumps({"log_history": rows}))
+    assert (history.metric, history.train, history.train_metric) == ("loss", TRAIN, None)
+
+
+def test_a_counter_with_blanks_gives_each_row_its_own_step():
+    history = request(table(step=[1, None, 3, 4, 5, 6], val_loss=[6, None, 4, 3, None, None], lr=[1] * 6))
+    assert history.steps == [1, 3, 4]

@@ -30,19 +30,16 @@ _LIGHTGBM_METRICS = (
     r"(?:binary|multi)_(?:logloss|error).*|auc_mu|gamma_deviance|cross_entropy_lambda|kullback_leibler|.+-stdv"
 )
 _XGBOOST_METRICS = r"m?logloss|merror|aucpr|mphe|.+-nloglik.*|gamma-deviance|interval-regression-accuracy"
-# Names that only this library writes. A general word counts only under the name of a set, as evals_result has it.
+# Names that only this library writes.
 _SIGNS = {
-    "catboost": re.compile(r"learn/.+", re.IGNORECASE),
-    "lightgbm": re.compile(
-        rf"valid_\d+\W.+|.+\W(?:{_LIGHTGBM_METRICS})|.+/(?:l[12]|fair|poisson|gamma|tweedie)|(?:training|valid)/quantile"
-        r"|training/(?:auc|rmse|huber|mape|average_precision|(?:ndcg|map)@\d+)",
-        re.IGNORECASE,
-    ),
-    "xgboost": re.compile(
-        rf"validation_\d+\W.+|d(?:train|valid|val|test)\W.+|\w+[-/](?:{_XGBOOST_METRICS}|quantile)|train-.+-mean",
-        re.IGNORECASE,
-    ),
+    "catboost": re.compile(r"learn/.+"),
+    "lightgbm": re.compile(rf"valid_\d+\W.+|.+\W(?:{_LIGHTGBM_METRICS})"),
+    "xgboost": re.compile(rf"validation_\d+\W.+|d(?:train|valid)\W.+|\w+[-/](?:{_XGBOOST_METRICS})|train-.+-mean"),
 }
+# A network's log may have these names too, but it counts epochs or steps, which evals_result does not.
+_LIGHTGBM_HINTS = re.compile(
+    r".+/(?:l[12]|fair|poisson|gamma|tweedie|quantile)|training/(?:auc|rmse|huber|mape|r2|average_precision|.+@\d+)"
+)
 # Built-in metrics whose names are not known, or would be taken for another's. Likelihoods may lie below zero.
 _RENAMED = {"pre": "precision", "precisionat": "precision", "recallat": "recall", "totalf1": "f1", "multiclass": "loss"}
 _LOWER_IS_BETTER = re.compile(
@@ -90,8 +87,9 @@ def adapt(table: Table) -> bool:
 
 
 def _find_library(table: Table) -> str | None:
-    names = [name for column in table if not column.meaning.is_fold for name in {column.name, column.known_as}]
-    return next((library for library, sign in _SIGNS.items() if any(map(sign.fullmatch, names))), None)
+    names = {name.lower() for c in table if not c.meaning.is_fold for name in (c.name, c.known_as)}
+    signs = [*_SIGNS.items(), *([] if table.named("epoch", "step") else [("lightgbm", _LIGHTGBM_HINTS)])]
+    return next((library for library, sign in signs if any(map(sign.fullmatch, names))), None)
 
 
 def _annotate(column: Column, side: str, metric: str, library: str) -> None:
