@@ -13,7 +13,8 @@ from fitdoctor.schemas.job import UNFINISHED
 # Format 2 added floor jobs, idempotency keys, and fields of requests and results that all have defaults.
 FORMAT = 2
 # Pieces are folded only with pieces of the same release, as another may cut or seed the trials differently.
-RELEASE = version("fitdoctor")
+# The format is part of the name, because two installs from git can differ in it and still share a version.
+RELEASE = f"{version('fitdoctor')}+format{FORMAT}"
 
 metadata = sa.MetaData()
 
