@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from fitdoctor.diagnosis.changes import Step, in_scores, say_cause, say_examples, say_step
+from fitdoctor.diagnosis.changes import Step, in_scores, say_cause, say_examples, say_size, say_step
 from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.scale import Scale
 from fitdoctor.schemas.comparison import Breakage, Change, CompareRules, Comparison, Group, Over
@@ -141,7 +141,7 @@ def _headline(measured: Measured, dropped: bool) -> str:
     label = "Better" if is_better else "Worse" if dropped else "Worse, within the allowed drop"
     verb = "rose" if is_better == scale.metric.higher_is_better else "fell"
     broke = broke if is_better else broke.replace("but", "and")
-    return f"{label}: {scale.name} {verb} by {scale.say_distance(step.change.value)}{broke}"
+    return f"{label}: {scale.name} {verb} by {say_size(scale, step.change.value)}{broke}"
 
 
 def _sentences(measured: Measured, allowed: float, more: int | None) -> Iterator[str]:
@@ -175,7 +175,7 @@ def _say_evidence(measured: Measured) -> str:
 
 
 def _say_next(measured: Measured, step: Step, allowed: float, more: int | None) -> str:
-    most = measured.scale.say_distance(step.change.high)
+    most = say_size(measured.scale, step.change.high)
     if not exceeds(step.change.high, allowed):
         return f"Any drop is at most {most}, which is allowed." if allowed else ""
     hidden = f"A drop of up to {most} could hide in the noise."
@@ -213,7 +213,7 @@ def _warnings(measured: Measured, dropped: bool) -> Iterator[Caution]:
 
 def _assumption(measured: Measured, rules: CompareRules) -> Iterator[str]:
     if measured.step and measured.step.change.method == "known_spread" and rules.seed_spread is None:
-        spread = measured.scale.say_distance(measured.step.change.spread / math.sqrt(2))
+        spread = say_size(measured.scale, measured.step.change.spread / math.sqrt(2))
         yield (
             f"One run on each side cannot show how much seeds differ, so a standard deviation of {spread} was assumed. "
             "Run three seeds on each side, or give your own in seed_spread."

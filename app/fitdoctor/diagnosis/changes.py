@@ -128,6 +128,11 @@ def why_broken(diagnosis: Diagnosis) -> Breakage | None:
     return "no_learning" if "no_learning" in codes else None
 
 
+def say_size(scale: Scale, move: float) -> str:
+    """Without its sign, and to as many digits as its interval."""
+    return scale.say_distance(float(f"{move:.3g}"))
+
+
 def say_interval(scale: Scale, change: Difference) -> str:
     difference, low, high = (numerals.change(end) for end in in_scores(scale, change).values())
     return f"{difference}{' points' if scale.unit == 'percent' else ''}, 95% interval {low} to {high}"
@@ -147,8 +152,8 @@ def say_cause(scale: Scale, step: Step) -> str:
     """A sentence on which gap moved, or "" where that cannot be told."""
     if step.moved is None or step.train_move is None or step.gap_move is None:
         return ""
-    training = f"training got {scale.say_distance(step.train_move)} {'worse' if step.train_move > 0 else 'better'}"
-    gap = f"the gap to training {'grew' if step.gap_move > 0 else 'shrank'} by {scale.say_distance(step.gap_move)}"
+    training = f"training got {say_size(scale, step.train_move)} {'worse' if step.train_move > 0 else 'better'}"
+    gap = f"the gap to training {'grew' if step.gap_move > 0 else 'shrank'} by {say_size(scale, step.gap_move)}"
     more = "more" if step.change.value > 0 else "less"
     if step.moved == "both":
         return f"That is {more} bias and {more} variance: {training}, and {gap}."
