@@ -75,9 +75,10 @@ class ExcessTest:
 
     The mean, variance and skew of such a group's sum are known exactly, and a gamma distribution is fitted to them.
     `repeats` is how many rows are worth one independent example, where examples were tried several times.
+    `classes` are the rows' labels, for losses that are influences.
     """
 
-    def __init__(self, losses: Floats, is_mean: bool = True, repeats: float = 1.0) -> None:
+    def __init__(self, losses: Floats, classes: Codes | None = None, repeats: float = 1.0) -> None:
         count = len(losses)
         place = max(count - max(_OUTLIERS, int(_OUTLIER_SHARE * count)), count * 3 // 4)
         middle, cap = np.partition(losses, [count // 2, place])[[count // 2, place]]
@@ -88,7 +89,9 @@ class ExcessTest:
         self._skew = float(np.dot(self._values * self._values, self._values)) / count
         # A sum moves in steps as large as its largest term: this is the continuity correction.
         self._half_step = float(self._values.max() - np.median(self._values[:: count // _SAMPLE + 1])) / 2
-        self._is_mean, self._repeats = is_mean, repeats
+        self._repeats, self._class_variance = repeats, None
+        if classes is not None:
+            self._class_variance = (np.bincount(classes, self._values**2) / np.bincount(classes).clip(min=1))[classes]
 
     def of_group(self, members: NDArray[np.bool_]) -> float:
         _, chances, _ = self.of_ranges(members.astype(np.intp), np.array([1]), np.array([2]), fewest=1)
@@ -109,9 +112,9 @@ class ExcessTest:
         sizes = sizes[tried]
         variance = self._repeats * sizes * (count - sizes) / (count - 1)
         skew = self._repeats * self._skew * (count - 2 * sizes) / (count - 2) / np.sqrt(variance)
-        if not self._is_mean:
+        if self._class_variance is not None:
             # Influences are larger in a rare class, so a group that is rich in it varies more than a random one.
-            variance *= np.maximum(totals(self._values**2)[tried] / sizes, 1)
+            variance *= np.maximum(totals(self._class_variance)[tried] / sizes, 1)
         excess = (totals(self._values)[tried] - self._repeats * self._half_step) / np.sqrt(variance)
         shape = 4 / skew.clip(min=1e-3) ** 2
         skewed = gammaincc(shape, (shape + excess * np.sqrt(shape)).clip(min=0))

@@ -18,6 +18,7 @@ from fitdoctor.schemas.examples import Examples
 from fitdoctor.schemas.numerals import count, score
 from fitdoctor.stats.intervals import TAIL, critical_value
 from fitdoctor.stats.outcomes import Mask, other_measures
+from fitdoctor.stats.scoring import Classified
 from fitdoctor.stats.slices import FEWEST_ROWS, ExcessTest, Found, find_slices
 
 # A slice's cause is bias where training shows at least this share of the error that validation has in excess there.
@@ -176,7 +177,8 @@ def _figures(part: Part) -> dict[str, Any]:
 
 
 def _excess_test(part: Part) -> ExcessTest:
-    return ExcessTest(part.scored.losses, part.scored.is_mean, part.repeats)
+    classes = part.outcomes.label if isinstance(part.outcomes, Classified) and not part.scored.is_mean else None
+    return ExcessTest(part.scored.losses, classes, part.repeats)
 
 
 def _excess(part: Part, members: Mask) -> tuple[float, float]:
