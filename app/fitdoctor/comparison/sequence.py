@@ -98,7 +98,7 @@ def _group_seeds(runs: Sequence[tuple[str, Diagnosis]]) -> list[_Seeds]:
 def _seed_scores(run: Diagnosis) -> Iterable[float | None]:
     curve = run.curve
     if curve and curve.seeds and run.judged_at in curve.x:
-        return [series[curve.x.index(run.judged_at)] for series in curve.seeds]  # type: ignore[arg-type]
+        return [series[curve.x.index(run.judged_at)] for series in curve.seeds]
     return [run.validation]
 
 
