@@ -6,9 +6,9 @@ import pytest
 from scipy.signal import lfilter
 
 from fitdoctor import InputError
-from fitdoctor.diagnosis.log_curve import LogCurve
-from fitdoctor.diagnosis.scale import Scale
 from fitdoctor.schemas.metric import find_metric
+from fitdoctor.stats.log_curve import LogCurve
+from fitdoctor.stats.scale import Scale
 from tests.diagnosis.asking import accuracy, codes, falling, history, noisy
 
 LOSS = Scale(find_metric("loss"), None)

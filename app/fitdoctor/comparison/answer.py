@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fitdoctor.diagnosis.changes import Step, in_scores, say_cause, say_examples, say_size, say_step
-from fitdoctor.diagnosis.floats import exceeds
-from fitdoctor.diagnosis.scale import Scale
 from fitdoctor.schemas.comparison import Breakage, Change, CompareRules, Comparison, Group, Over
 from fitdoctor.schemas.diagnosis import Caution, Gate
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.numerals import count, number
 from fitdoctor.schemas.quoting import listed
+from fitdoctor.stats.floats import exceeds
+from fitdoctor.stats.scale import Scale
 
 # Two seeds a side find a drop of four standard deviations only a third of the time, and three nearly always.
 _SEEDS_WORTH_RUNNING = 3

@@ -10,7 +10,6 @@ from fitdoctor.comparison.answer import Measured, answer
 from fitdoctor.comparison.runs import LoggedRun, read_runs
 from fitdoctor.comparison.scores import Scores, measure, scale_of
 from fitdoctor.diagnosis.changes import Side, in_scores, in_unit, measure_step
-from fitdoctor.diagnosis.scale import Floats, Scale
 from fitdoctor.logs import read_requests
 from fitdoctor.options import from_flat
 from fitdoctor.readers import log_bytes
@@ -21,6 +20,7 @@ from fitdoctor.schemas.examples import natural_order
 from fitdoctor.schemas.metric import Metric, find_metric
 from fitdoctor.schemas.quoting import listed
 from fitdoctor.schemas.reading import Reading
+from fitdoctor.stats.scale import Floats, Scale
 
 # A report has room for this many further metrics.
 _MOST_OTHERS = 8

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.diagnosis.changes import FOLDS_TO_PAIR, why_broken
-from fitdoctor.diagnosis.scale import is_good
 from fitdoctor.schemas.codes import Unit, Verdict
 from fitdoctor.schemas.comparison import Breakage
 from fitdoctor.schemas.diagnosis import Diagnosis
@@ -16,6 +15,7 @@ from fitdoctor.schemas.limits import MAX_RUNS
 from fitdoctor.schemas.observations import History, Metrics, Observation
 from fitdoctor.schemas.reading import Reading
 from fitdoctor.schemas.source import Source
+from fitdoctor.stats.scale import is_good
 
 _FOLD = re.compile(r"(?<![a-z])k?fold[-_= ]?\d", re.IGNORECASE)
 # A run that was still improving, with under this share of the steps of its longest sibling, was cut off.

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from fitdoctor.comparison.answer import Measured, answer
 from fitdoctor.diagnosis.changes import Side, is_share, measure_step
-from fitdoctor.diagnosis.scale import Floats, Scale, as_array, choose_scale
 from fitdoctor.schemas.codes import Unit
 from fitdoctor.schemas.comparison import ComparedRun, CompareRequest, CompareRules, Comparison, Group, Over
 from fitdoctor.schemas.errors import validate
@@ -17,6 +16,7 @@ from fitdoctor.schemas.limits import MAX_RUNS
 from fitdoctor.schemas.observations import Observation
 from fitdoctor.stats.differences import usual_seed_spread
 from fitdoctor.stats.intervals import examples_interval, is_pass_or_fail, student_interval
+from fitdoctor.stats.scale import Floats, Scale, as_array, choose_scale
 
 # Hardly anyone trains more seeds than this, or evaluates on fewer examples.
 _MOST_SEEDS = 30

@@ -15,13 +15,13 @@ from fitdoctor.diagnosis.changes import (
 from fitdoctor.diagnosis.criteria import read_criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.explain import lower_first
-from fitdoctor.diagnosis.floats import tidy
 from fitdoctor.diagnosis.subject import Story
 from fitdoctor.schemas.breakdown import RunDiagnosis
 from fitdoctor.schemas.codes import Unit
 from fitdoctor.schemas.diagnosis import Action, Caution, Diagnosis
 from fitdoctor.schemas.errors import InputError, validate
 from fitdoctor.schemas.observations import Observation, Options
+from fitdoctor.stats.floats import tidy
 
 _SEED = re.compile(r"(?<![a-z])(seed|fold|split|rep|repeat)([-_= ]?)\d+", re.IGNORECASE)
 

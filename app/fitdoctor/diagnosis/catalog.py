@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from fitdoctor.diagnosis.remedies import TITLES
+from fitdoctor.diagnosis.actions import TITLES
 from fitdoctor.diagnosis.subject import Finding, Standing, Subject
 from fitdoctor.schemas import limits
 from fitdoctor.schemas.catalog import Catalog, CodeEntry, GateEntry, MetricEntry

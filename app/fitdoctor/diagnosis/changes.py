@@ -9,8 +9,6 @@ import numpy as np
 from fitdoctor.diagnosis.criteria import Criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.explain import in_units
-from fitdoctor.diagnosis.floats import exceeds, tidy
-from fitdoctor.diagnosis.scale import Floats, Scale, as_array
 from fitdoctor.diagnosis.subject import Candidate, Finding, Priority, Story
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.codes import ActionCode, Unit
@@ -19,7 +17,9 @@ from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.scores import Score
 from fitdoctor.stats import differences
 from fitdoctor.stats.differences import Difference
+from fitdoctor.stats.floats import exceeds, tidy
 from fitdoctor.stats.intervals import TAIL, is_pass_or_fail
+from fitdoctor.stats.scale import Floats, Scale, as_array
 
 # Equally long lists of this many scores are taken for the same folds. Pairing fewer costs more than it gains.
 FOLDS_TO_PAIR = 5

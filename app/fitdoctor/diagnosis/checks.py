@@ -3,13 +3,13 @@
 from functools import cache
 
 from fitdoctor.diagnosis.catalog import CHECKS, Check, check
-from fitdoctor.diagnosis.estimates import Z, difference, expected_maximum, measure
-from fitdoctor.diagnosis.floats import exceeds
-from fitdoctor.diagnosis.scale import may_be_fraction
 from fitdoctor.diagnosis.subject import Candidate, Finding, Priority, Standing, Subject
 from fitdoctor.diagnosis.verdict import hangs_on_baseline
 from fitdoctor.schemas.codes import WarningCode
 from fitdoctor.schemas.numerals import count, number
+from fitdoctor.stats.estimates import Z, difference, expected_maximum, measure
+from fitdoctor.stats.floats import exceeds
+from fitdoctor.stats.scale import may_be_fraction
 
 # Noise of more than this share of the error hides most real differences between models.
 _NOISY_SHARE = 0.2

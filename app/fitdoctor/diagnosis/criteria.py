@@ -4,13 +4,13 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from fitdoctor.diagnosis.estimates import Estimate, measure
-from fitdoctor.diagnosis.scale import Scale, Written, choose_scale
 from fitdoctor.schemas.codes import ModelFamily
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.observations import Observation
 from fitdoctor.schemas.scores import EstimatedBest, Score
+from fitdoctor.stats.estimates import Estimate, measure
+from fitdoctor.stats.scale import Scale, Written, choose_scale
 
 # Less than a round of tuning usually moves an error, and more than a change of seed does.
 SHARE_OF_ERROR = 0.15

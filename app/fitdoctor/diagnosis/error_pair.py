@@ -1,9 +1,9 @@
 """One model's training and validation errors, and the bias and variance between them."""
 
 from fitdoctor.diagnosis.criteria import Criteria
-from fitdoctor.diagnosis.estimates import Estimate, difference, measure
-from fitdoctor.diagnosis.floats import exceeds, tidy
 from fitdoctor.schemas.codes import Dominant
+from fitdoctor.stats.estimates import Estimate, difference, measure
+from fitdoctor.stats.floats import exceeds, tidy
 
 # Bias or variance that holds less than this share of the avoidable error is not where the work is.
 SHARE_OF_AVOIDABLE = 0.25

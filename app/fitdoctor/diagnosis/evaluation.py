@@ -9,17 +9,17 @@ from typing import Literal
 import numpy as np
 
 from fitdoctor.diagnosis.changes import Side, Step, is_share, measure_step
-from fitdoctor.diagnosis.estimates import Estimate
-from fitdoctor.diagnosis.floats import tidy
-from fitdoctor.diagnosis.scale import Floats, Scale, choose_scale
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.examples import Categories, Cells, Codes, Examples, as_categories, natural_order
 from fitdoctor.schemas.limits import MAX_RUNS
 from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.numerals import count
 from fitdoctor.schemas.quoting import quoted
+from fitdoctor.stats.estimates import Estimate
+from fitdoctor.stats.floats import tidy
 from fitdoctor.stats.intervals import TAIL, examples_interval, is_pass_or_fail
 from fitdoctor.stats.outcomes import Mask, Measure, find_measure, read_outcomes
+from fitdoctor.stats.scale import Floats, Scale, choose_scale
 from fitdoctor.stats.scoring import Classified, Graded, Outcomes, Regressed, Scored
 
 Split = Literal["train", "validation", "test"]

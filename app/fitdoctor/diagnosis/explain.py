@@ -3,17 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
-from fitdoctor.diagnosis.actions import Advice
+from fitdoctor.diagnosis.actions import FAMILY_NAMES, Advice, title_of
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.estimates import Estimate
-from fitdoctor.diagnosis.floats import exceeds
-from fitdoctor.diagnosis.remedies import FAMILY_NAMES, title_of
-from fitdoctor.diagnosis.scale import Scale
 from fitdoctor.diagnosis.subject import Basis, Candidate, Finding, Priority, Standing, Story, Subject
 from fitdoctor.diagnosis.verdict import cells
 from fitdoctor.schemas.codes import Cell, Verdict, WarningCode
 from fitdoctor.schemas.diagnosis import Corrected, Diagnosis, Gate, Interval
 from fitdoctor.schemas.scores import Counts
+from fitdoctor.stats.estimates import Estimate
+from fitdoctor.stats.floats import exceeds
+from fitdoctor.stats.scale import Scale
 
 CONCLUSIONS: dict[Verdict, str] = {
     "underfitting": "The model underfits",

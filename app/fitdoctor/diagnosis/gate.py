@@ -5,10 +5,15 @@ from collections.abc import Iterable, Mapping
 from fitdoctor.diagnosis.catalog import FAILING_CODES
 from fitdoctor.diagnosis.criteria import Criteria
 from fitdoctor.diagnosis.subject import Finding, Standing
-from fitdoctor.schemas.codes import GateCode, WarningCode
+from fitdoctor.schemas.codes import GateCode, Kind, WarningCode
 from fitdoctor.schemas.diagnosis import Gate
 from fitdoctor.schemas.observations import Options
 
+_ALSO_CHECKED: dict[Kind, str] = {
+    "history": "a broken set-up, divergence, ",
+    "iterations": "a step back from an earlier run, ",
+    "examples": "a step back from any earlier version, ",
+}
 _UNPROVEN = "Without a target or best_possible, it cannot check that the score is good enough."
 
 
@@ -31,8 +36,7 @@ def objections_to_shipping(gate: Gate, findings: Mapping[WarningCode, Finding]) 
 
 
 def _checked(criteria: Criteria) -> str:
-    faults = "a broken set-up, divergence, " if criteria.request.kind == "history" else ""
-    start = f"The gate checked for {faults}a model that learned nothing"
+    start = f"The gate checked for {_ALSO_CHECKED.get(criteria.request.kind, '')}a model that learned nothing"
     if criteria.target is not None:
         return f"{start}, and a score short of the target."
     if criteria.best is not None:

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from fitdoctor.diagnosis.floats import exceeds
-from fitdoctor.diagnosis.log_curve import STILL_IMPROVING, UNMISTAKABLE, median
-from fitdoctor.diagnosis.series import Series
 from fitdoctor.diagnosis.subject import Candidate, Priority
 from fitdoctor.diagnosis.training_run import TrainingRun
 from fitdoctor.schemas.numerals import number
+from fitdoctor.stats.floats import exceeds
+from fitdoctor.stats.log_curve import STILL_IMPROVING, UNMISTAKABLE, median
+from fitdoctor.stats.series import Series
 
 # Fewer evaluations show neither a straight line nor a stall.
 _LEAST_POINTS = 6

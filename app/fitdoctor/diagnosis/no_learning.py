@@ -5,18 +5,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fitdoctor.diagnosis.actions import upper_first
+from fitdoctor.diagnosis.actions import cures, upper_first
 from fitdoctor.diagnosis.catalog import declare
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.learning_rate import wrong_rate
-from fitdoctor.diagnosis.log_curve import MIN_POINTS, NEVER_MOVED, STEADY_GAIN, STILL_IMPROVING, median
-from fitdoctor.diagnosis.remedies import cures
-from fitdoctor.diagnosis.scale import Floats
 from fitdoctor.diagnosis.subject import Candidate, Fault, Priority, Standing, Story, Subject
 from fitdoctor.diagnosis.training_run import Track, TrainingRun
 from fitdoctor.diagnosis.verdict import at_chance
 from fitdoctor.schemas.numerals import count
+from fitdoctor.stats.floats import exceeds
+from fitdoctor.stats.log_curve import MIN_POINTS, NEVER_MOVED, STEADY_GAIN, STILL_IMPROVING, median
+from fitdoctor.stats.scale import Floats
 
 NO_LEARNING = declare(
     "no_learning",

@@ -8,10 +8,7 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.diagnosis.explain import lower_first
-from fitdoctor.diagnosis.floats import whole_if_possible
 from fitdoctor.diagnosis.learning_rate import rate_title
-from fitdoctor.diagnosis.scale import Floats
-from fitdoctor.diagnosis.series import Indices, Series
 from fitdoctor.diagnosis.subject import Candidate, Priority
 from fitdoctor.diagnosis.training_run import TrainingRun
 from fitdoctor.forecast import run_forecast
@@ -20,6 +17,9 @@ from fitdoctor.forecast.run_outputs import HELPFUL_SHARE
 from fitdoctor.schemas.codes import ActionCode, ModelFamily
 from fitdoctor.schemas.diagnosis import Evidence, Likely, Prospect, StepForecast, StepForTarget
 from fitdoctor.schemas.numerals import position, probability, rough
+from fitdoctor.stats.floats import whole_if_possible
+from fitdoctor.stats.scale import Floats
+from fitdoctor.stats.series import Indices, Series
 
 LIKELY = 0.5
 # A change is worth a run where it saves this share of the error on average, risk allowed for, and helps at least this often.

@@ -7,14 +7,14 @@ import numpy as np
 
 from fitdoctor.diagnosis.catalog import declare
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.learning_rate import rate_title
-from fitdoctor.diagnosis.log_curve import MIN_POINTS, median
 from fitdoctor.diagnosis.no_learning import learned_nothing
-from fitdoctor.diagnosis.series import Series
 from fitdoctor.diagnosis.subject import Candidate, Fault, Priority, Standing, Story, Subject
 from fitdoctor.diagnosis.training_run import Track, TrainingRun
 from fitdoctor.schemas.numerals import count
+from fitdoctor.stats.floats import exceeds
+from fitdoctor.stats.log_curve import MIN_POINTS, median
+from fitdoctor.stats.series import Series
 
 BROKEN_VALIDATION = declare(
     "broken_validation", "Validation cannot be a score of this model on data like its training data.", fails_gate=True

@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 from fitdoctor.diagnosis.criteria import Criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.estimates import Estimate
 from fitdoctor.diagnosis.training_run import TrainingRun
 from fitdoctor.forecast.capacity import Split
 from fitdoctor.schemas.codes import ActionCode, Cell, Severity, Verdict, WarningCode
 from fitdoctor.schemas.scores import Score
+from fitdoctor.stats.estimates import Estimate
 
 Side = Literal["bias", "variance"]
 Basis = Literal[

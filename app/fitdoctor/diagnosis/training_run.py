@@ -8,10 +8,6 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from fitdoctor.diagnosis.criteria import read_criteria
-from fitdoctor.diagnosis.floats import exceeds, whole_if_possible
-from fitdoctor.diagnosis.log_curve import TURNED_UP, median
-from fitdoctor.diagnosis.scale import Floats, Scale, as_array, own_scale
-from fitdoctor.diagnosis.series import Indices, Points, Series, read_points, series_of
 from fitdoctor.schemas.codes import Trend
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_MAGNITUDE
@@ -19,6 +15,10 @@ from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.numerals import position
 from fitdoctor.schemas.observations import History
 from fitdoctor.schemas.steps import fresh_starts, repeats_are_usual
+from fitdoctor.stats.floats import exceeds, whole_if_possible
+from fitdoctor.stats.log_curve import TURNED_UP, median
+from fitdoctor.stats.scale import Floats, Scale, as_array, own_scale
+from fitdoctor.stats.series import Indices, Points, Series, read_points, series_of
 
 # A log whose first step is further into the run than this share was resumed, and does not show the untrained model.
 _FROM_THE_START = 0.3

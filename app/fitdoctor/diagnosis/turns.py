@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from fitdoctor.diagnosis.catalog import check
-from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.learning_rate import is_too_high, rate_title
-from fitdoctor.diagnosis.log_curve import STILL_IMPROVING, TURNED_UP, UNMISTAKABLE
-from fitdoctor.diagnosis.series import Series
 from fitdoctor.diagnosis.subject import Candidate, Finding, Priority, Standing, Subject
 from fitdoctor.diagnosis.training_run import Track, TrainingRun
+from fitdoctor.stats.floats import exceeds
+from fitdoctor.stats.log_curve import STILL_IMPROVING, TURNED_UP, UNMISTAKABLE
+from fitdoctor.stats.series import Series
 
 # Training has got worse too where it rose by this share of what validation did.
 _RISES_TOO = 0.3

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from fitdoctor.diagnosis.criteria import Baseline
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.estimates import Estimate
-from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.subject import Basis, Side, Standing
 from fitdoctor.forecast.capacity import Turn, corrected_split
 from fitdoctor.schemas.codes import Cell, Verdict
+from fitdoctor.stats.estimates import Estimate
+from fitdoctor.stats.floats import exceeds
 
 # Where bias and variance are about equal, bias goes first: its cures change the gap as well.
 _ABOUT_EQUAL = 1.25

@@ -1,5 +1,5 @@
-"""How far chance can move a score: intervals, differences, metrics from examples, and slices.
+"""Scores as errors, and how far chance can move them: intervals, trends, differences, metrics from examples, slices.
 
-Everything here works on losses, for which lower is better. Only scipy.special is used, and it is imported late:
+Past scale.py, everything here works on errors, for which lower is better. Only scipy.special is used, and it is imported late:
 scipy.stats and sklearn.metrics each take longer to load than a whole comparison takes.
 """

@@ -8,12 +8,10 @@ import numpy as np
 
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.explain import lower_first
-from fitdoctor.diagnosis.floats import whole_if_possible
 from fitdoctor.diagnosis.kinds import points
 from fitdoctor.diagnosis.kinds.points import Folds
 from fitdoctor.diagnosis.kinds.scores import ScoresSubject
 from fitdoctor.diagnosis.prospects import LIKELY, SUREST
-from fitdoctor.diagnosis.scale import Floats, Scale, as_array
 from fitdoctor.diagnosis.subject import Candidate, Priority, Standing, Story
 from fitdoctor.diagnosis.verdict import judge
 from fitdoctor.forecast.data_forecast import TESTED_GROWTH, outlook
@@ -21,6 +19,8 @@ from fitdoctor.schemas.diagnosis import Forecast, SizeForTarget
 from fitdoctor.schemas.numerals import number, position, probability, score
 from fitdoctor.schemas.observations import LearningCurve
 from fitdoctor.schemas.scores import Point
+from fitdoctor.stats.floats import whole_if_possible
+from fitdoctor.stats.scale import Floats, Scale, as_array
 
 # Two points give a slope, but not whether it is flattening.
 MIN_SIZES = 3

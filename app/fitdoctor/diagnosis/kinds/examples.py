@@ -11,13 +11,13 @@ from fitdoctor.diagnosis.criteria import Criteria, read_criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.evaluation import Evaluation, Part, Split, Version
 from fitdoctor.diagnosis.kinds.runs import ProgressSubject
-from fitdoctor.diagnosis.scale import Scale, own_scale
 from fitdoctor.diagnosis.subject import Failures, Standing, Story
 from fitdoctor.schemas.breakdown import Slice, SplitScore
 from fitdoctor.schemas.examples import Examples
 from fitdoctor.schemas.numerals import count, score
 from fitdoctor.stats.intervals import TAIL, critical_value
 from fitdoctor.stats.outcomes import Mask, other_measures
+from fitdoctor.stats.scale import Scale, own_scale
 from fitdoctor.stats.scoring import Classified
 from fitdoctor.stats.slices import FEWEST_ROWS, ExcessTest, Found, find_slices
 

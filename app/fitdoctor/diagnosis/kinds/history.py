@@ -11,13 +11,8 @@ from fitdoctor.diagnosis.actions import AGAINST_BIAS, AGAINST_VARIANCE, upper_fi
 from fitdoctor.diagnosis.catalog import check
 from fitdoctor.diagnosis.criteria import Criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.estimates import Estimate, measure
-from fitdoctor.diagnosis.floats import exceeds
 from fitdoctor.diagnosis.learning_rate import wrong_rate
-from fitdoctor.diagnosis.log_curve import MIN_POINTS, TURNED_UP
 from fitdoctor.diagnosis.prospects import Prospects, look_ahead
-from fitdoctor.diagnosis.scale import Floats
-from fitdoctor.diagnosis.series import Indices, Series
 from fitdoctor.diagnosis.subject import Candidate, Failures, Finding, Priority, Standing, Story, Subject
 from fitdoctor.diagnosis.training_run import Track, TrainingRun
 from fitdoctor.diagnosis.turns import Turn, after_a_turn, find_turn
@@ -27,6 +22,11 @@ from fitdoctor.schemas.diagnosis import Best, Curve, OtherSeries
 from fitdoctor.schemas.numerals import count
 from fitdoctor.schemas.observations import History
 from fitdoctor.schemas.thinning import evenly_spaced
+from fitdoctor.stats.estimates import Estimate, measure
+from fitdoctor.stats.floats import exceeds
+from fitdoctor.stats.log_curve import MIN_POINTS, TURNED_UP
+from fitdoctor.stats.scale import Floats
+from fitdoctor.stats.series import Indices, Series
 
 # More points, and more seeds, than a chart has room to show.
 _DRAWN_POINTS, _DRAWN_SEEDS = 200, 20

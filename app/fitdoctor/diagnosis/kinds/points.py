@@ -8,14 +8,14 @@ import numpy as np
 from fitdoctor.diagnosis.criteria import Criteria, read_criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.explain import in_units
-from fitdoctor.diagnosis.log_curve import find_hump
-from fitdoctor.diagnosis.scale import is_good
 from fitdoctor.diagnosis.subject import Failures
 from fitdoctor.schemas.codes import Verdict
 from fitdoctor.schemas.diagnosis import Best, CurvePoint, Position
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.observations import LearningCurve, Sweep
 from fitdoctor.schemas.scores import Point
+from fitdoctor.stats.log_curve import find_hump
+from fitdoctor.stats.scale import is_good
 
 
 class Scored(NamedTuple):

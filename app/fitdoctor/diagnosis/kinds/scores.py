@@ -6,11 +6,11 @@ from fitdoctor.diagnosis import explain
 from fitdoctor.diagnosis.actions import usual_candidates
 from fitdoctor.diagnosis.criteria import Criteria, read_criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.estimates import measure
-from fitdoctor.diagnosis.scale import own_scale
 from fitdoctor.diagnosis.subject import Candidate, Failures, Standing, Story, Subject
 from fitdoctor.diagnosis.verdict import judge
 from fitdoctor.schemas.observations import Metrics, OtherScore
+from fitdoctor.stats.estimates import measure
+from fitdoctor.stats.scale import own_scale
 
 
 class ScoresSubject(Subject):

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fitdoctor.diagnosis.estimates import Z, expected_maximum
-from fitdoctor.diagnosis.floats import exceeds, whole_if_possible
 from fitdoctor.diagnosis.kinds.points import Folds, Scored
-from fitdoctor.diagnosis.scale import Floats, as_array
 from fitdoctor.schemas.codes import ActionCode
 from fitdoctor.schemas.diagnosis import ParameterEffect, Position, Search
+from fitdoctor.stats.estimates import Z, expected_maximum
+from fitdoctor.stats.floats import exceeds, whole_if_possible
+from fitdoctor.stats.scale import Floats, as_array
 
 # Parameters that are penalties, which only words the action.
 _PENALTY = re.compile(r"alpha|lambda|decay|dropout|penalty|regulari[sz]|(^|_)(c|l1|l2)$", re.IGNORECASE)

@@ -11,12 +11,9 @@ from fitdoctor.diagnosis.actions import upper_first, usual_candidates
 from fitdoctor.diagnosis.catalog import check
 from fitdoctor.diagnosis.criteria import Criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.estimates import Estimate, difference
-from fitdoctor.diagnosis.floats import exceeds, whole_if_possible
 from fitdoctor.diagnosis.kinds import points
 from fitdoctor.diagnosis.kinds.points import Scored, as_folds
 from fitdoctor.diagnosis.kinds.search import as_numbers, codes_for, describe_search, direction_by_name
-from fitdoctor.diagnosis.scale import is_good, own_scale
 from fitdoctor.diagnosis.subject import Candidate, Finding, Priority, Standing, Story, Subject
 from fitdoctor.diagnosis.verdict import judge
 from fitdoctor.schemas.codes import ActionCode, Severity, Verdict
@@ -24,6 +21,9 @@ from fitdoctor.schemas.diagnosis import ParameterEffect, Position
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.numerals import count, position
 from fitdoctor.schemas.observations import Sweep
+from fitdoctor.stats.estimates import Estimate, difference
+from fitdoctor.stats.floats import exceeds, whole_if_possible
+from fitdoctor.stats.scale import is_good, own_scale
 
 _VALUES_LISTED = 20
 _LONGEST_LABEL = 70

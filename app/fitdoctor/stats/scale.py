@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fitdoctor.diagnosis.floats import tidy
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.codes import Unit
 from fitdoctor.schemas.errors import InputError
@@ -16,6 +15,7 @@ from fitdoctor.schemas.limits import MAX_MAGNITUDE
 from fitdoctor.schemas.metric import Metric, find_metric
 from fitdoctor.schemas.observations import Observation
 from fitdoctor.schemas.scores import Counts, EstimatedBest, Point, Score, Share, read_phrase
+from fitdoctor.stats.floats import tidy
 
 # Single precision can put a perfect score a hair past its bound.
 _ROUNDING = 1e-6

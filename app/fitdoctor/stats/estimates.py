@@ -4,10 +4,10 @@ import math
 from statistics import NormalDist
 from typing import NamedTuple
 
-from fitdoctor.diagnosis.floats import tidy
-from fitdoctor.diagnosis.scale import Scale, is_good
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.scores import Counts, Score, read_phrase
+from fitdoctor.stats.floats import tidy
+from fitdoctor.stats.scale import Scale, is_good
 
 CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fitdoctor.diagnosis.floats import exceeds
-from fitdoctor.diagnosis.scale import Floats, Scale
 from fitdoctor.schemas.codes import Trend
+from fitdoctor.stats.floats import exceeds
+from fitdoctor.stats.scale import Floats, Scale
 
 # With fewer evaluations, a bend cannot be told from noise.
 MIN_POINTS = 4

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, final
 import numpy as np
 from numpy.typing import NDArray
 
-from fitdoctor.diagnosis.log_curve import LogCurve, median
-from fitdoctor.diagnosis.scale import Floats, Scale, as_array
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
 from fitdoctor.schemas.scores import Point
+from fitdoctor.stats.log_curve import LogCurve, median
+from fitdoctor.stats.scale import Floats, Scale, as_array
 
 Indices = NDArray[np.intp]
 
