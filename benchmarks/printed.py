@@ -153,7 +153,7 @@ INPUTS = {
     "Optuna trials": (repeated(trial, "number,value_loss,params_a,params_b,system_attrs_space,state\n"), pd.read_csv),
     "MLflow database": (mlflow, from_database),
 }
-# These are refused.
+# These are refused, or read only in part.
 HOSTILE = {
     "Prose": repeated(lambda n: f"The {word(n)} order took {n} days, and cost {n}.5 hours.\n"),
     "Every line different": repeated(lambda n: f"epoch {n} {word(n)} val loss {n}.5 {word(n + 1)}_acc: 0.5\n"),

@@ -106,7 +106,10 @@ BY_EPOCH = [
     "Epoch {e} train loss {t} val loss {v}\nINFO:train:Epoch {e} train loss {t} val loss {v}",
     "Epoch {e} train loss {t}\n[rank 0] val loss {vlo:.3f}\n[rank 1] val loss {vhi:.3f}",
     "phase=train epoch={e} loss={t}\nphase=val epoch={e} loss={v}",
+    "Epoch {e}: loss={t}\n***** Eval results *****\n  acc = {a}\n  loss = {v}",
     # With the batches between.
+    "EPOCH {e}:\n  batch 1000 loss: 9.1\n  batch 2000 loss: 9.2\nLOSS train {t} valid {v}",
+    "[{e},  2000] loss: {hi:.3f}\n[{e},  4000] loss: {lo:.3f}\nEpoch {e} validation loss: {v}",
     "Epoch {e} batch 1/2 loss 9.1\nEpoch {e} batch 2/2 loss 9.2\nEpoch {e} train loss {t} val loss {v}",
     "Epoch {e} batch 1/2 loss 9.1\nEpoch {e} batch 2/2 loss 9.2\nEpoch {e} mean loss {t}\nval loss {v}",
     "Train Epoch: {e} [0/60000 (0%)]\tLoss: {hi:.3f}\nTrain Epoch: {e} [640/60000 (1%)]\tLoss: {lo:.3f}\n\n"
@@ -258,6 +261,12 @@ def test_validation_at_every_third_epoch():
     for text in ("\n".join(lines), "\n".join(lines).replace(" val", "\nval")):
         history = read(text).observation
         assert (history.steps, history.train, history.validation) == ([3, 6, 9], TRAIN[2::3], HELD[2::3])
+
+
+def test_an_epoch_that_is_shown_only_with_its_validation():
+    assert_the_run(
+        read(printed("loss {hi:.3f}\nloss {lo:.3f}\nEpoch {e} val loss {v}") + "\nloss 0.1").observation, EPOCHS
+    )
 
 
 def test_several_validations_in_an_epoch():

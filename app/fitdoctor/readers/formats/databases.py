@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -138,15 +139,15 @@ def _mlflow_runs(database: "Connection", folders: tuple[str, ...], options: File
     )
     for experiment, run, name in runs.fetchall():
         if keys[run] and (str(experiment), run)[: len(folders)] == folders:
-            yield _Entry(run, name or run, lambda run=run: _mlflow_rows(database, run, set(keys[run])))  # type: ignore[misc]
+            yield _Entry(run, name or run, partial(_mlflow_rows, database, run, keys[run]))
 
 
-def _mlflow_rows(database: "Connection", run: str, keys: set[str]) -> list[Row]:
+def _mlflow_rows(database: "Connection", run: str, keys: list[str]) -> list[Row]:
     """A row for each call that logged. MLflow stores NaN as 0 with a flag."""
     points = database.execute(
         "SELECT timestamp, step, key, value, is_nan FROM metrics WHERE run_uuid = ? "
         "AND key IN (SELECT value FROM json_each(?)) ORDER BY timestamp, step, rowid LIMIT ?",
-        (run, json.dumps(sorted(keys)), MAX_HISTORY_POINTS + 1),
+        (run, json.dumps(keys), MAX_HISTORY_POINTS + 1),
     ).fetchall()
     if len(points) > MAX_HISTORY_POINTS:
         raise InputError(f"This run has more than {MAX_HISTORY_POINTS:,} points. Export only its losses as CSV.")
@@ -163,7 +164,7 @@ def _mlflow_rows(database: "Connection", run: str, keys: set[str]) -> list[Row]:
 def _optuna_studies(database: "Connection") -> Iterator[_Entry]:
     studies = "SELECT study_id, study_name FROM studies WHERE study_id IN (SELECT study_id FROM trials) ORDER BY 1"
     for study, name in database.execute(studies).fetchall():
-        yield _Entry(name, name, lambda study=study: _optuna_rows(database, study))  # type: ignore[misc]
+        yield _Entry(name, name, partial(_optuna_rows, database, study))
 
 
 def _optuna_rows(database: "Connection", study: int) -> list[Row]:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fitdoctor.readers.names import counter_kind, is_learning_rate, is_log_name
+from fitdoctor.readers.names import counter_kind, is_learning_rate, is_log_name, meaning_of
 from fitdoctor.readers.printed.evaluations import is_held_out
 from fitdoctor.readers.printed.histories import FIX, read_histories
 from fitdoctor.readers.printed.scanning import Printout, Scanner
@@ -136,6 +136,8 @@ def _too_many_tables() -> InputError:
 
 def _unread_scores(printout: Printout) -> str:
     scores = [series for series in printout.series if series.label.role == "score" and is_held_out(series)]
+    # A name that comes once and is no known metric, such as val_split, is a setting.
+    scores = [series for series in scores if len(series) > 1 or meaning_of(series.label.name).metric]
     if not scores:
         return ""
     return (

@@ -70,9 +70,8 @@ def _choose_leads(timing: Timing, candidates: list[Evaluations]) -> list[Evaluat
     for stretch in sorted(stretches, key=_rank):
         first, last = stretch.series.lines[[0, -1]].tolist()
         place = bisect(firsts, first)
-        if not (place and leads[place - 1].series.lines[-1] >= first) and not (
-            firsts[place : place + 1] <= [last] and place < len(firsts)
-        ):
+        follows = not place or leads[place - 1].series.lines[-1] < first
+        if follows and (place == len(firsts) or last < firsts[place]):
             leads.insert(place, stretch)
             firsts.insert(place, first)
     return leads[-MAX_RUNS:]
@@ -172,7 +171,9 @@ def _boundary(timing: Timing, earlier: Evaluations, later: Evaluations) -> int:
         counter = timing.counter(later.clock.role)
         between = slice(*np.searchsorted(counter.lines, (last + 1, first + 1)))
         if len(back := np.flatnonzero(counter.values[between] <= later.clock.times[0])):
-            return int(counter.lines[between][back[0]])
+            line = int(counter.lines[between][back[0]])
+            # Where the count shows only with the validation, that epoch's training stands above it.
+            return line if line < first else int(counter.lines[between][: back[0]].max(initial=last)) + 1
     return last + 1
 
 
@@ -182,6 +183,7 @@ class _Placed:
 
     column: Column
     rank: tuple[int, ...]
+    """Lower is better, among the series of one side and quantity."""
     note: str = ""
 
 
@@ -202,7 +204,8 @@ def _tabulate(timing: Timing, run: _Run, held_out: dict[Series, Evaluations]) ->
         for name, values in _settings(timing, lead.series).items():
             table.add(Column(name, np.arange(len(lead)), values))
     for rate in timing.of_role("learning rate"):
-        if placed := _place(timing, run, rate, None):
+        # A rate that is printed once is a setting, which a schedule may have changed since.
+        if (placed := _place(timing, run, rate, None)) and len(placed.column) > 1:
             table.add(placed.column)
     _name_measure(timing, run, table)
     _add_clock(timing, run, table)
@@ -214,6 +217,7 @@ def _shown_lines(printout: Printout, lines: Rows) -> dict[int, str]:
 
 
 def _place(timing: Timing, run: _Run, series: Series, evaluations: Evaluations | None) -> _Placed | None:
+    """A series that shares the lead's lines is taken from those. `evaluations` is given for one that is held out."""
     lead, label = run.lead, series.label
     points, note = series.between(run.first, run.end), ""
     if not len(points):
@@ -231,9 +235,8 @@ def _place(timing: Timing, run: _Run, series: Series, evaluations: Evaluations |
     if not len(points) or (evaluations and len(points) == 1 < len(lead)):
         return None
     filled, firsts, counts = np.unique(rows, return_index=True, return_counts=True)
-    last = np.zeros(len(lead), np.intp)
-    last[rows] = np.arange(len(rows))
-    values = points.values[firsts if evaluations else last[filled]]
+    # The points are in the order of their rows. Held-out ones that follow the first are checks of the finished model.
+    values = points.values[firsts if evaluations else firsts + counts - 1]
     is_by_batch = count > _BATCH_LINES * len(lead) and counts.mean() > _BATCH_LINES
     if evaluations:
         note, is_by_batch = evaluations.note, bool(evaluations.note) or label.is_running
@@ -242,10 +245,8 @@ def _place(timing: Timing, run: _Run, series: Series, evaluations: Evaluations |
     elif counts.max() > 1 and not label.is_running and label.role == "score":
         # One overflow among the batches is no failure, unless nothing came after it.
         finite = np.isfinite(points.values)
-        sums, totals = (
-            np.bincount(rows[finite], weights, len(lead))[filled] for weights in (points.values[finite], None)
-        )
-        values = np.where(np.isfinite(values), sums / totals, values)
+        means = np.add.reduceat(np.where(finite, points.values, 0), firsts) / np.add.reduceat(1 * finite, firsts)
+        values = np.where(np.isfinite(values), means, values)
         note = f"Averaged {quoted(label.name)} between one validation and the next."
     meaning = meaning_of(label.name)
     is_sparse = 2 * len(filled) < len(lead)
@@ -264,7 +265,11 @@ def _place(timing: Timing, run: _Run, series: Series, evaluations: Evaluations |
 def _rows_of(timing: Timing, lead: Evaluations, points: Series, is_training: bool) -> Rows:
     """The evaluation that each point belongs to: by its count where that can be trusted, and else by its place."""
     lines, clock = lead.series.lines, lead.clock
-    if clock and (np.diff(clock.times) > 0).all() and (clock.role == "epoch" or "step" in points.label.counters):
+    # An epoch that is shown only with its validation says nothing of the lines that follow it.
+    is_counted = clock and (
+        clock.role in points.label.counters or {clock.role} - lead.series.label.counters == {"epoch"}
+    )
+    if clock and is_counted and (np.diff(clock.times) > 0).all():
         times = timing.times(points, clock.role)
         rows = np.searchsorted(clock.times, times)
         is_same = clock.times[rows.clip(max=len(lines) - 1)] == times

@@ -1,6 +1,6 @@
 """What one printed line says: which of its numbers count time, which are scores, and on which rows they were taken.
 
-Nothing here knows a program. A number is named by the words before it, and a score that names no side takes the
+No program has a pattern of its own. A number is named by the words before it, and a score that names no side takes the
 last one named on its line, as the accuracy does in "val loss: 0.5, accuracy: 0.8".
 """
 
@@ -36,10 +36,13 @@ _NOISE = re.compile(
     r"|(?<![\w./\\~=-])(?:[\w./\\~=-]+\.(?:py|pth?|ckpt|h5|hdf5|keras|log|txt|json|yaml|bin|pkl|tar)\b(?::\d+)?"
     r"|[.~]*/[\w.-]+/[\w./-]*)"
 )
+# "45%|", "45% 9/20 [" and "5.3it/s]", and then the bars of Keras and others.
 _TQDM = re.compile(r"\d%\||\d% +\d+/\d+ \[|\d/\d+ \[(?: *<|[ <,?]*[\d.?]+ ?(?:it/s|s/it))|(?:it/s|s/it)[,\]]")
 _BAR = re.compile(r"\d/\d+ +(?:\[[=>.]{5}|━)|━{5}|[█▏▎▍▌▋▊▉]{3}")
+# What makes digits part of a name: "top" in top5, and "mAP50-" in mAP50-95.
 _NAME_BEFORE = re.compile(r"(?:[^\W\d_]+[_-]?|\w@)$")
 _RANGE_BEFORE = re.compile(r"[a-zA-Z@]\d+-$")
+# Words, then what ties them to the number, then what opens it, as in "loss': tensor(-".
 _CONNECTOR = re.compile(
     r"""(?P<words>.*?)['"*`]*(?P<joint>\s*[:=：]|\s*[-=]+>|\s*→|\s+(?:is|was|of|-|–)(?=\s)|\.{2,}|)"""  # noqa: RUF001
     r"""[\s:=#'"*`]*(?:(?:tf\.|np\.)?(?:[tT]ensor|[aA]rray|float\d*)\()?(?P<bracket>[\[(]*)\s*(?P<sign>[-+−]?)""",  # noqa: RUF001
@@ -51,6 +54,7 @@ _UNIT = re.compile(
     r" ?(?:[mun\N{MICRO SIGN}]?s|secs?|seconds?|mins?|minutes?|hours?|[KMG]i?B|it)(?:/\w+)?(?![\w:=@-])|[mhdkKMGx]\b"
 )
 _TOTAL = re.compile(r"\s*(?:/|of|out of)\s*")
+# The word in "3 epochs", unless it names the next number.
 _COUNTED = re.compile(r"(?:st|nd|rd|th)?[ -]?([a-zA-Z]+)\b(?![\s:=\[#]*\d|_| +[a-zA-Z]+ *[:=]\s*\d+[smh])")
 _NO_COUNT = re.compile(r"\b(?:per|every|each|max|total|num)\W+\w+\W*$", re.IGNORECASE)
 _KEEPS_BEST = re.compile(r"best iteration|(?:loading|restoring) (?:the )?best (?:model|weights)", re.IGNORECASE)
@@ -262,9 +266,8 @@ class _Reader:
         if pair is None or _TOTAL.match(second.after):
             return False
         names = [f"{pair[1]}{word}{pair[4]}" for word in (pair[2], pair[3])]
-        if not (
-            all(map(_side_word, (pair[2], pair[3]))) or (meaning_of(pair[2]).metric and meaning_of(pair[3]).metric)
-        ):
+        are_sides = _side_word(pair[2]) and _side_word(pair[3])
+        if not are_sides and not (meaning_of(pair[2]).metric and meaning_of(pair[3]).metric):
             return False
         return all(
             self._take_score(phrase._replace(name=n), x, None, None)
@@ -316,7 +319,8 @@ class _Reader:
             # "val loss" speaks for what follows it, and "val_loss" only for itself.
             spoken = _last_side(phrase.name.split())
             self.side = spoken or (self.side if self.side == meaning.side else None)
-            self.metric = self.metric if is_side_alone else ""
+            # "loss train 0.4 valid 0.5" names its metric once.
+            self.metric = self.metric if _side_word(phrase.name.split()[-1]) else ""
         return name
 
     def _take_count(self, phrase: _Phrase, number: _Number, total: _Number | None) -> bool:

@@ -19,7 +19,7 @@ from fitdoctor.schemas.errors import InputError
 
 # A bar that redraws ten times a second draws this many lines in twelve days.
 MAX_LINES = 10_000_000
-# The words and numbers that may be read one by one, which takes seconds. Real logs stay under a tenth of it.
+# The words and numbers that may be read one by one, which takes seconds. Real logs have a few thousand.
 MAX_DISTINCT_WORDS = 300_000
 # A line of a hundred scores is shorter. Longer ones are data, and are skipped.
 _LONGEST_LINE = 5_000
