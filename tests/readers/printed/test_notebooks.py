@@ -29,6 +29,14 @@ def test_a_line_may_be_split_over_outputs_and_the_other_stream_may_cut_in():
     assert read(notebook(("fit()", *outputs))).observation.validation == HELD
 
 
+@pytest.mark.parametrize("separator", [", ", ",\n  "])
+def test_a_printed_history(separator):
+    text = str({"loss": TRAIN, "val_loss": HELD}).replace(", ", separator).replace("0.9", "np.float32(0.9)", 1)
+    result = {"output_type": "execute_result", "data": {"text/plain": [text]}}
+    for log in (text, notebook(("history.history", result))):
+        assert (read(log).observation.train, read(log).observation.validation) == (TRAIN, HELD)
+
+
 def test_a_dataframe():
     assert read(notebook(("history", shown(FRAME)))).observation.validation == HELD
 

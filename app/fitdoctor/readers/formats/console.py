@@ -49,7 +49,8 @@ def _is_json(file: File, head: list[str]) -> bool:
 
 def _starts_as_table(file: File, head: list[str]) -> bool:
     """A header with rows of numbers below. Printed lines may split evenly too, but their cells are mostly words."""
-    if b"\x1b[" in file.head or 2 * sum(bool(_NAMED_SCORE.search(line[:_LONGEST_LINE])) for line in head) > len(head):
+    printed = sum(bool(_NAMED_SCORE.search(line[:_LONGEST_LINE])) for line in head)
+    if 2 * printed > len(head) or b"\x1b[" in file.head or b"'val_loss': [" in file.head:
         return False
     if (header := plain_header(file)) is None:
         return False

@@ -1,7 +1,7 @@
 """Text that was written for people to read, as tables: what a program printed, and the tables within it.
 
 scanning.py lifts the numbers that lines.py has named, evaluations.py places them in time, and histories.py makes a
-table of each run. tables.py reads what is a table already, and trials.py what Optuna logs.
+table of each run. tables.py reads what is a table already, lists.py a printed history, and trials.py Optuna's log.
 """
 
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ import numpy as np
 from fitdoctor.readers.names import counter_kind, is_learning_rate, is_log_name, meaning_of
 from fitdoctor.readers.printed.evaluations import is_held_out
 from fitdoctor.readers.printed.histories import FIX, read_histories
+from fitdoctor.readers.printed.lists import read_dictionaries
 from fitdoctor.readers.printed.scanning import Printout, Scanner
 from fitdoctor.readers.printed.tables import CutShort, header_of, html_as_text, is_history, read_below
 from fitdoctor.readers.printed.trials import read_studies
@@ -111,6 +112,7 @@ def _fullness(found: Found) -> tuple[int, int]:
 def _find(printout: Printout) -> Iterator[Placed]:
     yield from ((first, last, Found(table, "lines")) for first, last, table in read_histories(printout))
     yield from ((last, last, Found(table, "study")) for last, table in read_studies(printout))
+    yield from ((first, first, Found(table, "table")) for first, table in read_dictionaries(printout))
     lines = printout.where([kind.is_header for kind in printout.kinds]).tolist()
     repeated = groupby(lines, lambda line: header_of(printout.line(line)))
     headers = [(next(same), header) for header, same in islice(repeated, MAX_TABLES + 1)]
