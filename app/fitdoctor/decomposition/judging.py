@@ -24,6 +24,10 @@ _SMALL_SHARE_OF_NOISE = 0.5
 # Past this share of the total, another seed could well give another picture.
 _UNSETTLED = 0.2
 _VALUES_NAMED = 5
+_LEAKS_PAST_A_SPLIT = (
+    "fitdoctor kept the held-out rows apart, but cannot tell whether every column is known when a prediction is made. "
+    "Name any that is not in ignore, and a column that ties rows together, such as a patient, in groups."
+)
 # A simulation leaks nothing, and its noise floor is exact.
 _DOUBTS_OF_REAL_DATA = ("check_leakage", "estimate_best_possible", "below_noise_floor", "best_possible_assumed")
 
@@ -44,11 +48,20 @@ def diagnose_errors(plan: Plan, train: Floats, validation: Floats) -> Diagnosis:
         dummy = np.concatenate([source.dummy_losses(*fold) for fold in source.parts.folds]).mean()
         sample = {"n_train": source.n_train, "n_validation": len(source.targets), "dummy": float(dummy)}
         sweep = sweep.model_copy(update=sample | {"best_possible": source.floor or source.noise_variance})
-        return judge(sweep, source.noise_variance, own_split=source.scheme is not None)
+        diagnosis = judge(sweep, source.noise_variance, own_split=source.scheme is not None)
+        return _doubting_only_columns(diagnosis) if source.scheme else diagnosis
     diagnosis = judge(sweep, source.noise_variance, own_split=True)
     actions = [action for action in diagnosis.actions if action.code not in _DOUBTS_OF_REAL_DATA]
     warnings = [caution for caution in diagnosis.warnings if caution.code not in _DOUBTS_OF_REAL_DATA]
     return diagnosis.model_copy(update={"actions": actions, "warnings": warnings})
+
+
+def _doubting_only_columns(diagnosis: Diagnosis) -> Diagnosis:
+    actions = [
+        action.model_copy(update={"reason": _LEAKS_PAST_A_SPLIT}) if action.code == "check_leakage" else action
+        for action in diagnosis.actions
+    ]
+    return diagnosis.model_copy(update={"actions": actions})
 
 
 def judge(errors: Sweep | Metrics, noise_variance: float | None, *, own_split: bool) -> Diagnosis:

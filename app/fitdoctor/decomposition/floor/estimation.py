@@ -106,8 +106,9 @@ class Estimation:
 def _chances(predictions: Floats) -> Floats:
     """A probability for every class."""
     chances = np.concatenate([1 - predictions, predictions], axis=-1) if predictions.shape[-1] == 1 else predictions
-    chances = chances.clip(1e-9, None)
-    return np.divide(chances, chances.sum(axis=-1, keepdims=True))
+    positive: Floats = chances.clip(1e-9, None)
+    positive /= positive.sum(axis=-1, keepdims=True)
+    return positive
 
 
 def _expected_error_rate(predictions: Floats) -> float:

@@ -23,7 +23,8 @@ def outputs_of(rows: Rows) -> Floats:
     """(rows, outputs): a column of 0 and 1 per class, but one for two classes; or the numbers, standardized."""
     if rows.classes:
         return np.array(rows.y[:, None] == np.arange(rows.classes == 2, rows.classes), dtype=float)
-    return np.divide(rows.y - rows.y.mean(), rows.y.std())[:, None]
+    standardized: Floats = (rows.y - rows.y.mean()) / rows.y.std()
+    return standardized[:, None]
 
 
 def predict(design: Design, fit: int, models: range) -> dict[str, NDArray[Any]]:
