@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fitdoctor.decomposition.cores import Progress, run
 from fitdoctor.options import from_flat
 from fitdoctor.readers.dataset import Dataset, open_table, read_dataset, table_bytes
@@ -70,7 +72,9 @@ def decomposition_request(table: Any, options: TableOptions) -> tuple[Decomposit
 
 def _prepare(table: Any, options: FloorOptions | TableOptions) -> Prepared:
     opened = open_table(table_bytes(table), options.target)
-    dataset = read_dataset(opened, options, latest=options.scheme == "latest")
+    # A number near the largest float may overflow here. Validation then refuses it by name.
+    with np.errstate(all="ignore"):
+        dataset = read_dataset(opened, options, latest=options.scheme == "latest")
     loss, reason = (options.loss, "") if options.loss else _choose_loss(dataset, options)
     notes = [*dataset.repairs, *filter(None, [reason])]
     source = {"kind": "dataset", "x": dataset.x, "y": dataset.y, "groups": dataset.groups, "notes": notes}

@@ -30,7 +30,7 @@ _FITTED_ROWS, _FITTED_NUMBERS = 250_000, 40_000_000
 # A time split scores the later half of the rows, so that every fit has at least the earlier half.
 _LATER_SHARE = 0.5
 # Of one core, measured on tables of 500 to 100,000 rows.
-_FIT_SECONDS, _ROW_SECONDS, _CELL_SECONDS = 0.1, 1.5e-4, 4e-6
+_FIT_SECONDS, _ROW_SECONDS, _CELL_SECONDS = 0.05, 1.3e-4, 4e-6
 # A fit that takes longer is cut into its models, which keeps every core busy and the progress moving.
 _PIECE_SECONDS = 2
 

@@ -1,6 +1,7 @@
 """From the predictions of all fits to the floor."""
 
 import math
+from statistics import fmean
 
 import numpy as np
 
@@ -42,7 +43,6 @@ class Estimation:
         design, data, evidence = self._design, self._data, self.evidence()
         weights = self._whole.weights / (self._whole.weights.sum() or 1)
         models = sorted(zip(self._errors, MODELS, weights, strict=True))
-        sizes = np.mean([[len(design.fits[fit].train) for fit in each.fits] for each in design.rounds], axis=0)
         floor = Floor(
             summary="",
             metric="error_rate" if data.classes else "mse",
@@ -56,8 +56,8 @@ class Estimation:
             seed=design.request.seed,
             models=[ModelScore(name=name, error=error, weight=weight) for error, name, weight in models],
             curve=[
-                SizeScore(rows=round(sizes[1:].mean()), error=self._score(self._halves.predictions).mean()),
-                SizeScore(rows=round(sizes[0]), error=evidence.error),
+                SizeScore(rows=round(evidence.fitted_rows / 2), error=self._score(self._halves.predictions).mean()),
+                SizeScore(rows=round(evidence.fitted_rows), error=evidence.error),
             ],
             warnings=[],
             notes=[*data.describe(), describe_split(design)],
@@ -77,6 +77,7 @@ class Estimation:
             reached=min(error, self._dummy, *self._errors),
             movement=float(np.square(self._halves.predictions.mean(axis=0) - predicted).mean() / squared),
             bend=float(np.square(line - self._y).mean() / squared - 1),
+            fitted_rows=fmean(len(self._design.fits[each.fits[0]].train) for each in self._design.rounds),
             is_labelled=is_labelled,
         )
 

@@ -12,6 +12,9 @@ from typing import NamedTuple
 _NORMAL_QUANTILE = 1.645
 # In standard errors. Probabilities that are further from the observed error are wrong, as they may be after a drift.
 _MOST_LUCK = 2
+# The constants come from fits on up to this many rows. In larger fits, more of the movement is the trees' own
+# randomness: the avoidable error was about half of what they gave at 12,000 rows, and a fifth at 100,000.
+_CALIBRATED_ROWS, _DISCOUNT_POWER = 2_000, 0.4
 # Below these shares of the error, a movement or a line's shortfall is as good as none.
 _LEAST_MOVEMENT, _LEAST_BEND = 1e-4, 1e-2
 
@@ -29,6 +32,7 @@ class Evidence(NamedTuple):
     """The squared distance from the mean of the fits on two halves to the fit on both, over the squared error."""
     bend: float
     """By what share a linear model's squared error exceeds the blend's."""
+    fitted_rows: float
     is_labelled: bool
 
 
@@ -65,11 +69,14 @@ def estimate(evidence: Evidence, calibration: Calibration | None = None) -> Esti
         * (evidence.movement + _LEAST_MOVEMENT) ** fitted.movement
         * (min(max(evidence.bend, 0), 1) + _LEAST_BEND) ** fitted.bend
     )
-    floor = error / (1 + avoidable)
-    sampling, excess = fitted.sampling * evidence.standard_error / (1 + avoidable), error - floor
+    discount = max(evidence.fitted_rows / _CALIBRATED_ROWS, 1) ** _DISCOUNT_POWER
     # The floor cannot be above what a model reached, unless the held-out rows were lucky. Only `high` allows for that.
-    best_possible = min(floor, evidence.reached)
+    best_possible = min(error / (1 + avoidable / discount), evidence.reached)
+    # The discount rests on few tables, and so does not narrow the interval.
+    sampling, excess = fitted.sampling * evidence.standard_error, error * avoidable / (1 + avoidable)
     # Where most of the error is avoidable, all of it may be.
-    low = best_possible - _NORMAL_QUANTILE * math.hypot(sampling, fitted.below * excess * (1 + avoidable))
-    high = best_possible + _NORMAL_QUANTILE * math.hypot(sampling, fitted.above * excess)
-    return Estimate(best_possible, max(low, 0), min(high, 1) if evidence.is_labelled else high)
+    below = math.hypot(sampling / (1 + avoidable), fitted.below * excess * (1 + avoidable))
+    above = math.hypot(sampling / (1 + avoidable), fitted.above * excess)
+    high = min(best_possible + _NORMAL_QUANTILE * above, max(error, best_possible) + _NORMAL_QUANTILE * sampling)
+    low = max(best_possible - _NORMAL_QUANTILE * below, 0)
+    return Estimate(best_possible, low, min(high, 1) if evidence.is_labelled else high)
