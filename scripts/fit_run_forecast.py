@@ -8,6 +8,7 @@ With --compare it also tries the approaches that were not chosen.
 """
 
 import argparse
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +16,19 @@ import numpy as np
 from fitdoctor.forecast import network
 from fitdoctor.forecast.network import Array, Ensemble
 from fitdoctor.forecast.run_forecast import CALIBRATIONS, WEIGHTS_FILE, strangeness
-from fitdoctor.forecast.run_outputs import HORIZONS, read_answers
+from fitdoctor.forecast.run_outputs import HORIZONS, QUESTIONS, TWICE, read_answers
 from scripts.run_rivals import other_models, simple_ways
-from scripts.run_scoring import Tasks, calibrate, forecast_record, part, prospect_record
+from scripts.run_scoring import Tasks, forecast_record, part, prospect_record, sureness_for, widening_for
 from scripts.run_tasks import FOLDS, make_tasks, read_runs
 from scripts.run_training import train
 from scripts.training import save
 
-# More gain little, and each costs time in every diagnosis. The networks that are only scored are fewer.
-MEMBERS, SCORED_MEMBERS = 5, 2
+# More gain little, and each costs time in every diagnosis. The record is that of a single network.
+MEMBERS = 6
+# Tasks of each kind that are enough to calibrate on.
+_ENOUGH = 3000
+# The questions that share a widening.
+_FAR, _RERUNS = slice(TWICE + 1, len(HORIZONS)), slice(len(HORIZONS), None)
 # The share of the evidence that itself counts as familiar.
 _FAMILIAR = 0.995
 
@@ -36,11 +41,11 @@ def whitening(ensemble: Ensemble, features: Array) -> Array:
     return matrix / np.float32(np.quantile(strangeness(ensemble, matrix, features), _FAMILIAR) ** 0.5)
 
 
-def left_out(tasks: Tasks, groups: Array, members: int) -> Tasks:
+def left_out(tasks: Tasks, groups: Array) -> Tasks:
     """Each task's outputs, and its calibration, from networks that never saw its group."""
     found, order = [], np.argsort(groups, kind="stable")
     for group in np.unique(groups):
-        ensemble, features = train(tasks, groups != group, members), tasks["features"][groups == group]
+        ensemble, features = train(tasks, groups != group, members=1), tasks["features"][groups == group]
         matrix = whitening(ensemble, tasks["features"][groups != group])
         found.append(np.column_stack([ensemble(features), strangeness(ensemble, matrix, features) > 1]))
     table = np.concatenate(found)[np.argsort(order)]
@@ -55,17 +60,34 @@ def calibrations(by_dataset: Tasks, by_kind: Tasks, rows: Array) -> tuple[Array,
     """
     pooled = {name: np.concatenate([by_dataset[name][rows], by_kind[name][rows]]) for name in by_dataset}
     unseen_trees = (pooled["kind"] == "boosting") & (np.arange(len(pooled["kind"])) >= rows.sum())
-    fitted = []
+    widening, sureness = np.empty((len(CALIBRATIONS), 2, QUESTIONS)), np.empty(len(CALIBRATIONS))
     for place, name in enumerate(CALIBRATIONS):
-        chosen = part(pooled, (pooled["calibration"] == place) & ~(unseen_trees & (name != "unfamiliar")))
-        _, kinds, counts = np.unique(chosen["kind"], return_inverse=True, return_counts=True)
-        # Public runs are the only ones at the size of users' own, so they count as much as three other kinds.
-        weights = np.where(chosen["kind"] == "public", 3, 1) / counts[kinds]
-        fitted.append(calibrate(chosen["later"], chosen["outputs"], weights))
-    widening, sureness = (np.array(each) for each in zip(*fitted, strict=True))
+        chosen = (pooled["calibration"] == place) & ~(unseen_trees & (name != "unfamiliar"))
+        sample = _evenly(part(pooled, chosen))
+        # Public runs are the only networks of the size that users train. They go on to gain more than small ones.
+        ahead = _evenly(part(pooled, chosen & (pooled["kind"] == "public"))) if name == "network" else sample
+        # Nearer horizons take the widening of twice the steps, which is what every answer quotes.
+        widening[place] = widening_for(*ahead, slice(TWICE, TWICE + 1))
+        widening[place, :, _FAR], widening[place, :, _RERUNS] = (
+            widening_for(*ahead, _FAR),
+            widening_for(*sample, _RERUNS),
+        )
+        sureness[place] = sureness_for(*sample)
     # An unfamiliar run is never answered more surely than a familiar one.
     widening[-1], sureness[-1] = widening.max(axis=0), sureness.min()
     return widening, sureness
+
+
+def _model_kinds(tasks: Tasks) -> Array:
+    """The runs of network_changes are dense networks too."""
+    return np.where(tasks["kind"] == "changes", "dense", tasks["kind"])
+
+
+def _evenly(tasks: Tasks) -> tuple[Array, Array, Array]:
+    """The outcomes and outputs of enough tasks, and weights by which each kind counts alike."""
+    _, kinds, counts = np.unique(_model_kinds(tasks), return_inverse=True, return_counts=True)
+    kept = np.random.default_rng(0).random(len(kinds)) < _ENOUGH / counts[kinds]
+    return tasks["later"][kept], tasks["outputs"][kept], 1 / np.minimum(counts[kinds[kept]], _ENOUGH)
 
 
 def report(label: str, tasks: Tasks, widening: Array, sureness: Array) -> None:
@@ -96,18 +118,18 @@ def main() -> None:
     tasks = make_tasks(list(read_runs(arguments.folder)))
     everything = np.ones(len(tasks["fold"]), dtype=bool)
 
-    by_dataset = left_out(tasks, tasks["fold"], SCORED_MEMBERS)
-    by_kind = left_out(tasks, np.where(tasks["kind"] == "changes", "dense", tasks["kind"]), 1)
+    by_dataset = left_out(tasks, tasks["fold"])
+    by_kind = left_out(tasks, _model_kinds(tasks))
     # For the record, each fold is calibrated on the others.
     honest = [calibrations(by_dataset, by_kind, tasks["fold"] != fold) for fold in range(FOLDS)]
     for label, outputs in (("Data sets left out", by_dataset), ("Kinds of model left out", by_kind)):
         report(label, outputs, *(np.array(each) for each in zip(*honest, strict=True)))
 
     final, (widening, sureness) = train(tasks, everything, MEMBERS), calibrations(by_dataset, by_kind, everything)
-    print(f"\nwidening {widening[:, [0, len(HORIZONS) - 1, -1]].round(2).tolist()}, sureness {sureness.round(2)}")
+    print(f"\nwidening {widening[..., [0, len(HORIZONS) - 1, -1]].round(2).tolist()}, sureness {sureness.round(2)}")
     save(arguments.output, final, whitening=whitening(final, tasks["features"]), widening=widening, sureness=sureness)
     if arguments.compare:
-        for line in (*simple_ways(tasks), *other_models(tasks)):
+        for line in chain(simple_ways(tasks), other_models(tasks)):
             print(line, flush=True)
 
 

@@ -23,9 +23,11 @@ MODELS: dict[str, Callable] = {
     "ridge regression": lambda _: make_pipeline(StandardScaler(), Ridge(100)),
     "nearest neighbours": lambda _: make_pipeline(StandardScaler(), KNeighborsRegressor(40)),
     "extra trees": lambda _: ExtraTreesRegressor(
-        30, min_samples_leaf=8, max_features=0.12, max_samples=0.4, bootstrap=True
+        20, min_samples_leaf=8, max_features=0.1, max_samples=0.25, bootstrap=True
     ),
-    "gradient boosting": lambda objective: LGBMRegressor(objective=objective, min_child_samples=60, **_BOOSTED),
+    "gradient boosting": lambda objective: LGBMRegressor(
+        objective=objective, min_child_samples=60, n_jobs=1, **_BOOSTED
+    ),
 }
 
 

@@ -51,7 +51,8 @@ def choice_record(tasks: Tasks, merit: Array) -> str:
     whole = ~np.isnan(gains).any(axis=1)
     gains = gains[whole]
     won = gains[np.arange(len(gains)), merit[whole, :-1].argmax(axis=1)]
-    return f"wins {won.sum() / gains.max(axis=1).clip(0).sum():.1%} hurts {np.mean(won < -HELPFUL_SHARE):.1%} of {len(won)}"
+    share, harm = won.sum() / gains.max(axis=1).clip(0).sum(), np.mean(won < -HELPFUL_SHARE)
+    return f"wins {share:.1%} hurts {harm:.1%} of {len(won)}"
 
 
 def brier_skill(tasks: Tasks, p_helps: Array) -> float:
@@ -73,19 +74,23 @@ def prospect_record(tasks: Tasks, answers: Answers) -> str:
     )
 
 
-def calibrate(later: Array, outputs: Array, weights: Array) -> tuple[Array, float]:
-    """From tasks that were left out: a widening for each question, and the factor that suits the log odds."""
-    counted = ~np.isnan(later) * weights[:, None]
+def widening_for(later: Array, outputs: Array, weights: Array, questions: slice) -> Array:
+    """From tasks that were left out: the widenings below and above at which each end is passed one time in twenty."""
+    counted = (~np.isnan(later) * weights[:, None])[:, questions]
 
-    def coverage(questions: slice, widening: float) -> float:
-        hits = covered(later, read_answers(outputs, widening))
-        return np.average(hits[:, questions], weights=counted[:, questions])
+    def coverage(end: int, widening: float) -> float:
+        answers = read_answers(outputs, np.array(widening))
+        passed = later > ratio(answers.high) + 1e-9 if end else later < ratio(answers.low) - 1e-9
+        return 1 - 2 * np.average(passed[:, questions], weights=counted)
+
+    return np.array([[conformal_widening(partial(coverage, end))] for end in range(2)])
+
+
+def sureness_for(later: Array, outputs: Array, weights: Array) -> float:
+    """From tasks that were left out: the factor on the log odds that gives the best Brier score."""
 
     def brier(sureness: float) -> float:
-        misses = read_answers(outputs, 1.0, sureness).p_helps - (later <= 1 - HELPFUL_SHARE)
-        return np.average(misses[:, TWICE:] ** 2, weights=counted[:, TWICE:])
+        misses = read_answers(outputs, sureness=sureness).p_helps - (later <= 1 - HELPFUL_SHARE)
+        return np.average(misses[:, TWICE:] ** 2, weights=(~np.isnan(later) * weights[:, None])[:, TWICE:])
 
-    widening = np.empty(later.shape[1])
-    for questions in (slice(TWICE + 1), slice(TWICE + 1, len(HORIZONS)), slice(len(HORIZONS), None)):
-        widening[questions] = conformal_widening(partial(coverage, questions))
-    return widening, minimize_scalar(brier, bounds=(0.3, 1.2), options={"xatol": 0.005}).x
+    return minimize_scalar(brier, bounds=(0.3, 1.2), options={"xatol": 0.005}).x

@@ -17,7 +17,7 @@ from scripts.data import read_rows
 FOLDS = 4
 # Tasks per run: more where runs are few, or most like the ones that users send.
 CUTS = {
-    "public": 30,
+    "public": 40,
     "changes": 11,
     "dense": 5,
     "convolutional": 12,

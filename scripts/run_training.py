@@ -45,4 +45,5 @@ def _loss(
 
 
 _START = np.concatenate([np.repeat([-1.0, 1.5, 1.5, 0, -1, 0], QUESTIONS), np.zeros(len(VERDICTS))])
-PLAN = Plan(hidden=[160, 160, 128], epochs=8, learning_rate=5e-3, decay=0.15, start=_START, loss=_loss)
+# Chosen by cross-validation. With more training and no noise, the networks learn the data sets by heart.
+PLAN = Plan(hidden=[128, 128, 96], epochs=8, learning_rate=5e-3, decay=0.2, start=_START, loss=_loss, noise=0.35)

@@ -22,7 +22,7 @@ from fitdoctor.stats.scale import Floats
 from fitdoctor.stats.series import Indices, Series
 
 LIKELY = 0.5
-# A change is worth a run where it saves this share of the error on average, risk allowed for, and helps at least this often.
+# A change is worth a run where it saves this share of the error on average, and helps at least this often.
 _WORTH_A_RUN, _SOMETIMES = 0.005, 0.15
 # Some thousand runs cannot vouch for more.
 SUREST = 0.99
@@ -122,7 +122,7 @@ class Prospects:
 
     def _objection(self, change: run_forecast.Prospect, is_contrary: bool) -> str | None:
         chance = self._p_helps(change)
-        is_worth_it = change.merit >= _WORTH_A_RUN and chance >= _SOMETIMES
+        is_worth_it = change.expected_gain >= _WORTH_A_RUN and change.merit > 0 and chance >= _SOMETIMES
         if is_worth_it and (chance >= LIKELY or not is_contrary):
             return None
         if change.p_hurts >= _SOMETIMES:

@@ -104,16 +104,19 @@ def describe(run: LoggedRun) -> Described:
         series[2].min() - last[2],
         places[series[2].argmin()],
     ]
+    fine, coarse, (jitter, noise) = on_grid[:2] @ _FINE, on_grid @ _COARSE, _noise(series[:3])
+    levels = fine[0, -3:] + last[0]
     changes = [
-        (on_grid[:2] @ _FINE).ravel(),
-        (on_grid[2:] @ _COARSE).ravel(),
+        fine.ravel(),
+        coarse[2:].ravel(),
         (series[:3, 1:4] - series[:3, :3]).ravel(),
         (series[:2, -3:] - series[:2, -4:-1]).ravel(),
-        on_grid[0] @ _LINES[:, 0] + last[0],
+        levels,
         last[:2],
-        _gaps(series, on_grid, lowest) * (train is not None),
+        _gaps(series, coarse[0] - coarse[1], lowest) * (train is not None),
     ]
-    parts = setting, series[:3, 0] - last[:3], schedule, np.arcsinh(np.concatenate(changes) * 150), _noise(series[:3])
+    sizes, shape = np.arcsinh(np.concatenate(changes) * 200), _shape(coarse, levels, jitter)
+    parts = setting, series[:3, 0] - last[:3], schedule, sizes, shape, noise
     return Described(best, unit, ended, pace, np.concatenate(parts))
 
 
@@ -157,17 +160,27 @@ def _schedule(places: Array, rates: Array | None) -> tuple[Array, bool, float]:
     return features, ended, float(pace) if ended else 1.0
 
 
-def _gaps(series: Array, on_grid: Array, lowest: int) -> Array:
+def _gaps(series: Array, growth: Array, lowest: int) -> Array:
     validation, train = series[:2]
     # A training loss is mostly a running mean, so an evaluation falls between two of them.
     between = validation[:-1] - (train[:-1] + train[1:]) / 2
-    growth = (on_grid[0] - on_grid[1]) @ _COARSE
     points = [between[0], between[1], between[-1], between.min(), train[lowest], validation[-1] - train[-1]]
     return np.concatenate([points, growth[:-1]])
 
 
-def _noise(series: Array) -> Array:
-    """How each series jitters, early and late; how it jitters with the validation error; and how often that rises."""
+def _shape(coarse: Array, levels: Array, jitter: float) -> Array:
+    """Ratios, which read the same in a loss that is mostly a constant: to the whole move, to noise and to training."""
+    moves, slopes = coarse[:, :4], coarse[:2, 4:6]
+    ratios = [
+        (moves / (np.abs(moves[:, 1:]).sum(axis=1, keepdims=True) + 1e-5)).ravel(),
+        np.concatenate([levels, slopes[0]]) / jitter,
+        coarse[0, 1:6] / (np.abs(coarse[1, 1:6]) + np.abs(coarse[0, 1:6]) + 1e-5),
+    ]
+    return np.arcsinh(3 * np.concatenate(ratios))
+
+
+def _noise(series: Array) -> tuple[float, Array]:
+    """The validation error's late jitter. Then how each series jitters, alone and with it, and how often it rises."""
     steps = series[:, 1:] - series[:, :-1]
     bends = steps[:, 1:] - steps[:, :-1]
     half = bends.shape[1] // 2
@@ -183,4 +196,4 @@ def _noise(series: Array) -> Array:
         (steps[:, half:] > 0).sum(axis=1) / (steps.shape[1] - half),
         np.arcsinh(steps[:2, half:].sum(axis=1) / spread[:2]),
     ]
-    return np.concatenate([np.arcsinh(np.concatenate(levels) * 3000), *shape])
+    return spread[0], np.concatenate([np.arcsinh(np.concatenate(levels) * 3000), *shape])

@@ -29,8 +29,9 @@ WARP = 0.01
 # No answer is further from the best error than a factor of about 50.
 FURTHEST = 6.7
 # A wasted run costs time and trust, besides its score. A change that is sure to hurt is ranked as if it gained this
-# much less. Chosen by cross-validation, where it halves the changes that hurt and gives up next to nothing.
-_COST_OF_HURTING = 0.06
+# much less. Chosen by cross-validation, where a third fewer first changes hurt, and no gain is given up.
+_COST_OF_HURTING = 0.12
+_AS_TRAINED = np.ones((2, QUESTIONS))
 _HELPFUL = np.arcsinh(np.log(1 - HELPFUL_SHARE) / WARP)
 
 
@@ -53,13 +54,12 @@ class Answers(NamedTuple):
         return self.gain - _COST_OF_HURTING * self.p_hurts
 
 
-def read_answers(outputs: Array, widening: Array | float = 1.0, sureness: Array | float = 1.0) -> Answers:
-    """`widening` stretches each interval about its middle, and `sureness` multiplies the log odds."""
+def read_answers(outputs: Array, widening: Array = _AS_TRAINED, sureness: Array | float = 1.0) -> Answers:
+    """`widening` stretches the intervals, by (below or above, question). `sureness` multiplies the log odds."""
     asked = outputs[..., : -len(VERDICTS)].reshape(*outputs.shape[:-1], -1, QUESTIONS)
-    middle, below, above, helps, hurts, mean = asked.swapaxes(0, -2)
-    quantiles = np.array(
-        [middle, middle - widening * np.logaddexp(0, below), middle + widening * np.logaddexp(0, above)]
-    )
+    middle, _, _, helps, hurts, mean = asked.swapaxes(0, -2)
+    below, above = (widening * np.logaddexp(0, asked[..., 1:3, :])).swapaxes(0, -2)
+    quantiles = np.array([middle, middle - below, middle + above])
     quantiles, p_helps, gain = quantiles.clip(-FURTHEST, FURTHEST), logistic(helps * sureness), np.tanh(mean / 4)
     # The probability must not contradict the median beside it.
     p_helps = np.where(middle <= _HELPFUL, np.maximum(p_helps, 0.5), np.minimum(p_helps, 0.5))
