@@ -96,7 +96,7 @@ def test_a_value_keeps_its_figures_whatever_else_is_asked():
 def test_memory_does_not_grow_with_trials():
     def peak(trials):
         tracemalloc.start()
-        run({**TABLE, "holdout": {"fraction": 0.5}}, "ridge", np.arange(20.0), trials=trials)
+        decompose(request({**TABLE, "holdout": {"fraction": 0.5}}, "ridge", np.arange(20.0), trials=trials), cores=1)
         held = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return held
@@ -170,7 +170,13 @@ def test_of_exact_fits_the_simplest_is_best():
         (SINE, "ridge", [1, -1], {}, r"values\[1\]: alpha"),
         (SINE, "nearest_neighbors", [21], {}, "more than the 20 training rows"),
         (SINE, "svm", [1], {"loss": "zero_one"}, "loss: a function"),
-        (SINE, "random_forest", [1, 2, 3], {"trials": 10**7}, r"trials: .* limit of 14,400\. Ask for at most"),
+        (
+            {**SINE, "n_train": 999},
+            "random_forest",
+            [1],
+            {"trials": 10**7},
+            r"trials: .* limit of 14,400\. Ask for at most",
+        ),
         (TABLE, "polynomial", [100], {}, "limit"),
         (TABLE, "logistic", [1], {}, "zero_one"),
         (TABLE, "svm", [1], {"loss": "zero_one"}, "measurements"),
