@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from fitdoctor import InputError, Metrics, decompose_table, diagnose, estimate_floor, render
 from fitdoctor.decomposition.floor.design import MODEL_COUNT, Design
+from fitdoctor.decomposition.floor.excess import Evidence, estimate
 from fitdoctor.decomposition.floor.models import MODELS, Sample, linear
 from fitdoctor.decomposition.floor.trees import Growth, forest, to_bins
 from fitdoctor.decomposition.tables import floor_request
@@ -175,3 +176,9 @@ def test_the_logistic_model_is_scikit_learns():
     x, y = np.c_[A, B], expit(2 * A) > CHANCE
     *_, ours = linear(Sample(np.r_[x, x], y[:, None].astype(float), is_labelled=True, seed=0))
     assert ours[:, 0] == approx(LogisticRegression(C=50).fit(x, y).predict_proba(x)[:, 1], abs=0.005)
+
+
+def test_less_is_taken_off_a_large_table_and_the_interval_ends_near_what_was_reached():
+    small = Evidence(1, 1, 0.01, 1, movement=0.04, bend=1, fitted_rows=1_600, is_labelled=False)
+    few, many = estimate(small), estimate(small._replace(fitted_rows=80_000))
+    assert few.best_possible < 0.8 < 0.9 < many.best_possible < many.high < 1.02
