@@ -116,11 +116,9 @@ def test_an_address_needs_its_scheme_and_host(url):
 @pytest.mark.parametrize("name", sorted(set(fitdoctor.__all__) & set(vars(Client))))
 def test_a_method_takes_what_the_local_function_takes(name):
     def parameters(function):
-        # How many cores to use is for the service to say, and own_split is for fitdoctor's own calls.
+        # How many cores to use is for the service to say.
         taken = inspect.signature(function).parameters.values()
-        return [
-            (each.name, each.kind, each.default) for each in taken if each.name not in ("self", "cores", "own_split")
-        ]
+        return [(each.name, each.kind, each.default) for each in taken if each.name not in ("self", "cores")]
 
     assert parameters(getattr(Client, name)) == parameters(getattr(fitdoctor, name))
 

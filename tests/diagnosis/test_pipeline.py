@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fitdoctor import InputError, Metrics
-from fitdoctor.diagnosis import diagnose
+from fitdoctor.diagnosis import diagnose, diagnose_own_split
 from fitdoctor.diagnosis.actions import rank
 from fitdoctor.diagnosis.catalog import catalog
 from fitdoctor.diagnosis.subject import Candidate, Priority
@@ -45,7 +45,7 @@ def test_the_ranking_follows_the_evidence_and_not_the_order_of_the_rules():
 
 def test_a_split_that_fitdoctor_made_is_not_blamed_on_the_caller():
     request = Metrics(metric="mse", train=12, validation=9, best_possible=4)
-    firsts = [diagnose(request, own_split=own).actions[0].code for own in (False, True)]
+    firsts = [judge(request).actions[0].code for judge in (diagnose, diagnose_own_split)]
     assert firsts == ["fix_measurement", "increase_capacity"]
 
 

@@ -17,7 +17,8 @@ class PlainRoute(APIRoute):
     """Has no parameters to inject, and so leaves out a step that takes a third as long as a diagnosis."""
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
-        super().__init__(path, endpoint, **options | {"generate_unique_id_function": operation_id})
+        options["generate_unique_id_function"] = operation_id
+        super().__init__(path, endpoint, **options)
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] in (self.methods or ()):

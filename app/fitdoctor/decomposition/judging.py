@@ -9,7 +9,7 @@ from fitdoctor.decomposition.moments import split_squared
 from fitdoctor.decomposition.planning import Plan
 from fitdoctor.decomposition.sources import Dataset
 from fitdoctor.decomposition.targets import metric_of
-from fitdoctor.diagnosis import diagnose
+from fitdoctor.diagnosis import diagnose, diagnose_own_split
 from fitdoctor.schemas.decomposition import DecompositionPoint
 from fitdoctor.schemas.diagnosis import Caution, Diagnosis
 from fitdoctor.schemas.numerals import count, number, position
@@ -66,7 +66,7 @@ def _doubting_only_columns(diagnosis: Diagnosis) -> Diagnosis:
 
 def judge(errors: Sweep | Metrics, noise_variance: float | None, *, own_split: bool) -> Diagnosis:
     def under(**changes: float) -> Diagnosis:
-        return diagnose(errors.model_copy(update=changes), own_split=own_split)
+        return (diagnose_own_split if own_split else diagnose)(errors.model_copy(update=changes))
 
     diagnosis = under()
     if noise_variance and diagnosis.verdict != "good_fit" and diagnosis.validation is not None:

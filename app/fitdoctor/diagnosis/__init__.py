@@ -5,12 +5,14 @@ from fitdoctor.diagnosis.pipeline import assess
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.observations import Observation
 
-__all__ = ["diagnose"]
+__all__ = ["diagnose", "diagnose_own_split"]
 
 
-def diagnose(observation: Observation, *, own_split: bool = False) -> Diagnosis:
-    """Say why a model fails and what to do next. Raises InputError for scores that make no sense.
+def diagnose(observation: Observation) -> Diagnosis:
+    """Say why a model fails and what to do next. Raises InputError for scores that make no sense."""
+    return assess(read_subject(observation))
 
-    `own_split` says that fitdoctor itself split and scored the rows, so that the advice does not doubt that work.
-    """
-    return assess(read_subject(observation), own_split)
+
+def diagnose_own_split(observation: Observation) -> Diagnosis:
+    """For rows that fitdoctor itself split and scored, so that the advice does not blame the caller for that work."""
+    return assess(read_subject(observation), own_split=True)

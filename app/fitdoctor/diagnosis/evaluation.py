@@ -62,7 +62,7 @@ class Part:
         tries = np.bincount(self.ids)
         sums, tries = np.bincount(self.ids, losses)[tries > 0], tries[tries > 0]
         if tries.min() == tries.max():
-            return sums / tries[0]
+            return np.asarray(sums / tries[0])
         mean = losses.mean()
         return np.asarray(mean + (sums - tries * mean) / tries.mean())
 
@@ -133,7 +133,7 @@ class Evaluation:
         outcomes, scale = self.outcomes[rows], scale or self.scale
         scored = (measure or self.measure).scorer(outcomes) if len(rows) else None
         ids = None if self._ids is None else self._ids[rows]
-        return scored and Part(rows, outcomes, scored, ids, scale, self._factor(scale.factor, scored))
+        return Part(rows, outcomes, scored, ids, scale, self._factor(scale.factor, scored)) if scored else None
 
     def dummy(self, version: Version) -> float | None:
         """The score of always predicting the training rows' larger class, or their mean."""

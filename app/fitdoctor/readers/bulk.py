@@ -54,7 +54,7 @@ def _start_of_rows(file: File, separator: str, header: Row) -> tuple[int, list[R
     """Where the rows below the header start, in bytes, and the first of them."""
     rows = csv.reader(file.lines(), delimiter=separator, skipinitialspace=True)
     try:
-        if header not in islice(rows, 2 * HEAD_ROWS):
+        if list(header) not in islice(rows, 2 * HEAD_ROWS):
             return None
         lines = file.data[: 2 * len(file.head)].splitlines(keepends=True)
         if len(lines) <= rows.line_num:

@@ -35,5 +35,5 @@ def _goes_on(series: tuple[NDArray[np.float64], ...], start: int, place: int) ->
             if min(first, last, next_) > 0:
                 # As ratios, or a first loss of 100 would make every later start look like the end.
                 first, last, next_ = map(math.log, (first, last, next_))
-            return abs(next_ - last) < _SAME_WEIGHTS * abs(first - last)
+            return bool(abs(next_ - last) < _SAME_WEIGHTS * abs(first - last))
     return False

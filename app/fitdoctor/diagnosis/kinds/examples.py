@@ -31,7 +31,10 @@ class ExamplesSubject(ProgressSubject):
         versions = evaluation.versions
         self.version = versions[-1]
         criteria = _criteria(evaluation, self.version)
-        pairs = [ErrorPair(criteria, each.train and each.train.estimate, each.validation.estimate) for each in versions]
+        pairs = [
+            ErrorPair(criteria, each.train.estimate if each.train else None, each.validation.estimate)
+            for each in versions
+        ]
         progress = Progress(
             criteria,
             [version.name for version in versions],

@@ -75,7 +75,12 @@ def _gunzip(data: bytes, room: int = MAX_UNPACKED_BYTES) -> bytes:
 
 def names_in(data: bytes) -> list[str]:
     names: list[str] = []
-    unpack(data, lambda found: names.extend(found) or [])
+
+    def note_and_choose_none(found: list[str]) -> list[str]:
+        names.extend(found)
+        return []
+
+    unpack(data, note_and_choose_none)
     return names
 
 

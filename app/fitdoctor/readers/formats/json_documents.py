@@ -80,7 +80,7 @@ def read_document(document: Any) -> Table:
 def _turn_seeds(found: dict[Path, list[Any]]) -> dict[Path, list[Any]]:
     """A few long lists of scores are seeds, each with its history, unless a size or a counter numbers those lists."""
     flat = {len(items) for path, items in found.items() if _numbers_rows("/".join(path[-1:]))}
-    turned = {}
+    turned: dict[Path, list[Any]] = {}
     for path, items in found.items():
         is_table = meaning_of("/".join(path)).is_score and all(isinstance(item, list) and item for item in items)
         if is_table and len(items) not in flat and max(map(len, items)) > len(items):

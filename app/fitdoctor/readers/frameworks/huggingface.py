@@ -81,8 +81,9 @@ def _find_loaded(table: Table, loss: Column, end: int) -> bool:
     """best_model_checkpoint is also set when it is not loaded. An evaluation after training shows which one was."""
     during, after = loss.take(loss.rows < end), loss.numbers[loss.rows > end]
     step = table.named("step", "globalstep", "trainglobalstep")
-    same = np.flatnonzero(np.isclose(during.numbers, after[0], rtol=_SAME_LOSS, atol=0)) if len(after) else []
-    if step is None or not len(same):
+    if step is None or not len(after):
+        return False
+    if not len(same := np.flatnonzero(np.isclose(during.numbers, after[0], rtol=_SAME_LOSS, atol=0))):
         return False
     steps = step.at(during.rows[same])
     if table.kept is None or table.kept.step not in steps:
