@@ -52,8 +52,9 @@ def simple_ways(tasks: Tasks) -> Iterator[str]:
         if kind != "public":
             always = np.zeros_like(by_change(scored, scored["later"]))
             yield f"{kind}, always longer: {choice_record(scored, always)}"
+        if kind not in ("public", "fine_tune"):
             always[:, 1] = 1
-            yield f"{kind}, always the second change: {choice_record(scored, always)}"
+            yield f"{kind}, always more capacity: {choice_record(scored, always)}"
 
 
 def _left_out(tasks: Tasks, model: Callable, objective: str, outcomes: Array, asked: Array) -> Array:

@@ -13,13 +13,13 @@ _IS_HORIZON = torch.arange(QUESTIONS) < len(HORIZONS)
 _QUESTION_WEIGHTS = np.where(np.arange(QUESTIONS) == TWICE, 2, np.where(_IS_HORIZON, 0.4, 1))
 
 
-def train(tasks: dict[str, Array], rows: Array, members: int, **changed) -> Ensemble:
+def train(tasks: dict[str, Array], rows: Array, members: int) -> Ensemble:
     later = tasks["later"][rows]
     weights, later = ~np.isnan(later) * _QUESTION_WEIGHTS, np.nan_to_num(later, nan=1.0)
     # Boosting's changes are not a network's, so they are not asked for where the family is unknown.
     weights[(tasks["kind"][rows] == "boosting") & (tasks["family"][rows] == ""), len(HORIZONS) :] = 0
     outcomes = warp(later), (1 - later).clip(-1, 1), weights, tasks["verdict"][rows]
-    return train_ensemble(Plan(**vars(PLAN) | changed), tasks["features"][rows], outcomes, members)
+    return train_ensemble(PLAN, tasks["features"][rows], outcomes, members)
 
 
 def _loss(

@@ -122,18 +122,21 @@ class Prospects:
 
     def _objection(self, change: run_forecast.Prospect, is_contrary: bool) -> str | None:
         chance = self._p_helps(change)
-        is_worth_it = change.expected_gain >= _WORTH_A_RUN and change.merit > 0 and chance >= _SOMETIMES
-        if is_worth_it and (chance >= LIKELY or not is_contrary):
+        is_worth_it = change.expected_gain >= _WORTH_A_RUN and chance >= _SOMETIMES
+        grounds = chance >= LIKELY, change.merit > 0
+        if is_worth_it and (all(grounds) if is_contrary else any(grounds)):
             return None
         if change.p_hurts >= _SOMETIMES:
-            return f"The chance that it does as much harm is {probability(min(change.p_hurts, SUREST))}."
-        return "That is too little for a change that goes against what this run shows." if is_worth_it else _TOO_LITTLE
+            return f"The chance that it rises as much is {probability(min(change.p_hurts, SUREST))}."
+        if is_worth_it and is_contrary:
+            return "That is too little for a change that goes against what this run shows."
+        return _TOO_LITTLE
 
     def _candidate(
         self, code: ActionCode, change: str, ahead: _Outlook, gain: float | None, objection: str | None = None
     ) -> Candidate:
         (outcome, span), odds = self._outcome(change, ahead), probability(self._p_helps(ahead))
-        reason = f"{outcome} (90% range {span}). The chance of a gain of 2% or more is {odds}."
+        reason = f"{outcome} (90% range {span}). The chance that the error falls by 2% or more is {odds}."
         if objection:
             return Candidate(code, Priority.MEASURED, f"{reason} {objection}", gain=gain, against=True)
         title = rate_title(self.run, _RATE_FACTORS[code]) if code in _RATE_FACTORS else None

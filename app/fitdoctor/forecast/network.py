@@ -46,4 +46,5 @@ def shipped(name: str) -> tuple[Ensemble, dict[str, Array]]:
 
 def logistic(odds: Array) -> Array:
     """From log odds to a probability."""
-    return (1 + np.tanh(odds / 2)) / 2
+    chance: Array = (1 + np.tanh(odds / 2)) / 2
+    return chance

@@ -129,7 +129,8 @@ def _unit(run: LoggedRun, best: float) -> float:
 
 def _relative(errors: Array, best: float, unit: float) -> Array:
     unit = unit or 1.0
-    return 1 + (errors - best).clip(-unit, unit * _LARGEST_RELATIVE) / unit
+    relative: Array = 1 + (errors - best).clip(-unit, unit * _LARGEST_RELATIVE) / unit
+    return relative
 
 
 def _thinned(run: LoggedRun) -> tuple[Array, Array, Array | None, Array | None, Array | None]:
@@ -176,7 +177,8 @@ def _shape(coarse: Array, levels: Array, jitter: float) -> Array:
         np.concatenate([levels, slopes[0]]) / jitter,
         coarse[0, 1:6] / (np.abs(coarse[1, 1:6]) + np.abs(coarse[0, 1:6]) + 1e-5),
     ]
-    return np.arcsinh(3 * np.concatenate(ratios))
+    shape: Array = np.arcsinh(3 * np.concatenate(ratios))
+    return shape
 
 
 def _noise(series: Array) -> tuple[float, Array]:

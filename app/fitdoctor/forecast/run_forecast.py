@@ -93,7 +93,7 @@ class Prospect(NamedTuple):
     expected_gain: float
     """The share of the best error so far that is saved on average; negative where the change hurts."""
     merit: float
-    """That gain, less a cost for the risk of hurting."""
+    """Halfway between that gain and the median one, less a cost for the risk of hurting."""
 
 
 @dataclass(frozen=True)

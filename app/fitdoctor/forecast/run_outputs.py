@@ -50,8 +50,8 @@ class Answers(NamedTuple):
 
     @property
     def merit(self) -> Array:
-        """What changes are ranked by."""
-        return self.gain - _COST_OF_HURTING * self.p_hurts
+        """What changes are ranked by. The median beside the mean keeps a rare windfall from deciding."""
+        return (self.gain + 1 - ratio(self.middle)) / 2 - _COST_OF_HURTING * self.p_hurts
 
 
 def read_answers(outputs: Array, widening: Array = _AS_TRAINED, sureness: Array | float = 1.0) -> Answers:
