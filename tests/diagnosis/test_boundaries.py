@@ -86,7 +86,7 @@ def test_where_a_warning_begins(warning, answer, inside, outside):
         (lambda end: history(np.r_[3, falling(1, end, 19)] * (1 + 0.003 * (STEPS % 2)), level(1.05, 1.4)), 0.97, 0.9),
         (lambda peak: history(np.r_[1, peak, TRAIN[2:] / 2], np.r_[1, 3, VALIDATION[2:] / 2]), 1.8, 1.6),
         (lambda peak: history(np.r_[1, 3, TRAIN[2:] / 2], np.r_[1, peak, VALIDATION[2:] / 2]), 1.8, 1.2),
-        (lambda first: history(np.r_[first, 8, falling(1.5, 1, 18)], np.r_[9, 3, falling(1.5, 1, 18)]), 400, 200),
+        (lambda first: history(np.r_[first, 8, falling(1.5, 1, 18)], np.r_[9, 3, falling(1.5, 1, 18)]), 700, 500),
         (lambda first: history(level(1.5, first), level(1.55), **accuracy(noisy(level(0.45), 0.02))), 2.2, 2),
         (lambda noise: history(noisy(level(1), 0.1), noisy(level(0.8, 1), noise, seed=1)), 0.05, 0.015),
     ],

@@ -44,6 +44,14 @@ BROKEN = {
     "a drop to 0": (TRAIN, then(VALIDATION, 12, 0), {}, "exactly 0 at step 12"),
     "a training loss that drops to 0": (then(TRAIN, 12, 0), VALIDATION, {}, "exactly 0 at step 12"),
     "0 throughout": (flat(0), flat(0), {}, "exactly 0 from the first"),
+    "a second metric that collapses": (
+        TRAIN,
+        VALIDATION,
+        {"secondary": [accuracy(RIGHT)["secondary"], beside("f1", then(RIGHT, 14, 0))["secondary"]]},
+        "at step 14",
+    ),
+    "a metric that turns NaN": (TRAIN, VALIDATION, beside("f1", then(RIGHT, 14, math.nan)), "not a number"),
+    "another tokenizer": (falling(2.5, 1.4), falling(11, 13), {}, "worse than an untrained"),
     "a metric that collapses": (TRAIN, VALIDATION, accuracy(then(RIGHT, 14, 0.1)), "at step 14"),
 }
 NOTHING_LEARNED = {
@@ -55,6 +63,13 @@ NOTHING_LEARNED = {
     "guessing after a spike": (then(flat(7), 1, 2.27), noisy(flat(2.35), 0.01), accuracy(noisy(flat(0.11), 0.1))),
     "the commonest of many": (falling(2.8, 2.05), falling(2.75, 2.15, pace=12), accuracy(then(flat(0.1), 3, 0.36))),
     "a regression that finds only the mean": (falling(1.05, 0.9), then(flat(1.02), 1, 1.0), {"metric": "mse"}),
+    "the largest of three classes": (then(flat(0.95), 1, 0.8), then(flat(0.83), 1, 0.8), accuracy(flat(0.7))),
+    "the majority, by accuracy": (then(flat(0.8), 1, 0.85), flat(0.86), {"metric": "accuracy", "target": 0.8}),
+    "guessing among 300, in percent": (
+        then(flat(17), 1, 5.7),
+        then(flat(8), 1, 5.71),
+        accuracy(noisy(flat(0.33), 0.05)),
+    ),
     "memorised": (falling(0.7, 0.01), noisy(flat(0.71), 0.005), {}),
     "memorised, by accuracy": (falling(0.5, 1), flat(0.5), {"metric": "accuracy"}),
     "no better than the dummy": (RIGHT, falling(0.4, 0.8), {"metric": "accuracy", "dummy": 0.8, "target": 0.7}),
@@ -64,6 +79,7 @@ NOTHING_LEARNED = {
 HEALTHY = {
     "an ordinary run": (TRAIN, VALIDATION, accuracy(RIGHT)),
     "dropout": (falling(0.56, 0.13), falling(0.29, 0.09), {}),
+    "a small validation set": (falling(0.3, 0.1), falling(0.3, 0.2), accuracy(flat(0.85), RIGHT)),
     "mixup": (falling(6.8, 2.6), falling(6.2, 0.9), accuracy(RIGHT)),
     "a late fine-tune that gains 1%": (noisy(falling(0.4, 0.39), 0.001), noisy(falling(0.42, 0.4158), 0.0005), {}),
     "the same in a straight line": (0.4 - STEPS / 2e3, 0.42 - STEPS / 4500, {}),
@@ -209,8 +225,14 @@ def test_training_that_gets_worse_too_is_not_overfitting():
     assert (got.trend, got.verdict, got.actions[0].code) == ("turned_up", "inconclusive", "lower_learning_rate")
 
 
-def test_a_warm_restart_is_neither_overfitting_nor_divergence():
-    phase = np.arange(43) % 10
+@pytest.mark.parametrize(("points", "is_logged"), [(43, True), (43, False), (41, True)])
+def test_a_warm_restart_is_neither_overfitting_nor_divergence(points, is_logged):
+    phase = np.arange(points) % 10
     bump, rates = 1.9 - phase / 10, 0.05 * (1 + np.cos(np.pi * phase / 10))
-    got = history(falling(1, 0.5, 43) * bump, falling(1, 0.55, 43) * bump, learning_rate=rates)
+    losses = falling(1, 0.5, points) * bump, falling(1, 0.55, points) * bump
+    got = history(*losses, learning_rate=rates if is_logged else None)
     assert (got.gate.passed, got.actions[0].title) == (True, "Finish the cycle, or use the checkpoint of step 39")
+
+
+def test_a_model_that_was_trained_before_is_not_told_that_its_rate_is_far_too_low():
+    assert "too low" not in history(0.21 - STEPS / 2e3, 0.25 - STEPS / 5e3, **accuracy(0.92 + STEPS / 5e3)).headline

@@ -71,7 +71,7 @@ def validation_below_train(subject: Subject, standing: Standing) -> Finding | No
     swapped = " Check first that the two scores are not swapped." if pair.maybe_swapped else ""
     remedy = Candidate(
         "fix_measurement",
-        Priority.DOUBT,
+        Priority.LATER if standing.verdict == "good_fit" else Priority.DOUBT,
         f"{lead}, so the two are not measured alike.{swapped} Score both sets with the final model, and check that "
         "they are drawn from the same rows.",
         "Check that the scores are not swapped, and measure both alike" if swapped else None,
@@ -109,7 +109,8 @@ def best_possible_assumed(subject: Subject, standing: Standing) -> Finding | Non
 
 @check("small_validation_set", "Sampling noise in the validation score is large enough to matter.")
 def small_validation_set(subject: Subject, standing: Standing) -> Finding | None:
-    if not (pair := subject.pair):
+    # The seeds of a history differ by their training, which more rows would not change.
+    if not (pair := subject.pair) or (subject.run and pair.validation.folds > 1):
         return None
     estimate, rows = pair.validation, pair.validation.rows or subject.criteria.request.n_validation
     if estimate.has_interval:
@@ -121,7 +122,7 @@ def small_validation_set(subject: Subject, standing: Standing) -> Finding | None
         spread = "is mostly chance"
     else:
         return None
-    sample = count(rows, "row") if rows else count(estimate.folds, "seed" if subject.run else "fold")
+    sample = count(rows, "row") if rows else count(estimate.folds, "fold")
     priority = Priority.DOUBT if standing.verdict == "good_fit" else Priority.FOLLOW_UP
     remedy = Candidate("cross_validate", priority, f"A score from {sample} {spread}.")
     return Finding("warning", f"From {sample}, the validation score {spread}. Score more rows.", [remedy])
@@ -246,7 +247,8 @@ def not_comparable(subject: Subject, standing: Standing) -> Finding | None:
         cause = f"Training is measured in {run.request.train_metric} and validation in {pair.scale.name}"
         return Finding("warning", f"{cause}, so only the trend is judged. Log one metric on both sets.")
     if pair.train is None:
-        how = " In scikit-learn, pass return_train_score=True." if request.kind in ("sweep", "metrics") else ""
+        may_be_sklearn = request.kind in ("sweep", "metrics") and subject.criteria.family != "prompt"
+        how = " In scikit-learn, pass return_train_score=True." if may_be_sklearn else ""
         return Finding(
             "info",
             "There is no training score, so no gap is taken. Logging one would show whether the model is too simple "

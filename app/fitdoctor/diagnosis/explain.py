@@ -179,7 +179,7 @@ def _conclusion(pair: ErrorPair, standing: Standing) -> str:
             return f"That could be a weak model or a hard task{leads}"
         case "no_gap":
             return "Bias and variance cannot be told apart"
-        case "best_possible" | "target" if family and standing.verdict != standing.plain:
+        case "best_possible" | "target" if family and standing.split and standing.verdict != standing.plain:
             return f"As the training score of {family} is too optimistic, {lower_first(plain)}"
     return plain
 

@@ -15,6 +15,8 @@ from fitdoctor.stats.series import Series
 _LEAST_POINTS = 6
 # A sound run gains most of what it will gain early on. Under this share, in a straight line, it has not begun.
 _BARELY_BEGUN = 0.3
+# No untrained classifier starts under this cross-entropy.
+_TRAINED = 0.45
 # Straight: the second half of the run gains at least this share of what the first half did.
 _STRAIGHT = 0.55
 # Smooth: the noise of one evaluation is under this share of the whole fall.
@@ -25,7 +27,7 @@ _LEAST_SETBACK = 0.004
 # the next, if the rest of the run gains under this share.
 _OVERSHOT, _NOTHING_AFTER = 1.7, 0.04
 # Or one that falls this many times over in one evaluation, and this many in all. Raw targets give a gentler fall.
-_SUDDEN, _FAR_OVERSHOT = 10.0, 300.0
+_SUDDEN, _FAR_OVERSHOT = 10.0, 600.0
 # A classifier that ends above this share of ln 2 needs only this much of a first fall to have overshot.
 _POOR, _OVERSHOT_ONCE = 0.9, 1.4
 # An untrained cross-entropy is ln k, and no vocabulary has a million words.
@@ -49,7 +51,9 @@ def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Can
     if not has_rate or not loss or loss.validation.count < _LEAST_POINTS:
         return None
     validation, train, say = loss.validation, loss.train, loss.scale.say
-    if loss.is_loss and _creeps(validation):
+    # A model that was trained before has little left to gain, at any rate.
+    is_trained = run.criteria.family == "fine_tune" or (run.has_cross_entropy and validation.first < _TRAINED)
+    if loss.is_loss and not is_trained and _creeps(validation):
         fall = 1 - float(validation.errors[-1]) / validation.first
         reason = (
             f"Validation {loss.name} falls smoothly, in a straight line, by only {number(round(100 * fall, 2))}% in "

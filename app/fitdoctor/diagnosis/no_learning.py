@@ -27,6 +27,8 @@ NO_LEARNING = declare(
 _EXACTLY = 1e-3
 # Past this many classes, 1 / k and ln k lie too close together for a match to mean anything.
 _FEW_CLASSES = 20
+# Except for the counts of the usual benchmarks.
+_USUAL_CLASSES = (100, 200, 1000)
 # A loss that rests this near ln k, on both sets, is that of equal probabilities for every class.
 _AT_UNIFORM = 0.004
 # How near a loss must be to the one that constant predictions with this accuracy have. The class shares of two
@@ -34,8 +36,8 @@ _AT_UNIFORM = 0.004
 _AT_ENTROPY = 0.06
 # Where one class is predicted, this share of the evaluations give the very same accuracy.
 _FROZEN = 0.4
-# Or this share, where the loss gives no second sign of it.
-_MOSTLY = 0.55
+# Or these shares, where the loss gives a weaker second sign of it, or none.
+_MOSTLY, _ALL_BUT_THE_START = 0.55, 0.8
 # Tossing a coin gives an accuracy this near a half on a few hundred rows.
 _COIN_TOSS = 0.1
 # A model that has learned has a loss well above minus the logarithm of its accuracy: half again, in 98% of real runs.
@@ -126,7 +128,32 @@ def _score(pair: ErrorPair) -> str:
 def _shown_by_the_run(run: TrainingRun) -> Symptom | None:
     if not run.main or run.main.validation.count < MIN_POINTS:
         return None
-    return _rests_at_the_prior(run) or _stuck(run) or _only_memorises(run)
+    return _rests_at_the_prior(run) or _answers_never_change(run) or _stuck(run) or _only_memorises(run)
+
+
+def _answers_never_change(run: TrainingRun) -> Symptom | None:
+    """An accuracy that is frozen on both sets, with no loss to show that the model tells rows apart."""
+    task, loss = run.task_metric, run.loss
+    if not task or not task.scale.metric.counts_answers or task.validation.count <= _LEAST_POINTS:
+        return None
+    wrong = median(task.validation.errors)
+    if not 0 < wrong < 1 or not _is_frozen(task.validation.errors, _ALL_BUT_THE_START):
+        return None
+    if task.train and (not _is_frozen(task.train.errors, _MOSTLY) or abs(task.train.late - wrong) > _AT_ENTROPY):
+        return None
+    if loss and run.has_cross_entropy:
+        # A constant answer scores at least this, with any number of classes.
+        ends = (side.late for side in (loss.validation, loss.train) if side)
+        if exceeds((1 - _AT_ENTROPY) * _entropy(wrong), min(ends)) or loss.validation.curve.late_fall().beyond(
+            STEADY_GAIN
+        ):
+            return None
+    elif loss or not task.train or task.validation.first != wrong:
+        return None
+    level = f"{task.scale.say(wrong)} through {count(task.validation.count, 'evaluation')}"
+    return Symptom(
+        f"Validation {task.name} is frozen at {level}, as the share of the largest class would be.", "one_class"
+    )
 
 
 def _stuck(run: TrainingRun) -> Symptom | None:
@@ -179,7 +206,11 @@ def _like_a_constant_answer(run: TrainingRun, loss: Track, task: Track, wrong: f
     ends_at_a_toss = loss.validation.late > (1 - 2 * _AT_UNIFORM) * math.log(2)
     tosses_a_coin = abs(wrong - 0.5) < _COIN_TOSS and never_beats_a_toss and ends_at_a_toss
     # Equal probabilities for k classes score ln k and get one answer in k right, wherever the run began.
-    if tosses_a_coin or (wrong > 0.5 and abs(math.log(lowest / -math.log1p(-wrong))) < _AT_GUESSING):
+    # Among hundreds of classes an accuracy in percent stays under 1, and so was read as a fraction.
+    readings = [1 - wrong] * (wrong > 0.5) + [(1 - wrong) / 100] * (task.scale.unit == "fraction")
+    lows = lowest, math.exp(float(loss.validation.curve.smooth.min()))
+    guesses = any(all(abs(math.log(low / -math.log(right))) < _AT_GUESSING for low in lows) for right in readings)
+    if tosses_a_coin or guesses:
         return Symptom(f"{facts}, and with its {accuracy} that is what guessing scores.", _stuck_or_memorises(loss))
 
     # On a hard task a sound model gains little more than the class shares. If it then overfits, it is told that.
@@ -197,8 +228,12 @@ def _is_frozen(errors: Floats, share: float) -> bool:
     return bool(np.unique(errors, return_counts=True)[1].max() >= share * len(errors))
 
 
+def _entropy(share: float) -> float:
+    return -share * math.log(share) - (1 - share) * math.log1p(-share)
+
+
 def _is_entropy_of(error_rate: float, loss: Track) -> bool:
-    entropy = -error_rate * math.log(error_rate) - (1 - error_rate) * math.log1p(-error_rate)
+    entropy = _entropy(error_rate)
     train = loss.train and loss.train.error_at(loss.validation.best)
     is_no_better_trained = train is None or exceeds(train, (1 - 2 * _AT_ENTROPY) * entropy)
     return is_no_better_trained and abs(math.log(loss.validation.lowest / entropy)) < _AT_ENTROPY
@@ -206,8 +241,9 @@ def _is_entropy_of(error_rate: float, loss: Track) -> bool:
 
 def _uniform_classes(loss: Track) -> int | None:
     level = loss.validation.late
-    if not loss.train or level > math.log(_FEW_CLASSES) or (classes := round(math.exp(level))) < 2:
+    if not loss.train:
         return None
+    classes = min((*range(2, _FEW_CLASSES + 1), *_USUAL_CLASSES), key=lambda each: abs(math.log(each) - level))
     halves = [series.errors[series.count // 2 :] for series in (loss.train, loss.validation)]
     lows = [loss.validation.lowest, *(float(half.min()) for half in halves), *map(median, halves)]
     return classes if all(abs(low / math.log(classes) - 1) < _AT_UNIFORM for low in lows) else None

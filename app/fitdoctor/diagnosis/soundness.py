@@ -69,7 +69,7 @@ def find_fault(subject: Subject) -> Fault | None:
 
 def _faults_of(run: TrainingRun) -> Iterator[Fault]:
     """The graver first."""
-    rules = (_diverged, _never_evaluated, _dropped_to_zero, _worse_than_untrained, _collapsed, _exploded_at_the_end)
+    rules = (_diverged, _never_evaluated, _dropped_to_zero, _worse_than_untrained, _metric_lost, _collapsed, _exploded)
     return (fault for rule in rules if (fault := rule(run)))
 
 
@@ -85,7 +85,7 @@ def _diverged(run: TrainingRun) -> Fault | None:
         elif run.ends_failed:
             ending = "and the run ends in scores that are not finite"
         else:
-            ending = f"then rose to {validation.say_at(validation.end)} together with training"
+            ending = f"then went back to {validation.say_at(validation.end)} together with training"
         resume = f"Resume from {run.place(validation.best)}"
         facts = f"Validation {name} reached {validation.scale.say(validation.lowest)} at {run.place(validation.best)}, "
         facts += f"{ending}."
@@ -115,7 +115,7 @@ def _diverged(run: TrainingRun) -> Fault | None:
 def _never_evaluated(run: TrainingRun) -> Fault | None:
     if run.validation or not (train := run.train):
         return None
-    facts = f"Every evaluation is NaN, while training went from {_course(train)}."
+    facts = f"No evaluation has a finite score, while training stands at {train.say_at(train.end)}."
     causes = "The usual causes are overflow in half precision, and validation batches whose labels are all masked."
     return _broken(facts, causes, "Evaluate in full precision, and check the label mask", _OVERFLOW_CHECK)
 
@@ -165,7 +165,8 @@ def _loss_is_absurd(run: TrainingRun, loss: Track) -> bool:
         return True
     if not run.has_cross_entropy:
         is_high_throughout = exceeds(_LEARNS * validation.lowest, _FAR_ABOVE * start)
-        return is_high_throughout and exceeds(validation.late, _BEYOND_A_SHIFT * start)
+        gets_worse = exceeds(validation.late, _LEARNS * validation.first)
+        return is_high_throughout and (gets_worse or exceeds(validation.late, _BEYOND_A_SHIFT * start))
     # Where training overshot its own start, it is the steps that ruined validation.
     if exceeds(float(loss.train.errors[:MIN_POINTS].max()), _SOUND_START * start):
         return False
@@ -226,9 +227,26 @@ def _below_chance(pair: ErrorPair) -> Fault | None:
     return _broken(facts, _CAUSES, "Run the validation code on training rows", _TELLING_CHECK)
 
 
+def _metric_lost(run: TrainingRun) -> Fault | None:
+    for track in run.metrics[1:]:
+        series = track.validation
+        if run.judged is not None and series.points.ends_failed and series.end < run.judged:
+            facts = f"Validation {track.name} stood at {series.say_at(series.end)} at {run.place(series.end)}, and is "
+            facts += "not a number since."
+            causes = "The usual causes are outputs that overflow, and a class that is no longer predicted at all."
+            check = "Print a few predictions of the last checkpoint, and count how often each class is predicted."
+            return _broken(facts, causes, f"Find what changed after {run.place(series.end)}", check)
+    return None
+
+
 def _collapsed(run: TrainingRun) -> Fault | None:
-    loss, rate, judged = run.loss, run.task_metric, run.judged
-    if not loss or not rate or judged is None or not (series := rate.validation.until(judged)):
+    rates = (track for track in run.metrics if track.scale.metric.is_rate and not track.is_traded)
+    return next(filter(None, (_collapse_of(run, rate) for rate in rates)), None)
+
+
+def _collapse_of(run: TrainingRun, rate: Track) -> Fault | None:
+    loss, judged = run.loss, run.judged
+    if not loss or judged is None or not (series := rate.validation.until(judged)):
         return None
     right = 1 - series.errors
     for place in np.flatnonzero(right[1:] < _COLLAPSED * right[:-1])[-1:] + 1:
@@ -242,16 +260,14 @@ def _collapsed(run: TrainingRun) -> Fault | None:
             f"Validation {rate.name} collapses from {series.say_at(index - 1)} to {series.say_at(index)} at "
             f"{run.place(index)}, while the {loss.name} goes from {loss.scale.say(before)} to {loss.scale.say(after)}."
         )
-        causes = (
-            "Both cannot be true of one model. The usual cause is a change to the metric, the labels or the decoding."
-        )
+        causes = "The usual cause is a change to the metric, the labels, a threshold or the decoding."
         check = f"Score the checkpoint from before {run.place(index)} again, and read a few of its predictions. If it "
         check += "now scores as badly, the metric or the data changed, and not the model."
         return _broken(facts, causes, f"Find what changed at {run.place(index)}", check)
     return None
 
 
-def _exploded_at_the_end(run: TrainingRun) -> Fault | None:
+def _exploded(run: TrainingRun) -> Fault | None:
     if not (track := run.exploded):
         return None
     series, best = track.validation, run.place(track.validation.best)

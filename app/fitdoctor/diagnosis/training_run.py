@@ -16,7 +16,7 @@ from fitdoctor.schemas.numerals import position
 from fitdoctor.schemas.observations import History
 from fitdoctor.schemas.steps import fresh_starts, repeats_are_usual
 from fitdoctor.stats.floats import exceeds, whole_if_possible
-from fitdoctor.stats.log_curve import TURNED_UP, median
+from fitdoctor.stats.log_curve import MIN_POINTS, TURNED_UP, UNMISTAKABLE, median
 from fitdoctor.stats.scale import Floats, Scale, as_array, own_scale
 from fitdoctor.stats.series import Indices, Points, Series, read_points, series_of
 
@@ -24,6 +24,8 @@ from fitdoctor.stats.series import Indices, Points, Series, read_points, series_
 _FROM_THE_START = 0.3
 # A schedule has restarted where the rate rises again, after it had fallen this many times over.
 _RATE_JUMP = 2.0
+# A restart lifts the training loss by this share or more, at intervals that hold to within this share.
+_RESTART_RISE, _REGULAR = 0.1, 0.15
 # Dropout and mixup can double a training loss. From this ratio on, the two losses are on different scales.
 _OTHER_SCALE = 2.5
 # So they are from this one, if it holds within a tenth all through the run, as a sum of two batches does.
@@ -50,7 +52,13 @@ class Track(NamedTuple):
 
     @property
     def title(self) -> str:
+        if self.role == "set" and self.scale.name in self.name:
+            return f"the series {self.name}"
         return f"the {self.scale.name} on {self.name}" if self.role == "set" else f"validation {self.name}"
+
+    @property
+    def is_traded(self) -> bool:
+        return self.scale.metric.name in _TRADED
 
     @property
     def is_loss(self) -> bool:
@@ -104,13 +112,13 @@ class TrainingRun:
     def task_metric(self) -> Track | None:
         """What the user cares about, where the log has more than a loss."""
         rates = (track for track in self.metrics if track.scale.metric.is_rate)
-        return next((track for track in rates if track is self.main or track.scale.metric.name not in _TRADED), None)
+        return next((track for track in rates if track is self.main or not track.is_traded), None)
 
     @cached_property
     def has_cross_entropy(self) -> bool:
-        """An unnamed loss beside a rate is taken to be one."""
+        """An unnamed loss beside a rate, or with a number of classes, is taken to be one."""
         name = self.loss.scale.metric.name if self.loss else None
-        return name == "log_loss" or (name == "loss" and self.task_metric is not None)
+        return name == "log_loss" or (name == "loss" and bool(self.task_metric or self.request.context.classes))
 
     @cached_property
     def judged(self) -> int | None:
@@ -188,7 +196,7 @@ class TrainingRun:
     @cached_property
     def _rate_jumps(self) -> Indices:
         if self.rates is None:
-            return np.array([], np.intp)
+            return _regular_jumps(self.train) if self.train else np.array([], np.intp)
         logged = np.flatnonzero(~np.isnan(self.rates))
         rates = self.rates[logged]
         had_fallen = _RATE_JUMP * rates < np.maximum.accumulate(rates)
@@ -266,6 +274,15 @@ class TrainingRun:
 
     def _read(self, field: str, logged: Sequence[Any] | None) -> Points | None:
         return None if logged is None else read_points(field, logged).at(self.order.kept)
+
+
+def _regular_jumps(train: Series) -> Indices:
+    """Where no rate was logged, restarts still show as jumps in training at equal or doubling intervals."""
+    rises = np.diff(train.curve.every_level)
+    jumps = np.flatnonzero(rises > max(_RESTART_RISE, UNMISTAKABLE * train.curve.noise())) + 1
+    growth = np.diff(jumps) / np.diff(jumps, prepend=0)[:-1]
+    is_regular = any((np.abs(growth / factor - 1) < _REGULAR).all() for factor in (1, 2))
+    return train.good[jumps if len(jumps) > 1 and jumps[0] >= MIN_POINTS and is_regular else jumps[:0]]
 
 
 def _put_in_order(request: History, scores: list[Floats]) -> Order:

@@ -53,7 +53,7 @@ def after_a_turn(run: TrainingRun, turn: Turn, decides_verdict: bool) -> Iterato
         yield Candidate("stop_early", priority, reason, f"Stop at {place}{where}, or restore that checkpoint")
         yield Candidate("train_longer", Priority.SHOWN, reason, against=True)
     elif run.rate_restart is not None:
-        reason = f"The rate rose again at {run.place(run.rate_restart)}, and both scores recover as it falls."
+        reason = f"The schedule restarted at {run.place(run.rate_restart)}, and both scores recover as the rate falls."
         yield Candidate("train_longer", Priority.SHOWN, reason, f"Finish the cycle, or use the checkpoint of {place}")
     else:
         yield Candidate("stop_early", Priority.FOLLOW_UP, reason, f"Until then, use the checkpoint of {place}")
@@ -99,9 +99,11 @@ def part_turned_up(subject: Subject, standing: Standing) -> Finding | None:
 def _turn_of(run: TrainingRun, track: Track) -> Turn | None:
     if (judged := run.judged) is None or not (series := track.validation.until(judged)):
         return None
-    if (run.trend if series is run.validation else run.trend_of(series)) != "turned_up":
-        return None
     train = track.train or (run.train if track.role != "part" else None)
+    if (run.trend if series is run.validation else run.trend_of(series)) != "turned_up":
+        # One evaluation after a restart looks like a spike.
+        has_restarted = run.rate_restart == judged and track is run.main and _got_worse_too(run, train, series)
+        return Turn(track, series.best, judged, "setback") if has_restarted else None
     if _got_worse_too(run, train and train.until(judged), series) or (is_too_high(run) and not _gap_opened(track)):
         return Turn(track, series.best, judged, "setback")
     has_learned = series.lowest < (run.untrained(track) or math.inf)

@@ -289,6 +289,8 @@ def no_validation(run: Run) -> InputError:
     fix = run.fix or "Log the same metric on training and on held-out data, as in loss and val_loss."
     zeros = [s.name for s in run.series if s.meaning.side in ("validation", "test") and _is_placeholder(s)]
     if run.unreadable or zeros:
+        if not run.unreadable:
+            fix = "If the model was evaluated, look for an overflow or for labels that are all masked."
         cause = run.unreadable[0] if run.unreadable else f"The column {quoted(zeros[0])} is 0 at every point."
         return InputError(f"The file has no validation scores. {cause} {fix}")
     if not run.columns:

@@ -32,6 +32,8 @@ from fitdoctor.stats.series import Indices, Series
 _DRAWN_POINTS, _DRAWN_SEEDS = 200, 20
 # Sound runs from scratch gain more than this share of their first loss.
 _SMALL_GAIN = 0.1
+# Training has settled where its noise is under this share of validation's.
+_STEADY = 0.05
 
 
 _WITHOUT_EVIDENCE: dict[Trend, tuple[str, str]] = {
@@ -219,9 +221,12 @@ class HistorySubject(Subject):
             yield from self._doubt_of_a_small_gain(standing)
             if validation.curve.swings:
                 reason = f"The score jumps between evaluations, so {end} is partly luck. Smaller steps help."
-                yield Candidate("lower_learning_rate", Priority.MEASURED, reason)
-                reason = "If the model has settled, the jumps come from scoring too few rows."
-                yield Candidate("cross_validate", Priority.FOLLOW_UP, reason)
+                is_steady = run.train is not None and exceeds(
+                    _STEADY * validation.curve.noise(), run.train.curve.noise()
+                )
+                yield Candidate("lower_learning_rate", Priority.FOLLOW_UP if is_steady else Priority.MEASURED, reason)
+                reason = "Where training has settled, such jumps come from scoring too few rows."
+                yield Candidate("cross_validate", Priority.MEASURED if is_steady else Priority.FOLLOW_UP, reason)
 
     def _doubt_of_a_small_gain(self, standing: Standing) -> Iterator[Candidate]:
         """A loss alone cannot tell a late fine-tune from a model that only found the mean."""
@@ -256,14 +261,14 @@ class HistorySubject(Subject):
         if run.trend == "too_short":
             course = f"{best} and " if _ends_off_its_best(series) else ""
             course += f"ends at {end} after only {count(series.count, 'evaluation')}"
-        elif run.trend == "improving":
+        elif run.trend == "improving" and (self.judged == series.end or not _ends_off_its_best(series)):
             course = f"went from {series.say_at(0)} to {end} and is still improving at {run.place(series.end)}"
         elif run.trend == "plateau" and series.curve.swings:
             course = f"swings widely with no clear trend, {best} and ends at {end}"
         elif series.best == series.end:
             course = f"went from {series.say_at(0)} to {end} and now improves only slowly"
         elif run.trend == "plateau":
-            state = "shows no rise or fall beyond its noise" if _ends_off_its_best(series) else "has levelled off"
+            state = "no longer rises or falls beyond its noise" if _ends_off_its_best(series) else "has levelled off"
             course = f"{state}: it {best} and ends at {end}"
         else:
             course = f"{best} and ends at {end}"

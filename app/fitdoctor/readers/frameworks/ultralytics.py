@@ -59,14 +59,15 @@ def _sum_parts(table: Table, columns: dict[str, Column]) -> None:
 
 def _is_after_softmax(columns: dict[str, Column]) -> bool:
     """Versions that write no time column all did so. In a later file the numbers must show it."""
-    needed = ("val/loss", "train/loss", "metrics/accuracy_top1", "lr/pg0")
+    needed = ("val/loss", "train/loss", "metrics/accuracy_top1")
     if not all(name in columns and np.isfinite(columns[name].numbers).any() for name in needed):
         return False
-    held_out, train, accuracy = (columns[name].numbers[np.isfinite(columns[name].numbers)] for name in needed[:3])
+    held_out, train, accuracy = (columns[name].numbers[np.isfinite(columns[name].numbers)] for name in needed)
     # The file rounds to five digits.
     if held_out.min() < round(_LEAST_AFTER_SOFTMAX, 3) or np.ptp(held_out) > 1:
         return False
-    return "time" not in columns or held_out[-1] > max(_LOSS_PER_MISTAKE * (1 - accuracy[-1]), 2 * train[-1])
+    is_old = "lr/pg0" in columns and "time" not in columns
+    return is_old or held_out[-1] > max(_LOSS_PER_MISTAKE * (1 - accuracy[-1]), 2 * train[-1])
 
 
 FRAMEWORK = Framework(Order.PARTICULAR, adapt)
