@@ -14,7 +14,7 @@ RULE_FILE = "capacity.json"
 
 @dataclass(frozen=True)
 class Split:
-    """The two rulers after the correction, and what follows from them."""
+    """Bias and variance after the correction, and what follows from them."""
 
     bias: float
     variance: float
@@ -37,7 +37,7 @@ class Reach:
     floor: float
     """The share of the validation error that counts as out of reach of a change in capacity."""
     close_call: float
-    """The share of the validation error by which one ruler must lead."""
+    """The share of the validation error by which bias or variance must lead."""
 
 
 @dataclass(frozen=True)
