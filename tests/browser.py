@@ -38,3 +38,20 @@ def watched_page(browser, viewport=DESKTOP, **options):
 
 def scrolls_sideways(page):
     return page.evaluate("() => document.documentElement.scrollWidth > document.documentElement.clientWidth")
+
+
+def drag(page, *paths, onto=".masthead"):
+    """Files or folders, dragged in from outside the browser. Unlike a scripted event, this one can be refused."""
+    page.locator(onto).scroll_into_view_if_needed()
+    box = page.locator(onto).bounding_box()
+    carried = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    session = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": box["x"] + 9, "y": box["y"] + 9, "data": carried})
+
+
+def paste(page, text):
+    """Through the real clipboard, to wherever the focus is."""
+    page.context.grant_permissions(["clipboard-write"])
+    page.evaluate("text => navigator.clipboard.writeText(text)", text)
+    page.keyboard.press("ControlOrMeta+V")

@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fitdoctor.api.examples import REQUESTS
+from fitdoctor.api.page_examples import EXAMPLES
 from fitdoctor.reports.html import STYLESHEET, STYLESHEET_SOURCE
 from fitdoctor.schemas.codes import ModelFamily
 from fitdoctor.schemas.metric import METRICS
@@ -30,21 +30,25 @@ _FRESH = {"cache-control": "no-cache"}
 
 
 @cache
-def _page(needs_key: bool) -> str:
+def _page(needs_key: bool, max_bytes: int) -> str:
     templates = Environment(loader=PackageLoader("fitdoctor.api", "static"), autoescape=True, undefined=StrictUndefined)
+    # An example's fields are filled in order, since one may reveal another.
+    templates.policies["json.dumps_kwargs"] = {}
     return templates.get_template("index.html").render(
         needs_key=needs_key,
+        max_bytes=max_bytes,
         stylesheet=STYLESHEET,
-        examples=REQUESTS,
+        examples=EXAMPLES,
         metrics=[metric.name for metric in METRICS],
-        model_families=get_args(ModelFamily),
+        model_families={family: family.replace("_", " ") for family in get_args(ModelFamily)},
     )
 
 
 @router.get("/")
 async def page(request: Request) -> Response:
-    needs_key = request.app.state.settings.api_key is not None
-    return HTMLResponse(_page(needs_key), headers={**_FRESH, "content-security-policy": _POLICY})
+    settings = request.app.state.settings
+    html = _page(settings.api_key is not None, settings.max_body_bytes)
+    return HTMLResponse(html, headers={**_FRESH, "content-security-policy": _POLICY})
 
 
 @router.get("/static/{name}")

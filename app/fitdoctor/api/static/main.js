@@ -1,24 +1,20 @@
-// Connects the forms to the service.
+// Connects the forms to the service, and to each other.
 
-import { showBusy, showProblem, showReport } from "./answer.js";
-import { decompositionRequest, logRequest, scoresRequest } from "./forms.js";
-import { runJob } from "./job.js";
-import { Problem, send, withQuery } from "./service.js";
+import "./intake.js";
+import { answerOf } from "./answer.js";
+import { handOver } from "./estimate.js";
+import { clear, controlsOf, fill, findControl, missingControl, reveal, textsOf } from "./fields.js";
+import { suggestColumns } from "./hints.js";
+import { Job } from "./job.js";
+import { forgetOptions, showChoices } from "./log.js";
+import { ask } from "./question.js";
+import { keyField } from "./service.js";
+import { recall, remember } from "./storage.js";
+import { currentForm, forms, openTab } from "./tabs.js";
+import { uploadsOf } from "./uploads.js";
 
-const { scores, log, decompose } = document.forms;
-let latest;
-
-/** An answer that a newer question has overtaken is dropped. */
-async function diagnose(request) {
-  latest = request;
-  showBusy();
-  try {
-    const html = await send(withQuery(request, { format: "html" }));
-    if (request === latest) showReport(html, request);
-  } catch (error) {
-    if (request === latest) showProblem(error);
-  }
-}
+const { log, scores, curve, compare, decompose, floor } = document.forms;
+const NO_TABLE_OPTIONS = { target: "", groups: "", time: "", ignore: "", loss: "", holdout: "" };
 
 function onSubmit(form, action) {
   form.addEventListener("submit", (event) => {
@@ -27,57 +23,56 @@ function onSubmit(form, action) {
   });
 }
 
-onSubmit(scores, () => diagnose(scoresRequest(scores)));
-onSubmit(log, () => diagnose(logRequest(log)));
-onSubmit(decompose, () => runJob(decompositionRequest(decompose)));
-
-for (const example of document.querySelectorAll("#examples button")) {
-  const request = { path: `v1/diagnose/${example.dataset.kind}`, json: JSON.parse(example.dataset.request) };
-  example.addEventListener("click", () => diagnose(request));
+/** Submits a form that has all it needs, or else goes to the first thing that it lacks. */
+function proceed(form) {
+  const lacking = uploadsOf(form).find(({ isEmpty }) => isEmpty)?.picker ?? missingControl(form);
+  if (lacking) lacking.focus();
+  else form.requestSubmit();
 }
 
-function takeLog() {
-  const [file] = log.elements.file.files;
-  if (!file) return;
-  document.getElementById("log-name").textContent = file.name;
-  document.querySelector('[name="tab"][value="log"]').checked = true;
-  log.requestSubmit();
+if (keyField) {
+  keyField.value = recall("key") ?? "";
+  keyField.addEventListener("input", () => remember("key", keyField.value));
+  onSubmit(keyField.form, () => currentForm().requestSubmit());
 }
 
-log.elements.file.addEventListener("change", takeLog);
+// Files do not outlive a reload, so neither do the options of a log.
+for (const form of forms.filter((form) => form !== log)) {
+  fill(form, recall(`form ${form.id}`) ?? {});
+  // An option that changes the answer must not come back out of sight.
+  for (const control of controlsOf(form).filter(({ value }) => value)) reveal(control);
+  form.addEventListener("input", () => remember(`form ${form.id}`, textsOf(form)));
+}
+openTab(currentForm());
 
-document.addEventListener("dragover", (event) => {
-  if (!event.dataTransfer.types.includes("Files")) return;
-  event.preventDefault();
-  document.body.classList.add("dragging");
-});
-document.addEventListener("dragleave", () => document.body.classList.remove("dragging"));
-document.addEventListener("drop", (event) => {
-  document.body.classList.remove("dragging");
-  const { files } = event.dataTransfer;
-  if (!files.length) return;
-  event.preventDefault();
-  if (files.length > 1) return showProblem(new Problem("Drop one file at a time."));
-  // While a decomposition's form asks for a table, that is what a dropped file is.
-  const table = decompose.elements.file;
-  (table.offsetParent ? table : log.elements.file).files = files;
-  if (!table.offsetParent) takeLog();
-});
+onSubmit(log, () => ask(log, showChoices));
+log.addEventListener("upload", () => log.requestSubmit());
 
-function showSource() {
-  for (const fields of decompose.querySelectorAll("fieldset")) {
-    fields.disabled = fields.name !== decompose.elements.source.value;
-  }
+for (const form of [scores, curve, compare]) onSubmit(form, () => ask(form));
+compare.addEventListener("upload", () => proceed(compare));
+
+for (const form of [decompose, floor]) {
+  const job = new Job(form);
+  onSubmit(form, () => job.start());
+  form.addEventListener("replace", () => fill(form, NO_TABLE_OPTIONS));
+  form.addEventListener("upload", () => findControl(form, "target").focus());
+  form.addEventListener("focusin", () => uploadsOf(form).forEach(suggestColumns));
 }
 
-function suggestValues() {
-  decompose.elements.namedItem("values").value = decompose.elements.family.selectedOptions[0].dataset.values;
+for (const button of document.querySelectorAll("[data-example]")) {
+  button.addEventListener("click", () => {
+    clear(button.form);
+    if (button.form === log) forgetOptions();
+    fill(button.form, JSON.parse(button.dataset.example));
+    button.form.requestSubmit();
+  });
 }
 
-decompose.elements.source.addEventListener("change", showSource);
-decompose.elements.family.addEventListener("change", suggestValues);
-// On pageshow, because a browser puts back what was chosen before a reload only after this script has run.
-addEventListener("pageshow", () => {
-  showSource();
-  if (!decompose.elements.namedItem("values").value) suggestValues();
-});
+for (const button of document.querySelectorAll("#estimate button")) {
+  button.addEventListener("click", () => {
+    const form = document.forms[button.value];
+    fill(form, { best_possible: handOver(answerOf(floor).estimate) });
+    openTab(form);
+    proceed(form);
+  });
+}

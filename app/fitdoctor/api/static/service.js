@@ -1,19 +1,16 @@
-// Calls to the API. A request is {path, query?, method?, json?, file?}.
+// Calls to the API. A request is {path, query?, method?, json?, parts?}, where parts are [{field, file}].
+
+import { Problem } from "./problem.js";
 
 export const keyField = document.getElementById("key");
-
-/** A failure, in words for the user. Its status is 0 where no answer came. */
-export class Problem extends Error {
-  constructor(message, status = 0) {
-    super(message);
-    this.status = status;
-  }
-}
+export const UNAUTHORIZED = 401;
 
 /** Relative to the page, which a proxy may have put under a prefix. */
-export function address({ path, query }) {
+export function address({ path, query = {} }) {
   const url = new URL(path, document.baseURI);
-  url.search = new URLSearchParams(query);
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined) url.searchParams.set(name, typeof value === "string" ? value : JSON.stringify(value));
+  }
   // Those that opened the page must not reach a command that is meant to be shared.
   url.username = url.password = "";
   return url.href;
@@ -23,28 +20,48 @@ export function withQuery(request, query) {
   return { ...request, query: { ...request.query, ...query } };
 }
 
-/** The body of the answer, as text. */
-export async function send(request) {
-  const body = request.file ?? JSON.stringify(request.json);
+export async function fetchJson(request) {
+  return JSON.parse(await send(request));
+}
+
+export function fetchReport(request) {
+  return send(withQuery(request, { format: "html" }));
+}
+
+async function send(request) {
+  const body = request.parts ? multipart(request.parts) : JSON.stringify(request.json);
   const options = { method: request.method ?? (body ? "POST" : "GET"), headers: headers(), body };
   let response, text;
   try {
     response = await fetch(address(request), options);
     text = await response.text();
   } catch {
-    const orFile = request.file ? ", and choose the file again: a folder, or a file that has changed, cannot be sent" : "";
-    throw new Problem(`The service did not answer. Check that it is running${orFile}.`);
+    throw new Problem("The service did not answer. Check that it is running.");
   }
   if (response.ok) return text;
+  const { status } = response;
+  if (status === UNAUTHORIZED && keyField) throw keyProblem("The service refused this key. Check it, and press Enter.");
   const ownWords = response.headers.get("content-type")?.startsWith("application/problem+json");
-  throw new Problem(ownWords ? JSON.parse(text).detail : `The answer was HTTP ${response.status}.`, response.status);
+  throw new Problem(ownWords ? JSON.parse(text).detail : `The answer was HTTP ${status}.`, { status });
+}
+
+function multipart(parts) {
+  const body = new FormData();
+  for (const { field, file } of parts) body.append(field, file);
+  return body;
 }
 
 function headers() {
-  const key = keyField?.value.trim();
+  if (!keyField) return {};
+  const key = keyField.value.trim();
+  if (!key) throw keyProblem("This service needs its API key. Type it, and press Enter.");
   try {
-    return new Headers(key ? { authorization: `Bearer ${key}` } : {});
+    return new Headers({ authorization: `Bearer ${key}` });
   } catch {
-    throw new Problem("The API key has a character that no key can have. Paste it again.", 401);
+    throw keyProblem("This has a character that no key can have. Paste the key again.");
   }
+}
+
+function keyProblem(message) {
+  return new Problem(message, { status: UNAUTHORIZED });
 }
