@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from fitdoctor import FileOptions, InputError
+from fitdoctor import FileOptions, InputError, diagnose_log
 from fitdoctor.logs import read_requests
 from fitdoctor.readers import export_path
 from tests.readers.support import read, request, table
@@ -393,3 +393,11 @@ def test_the_trainers_name_for_a_set_is_no_part_of_the_metric():
 def test_a_counter_with_blanks_gives_each_row_its_own_step():
     history = request(table(step=[1, None, 3, 4, 5, 6], val_loss=[6, None, 4, 3, None, None], lr=[1] * 6))
     assert history.steps == [1, 3, 4]
+
+
+def test_a_folder_of_seeds_is_one_run(tmp_path):
+    for seed, last in enumerate((0.5, 0.6, 0.7)):
+        (tmp_path / f"seed{seed}.csv").write_text(f"epoch,loss,val_loss\n1,1,1.1\n2,0.7,0.8\n3,0.4,{last}\n")
+    got = diagnose_log(tmp_path)
+    assert (got.validation, len(got.curve.seeds)) == (0.6, 3)
+    assert diagnose_log(tmp_path, run="seed2.csv").validation == 0.7

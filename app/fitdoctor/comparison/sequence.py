@@ -1,6 +1,5 @@
 """Several logs given to `diagnose`: the last run is judged, and set against those before it."""
 
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -21,9 +20,8 @@ from fitdoctor.schemas.codes import Unit
 from fitdoctor.schemas.diagnosis import Action, Caution, Diagnosis
 from fitdoctor.schemas.errors import InputError, validate
 from fitdoctor.schemas.observations import Observation, Options
+from fitdoctor.schemas.runs import without_seed
 from fitdoctor.stats.floats import tidy
-
-_SEED = re.compile(r"(?<![a-z])(seed|fold|split|rep|repeat)([-_= ]?)\d+", re.IGNORECASE)
 
 
 class _Seeds(NamedTuple):
@@ -82,7 +80,7 @@ def compare_runs(runs: Sequence[tuple[str, Diagnosis]], options: Options | None 
 
 def _group_seeds(runs: Sequence[tuple[str, Diagnosis]]) -> list[_Seeds]:
     names = [name for name, _ in runs]
-    keys = [_SEED.sub(r"\1\2*", name) for name in names]
+    keys = [without_seed(name) for name in names]
     folders = [str(PurePath(name).parent) for name in names]
     if keys == names and len(set(folders)) > 1 and all(folders.count(folder) > 1 for folder in folders):
         keys = folders

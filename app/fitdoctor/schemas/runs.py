@@ -1,5 +1,6 @@
 """What readers find in a log: whole runs, with every series as it was logged. Nothing here is chosen or judged."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
@@ -111,6 +112,11 @@ class Run:
     lines: dict[int, str] = field(default_factory=dict)
     """The text that some of the rows were read from."""
     repairs: list[str] = field(default_factory=list)
+
+
+def without_seed(name: str) -> str:
+    """A file's name with the number of its seed or fold as a star, so that repeats of one run share it."""
+    return re.sub(r"(?<![a-z])(seed|fold|split|rep|repeat)([-_= ]?)\d+", r"\1\2*", name, flags=re.IGNORECASE)
 
 
 def too_many_points(count: int) -> InputError:

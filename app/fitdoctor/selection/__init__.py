@@ -16,7 +16,7 @@ from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
-from fitdoctor.schemas.runs import Run
+from fitdoctor.schemas.runs import Run, without_seed
 from fitdoctor.schemas.steps import fresh_starts
 from fitdoctor.selection import pairing
 from fitdoctor.selection.alignment import align
@@ -31,7 +31,7 @@ Named = TypeVar("Named")
 def select(runs: Sequence[Run], options: FileOptions) -> Reading:
     """The request for the run that the options name, or else for the last."""
     with np.errstate(all="ignore"):
-        candidates, unscored = _list_runs(runs, options)
+        candidates, unscored = _list_runs(runs if options.run else _join_seeds(runs), options)
         chosen, repairs = _choose_run(candidates, unscored, options.run)
         request = Request(chosen, options, is_alone=options.run is not None)
         if not (options.metric or chosen.run.named) and (bound := bind(options, list(request.metrics()))):
@@ -66,6 +66,18 @@ def _unordered(names: list[str]) -> InputError:
         f"There are several logs here, and nothing tells which is the latest: {listed(names)}. "
         "Name one in run, or send it by itself."
     )
+
+
+def _join_seeds(runs: Sequence[Run]) -> Sequence[Run]:
+    """Files whose names differ only in a seed are one run, if each is a plain history of the same series."""
+    shapes = {(without_seed(run.part), *(series.name for series in run.series)) for run in runs}
+    if len(runs) < 2 or len(shapes) > 1 or len({run.part for run in runs}) < len(runs):
+        return runs
+    for run in runs:
+        goes_back = run.steps is not None and bool((np.diff(run.steps) < 0).any())
+        if run.kind != "history" or run.seeds or run.kept or goes_back:
+            return runs
+    return [replace(runs[0], name=without_seed(runs[0].name), seeds=list(runs))]
 
 
 def _list_runs(runs: Sequence[Run], options: FileOptions) -> tuple[list[Candidate], list[Run]]:
