@@ -13,6 +13,8 @@ from fitdoctor.forecast.network import Array, Ensemble
 
 COVERAGE = 0.9
 _BATCH = 512
+# Outcomes that did not change at all can lie inside, or outside, an interval of any width.
+_WIDENINGS = 0.3, 4.0
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,12 @@ def pinball(miss: torch.Tensor, level: float) -> torch.Tensor:
 
 def conformal_widening(coverage: Callable[[float], float]) -> float:
     """The widening at which intervals cover enough of the outcomes that their networks never saw."""
-    return float(brentq(lambda widening: coverage(widening) - COVERAGE, 0.3, 4, xtol=0.002))
+    least, most = _WIDENINGS
+    if coverage(least) >= COVERAGE:
+        return least
+    if coverage(most) <= COVERAGE:
+        return most
+    return float(brentq(lambda widening: coverage(widening) - COVERAGE, least, most, xtol=0.002))
 
 
 def save(file: Path, ensemble: Ensemble, **calibration: Array) -> None:
