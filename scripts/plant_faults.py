@@ -52,9 +52,9 @@ def _request(problem: Problem, log: Log) -> dict[str, Any]:
 def _runs(seed: int) -> Iterator[dict[str, Any]]:
     rng = np.random.default_rng(seed)
     problem = any_table(rng).shuffled(rng)
-    recipe = dense._recipe(rng, problem)
+    recipe = dense.draw_recipe(rng, problem)
     recipe = replace(recipe, epochs=min(recipe.epochs, 40), rate=recipe.rate * log_uniform(rng, 1, 8))
-    sound = dense._train(problem, recipe, 1.0, Levels())
+    sound = dense.train_network(problem, recipe, 1.0, Levels())
     targets = problem.targets[: recipe.held_out]
     shares = np.unique(targets, return_counts=True)[1] / len(targets)
     dummy = -(shares @ np.log(shares)) if problem.classes else targets.var(axis=0).mean()
@@ -62,7 +62,7 @@ def _runs(seed: int) -> Iterator[dict[str, Any]]:
         return
     yield {"dataset": problem.name, "fault": "none", "request": _request(problem, sound)}
     for fault, (faulty_problem, faulty_recipe) in _faults(rng, problem, recipe).items():
-        log = dense._train(faulty_problem, faulty_recipe, 1.0, Levels())
+        log = dense.train_network(faulty_problem, faulty_recipe, 1.0, Levels())
         if not np.median(log["validation"][-3:]) < dummy - (1 - _COSTS) * learned:
             yield {"dataset": problem.name, "fault": fault, "request": _request(problem, log)}
 

@@ -19,13 +19,13 @@ _compiled = njit(cache=True, fastmath={"reassoc", "contract", "arcp"}, error_mod
 
 def study(rng: np.random.Generator) -> Study:
     problem = any_table(rng).shuffled(rng)
-    recipe = _recipe(rng, problem)
+    recipe = draw_recipe(rng, problem)
     cells = grid(rng, rates=4, capacities=2, extras=3, scheduled=recipe.schedule != "constant")
-    train = partial(_train, problem, recipe, rng.choice([1, 1, 1, 2.0]))
+    train = partial(train_network, problem, recipe, rng.choice([1, 1, 1, 2.0]))
     return Study(problem.name, "log_loss" if problem.classes else "mse", recipe.schedule, train, cells)
 
 
-def _recipe(rng: np.random.Generator, problem: Problem) -> Recipe:
+def draw_recipe(rng: np.random.Generator, problem: Problem) -> Recipe:
     while True:
         adam, held_out = rng.random() < 0.67, int(rng.choice([300, 600, 1000]))
         recipe = Recipe(
@@ -49,7 +49,7 @@ def _widths(problem: Problem, recipe: Recipe) -> list[int]:
     return [problem.inputs.shape[1], *[recipe.width] * recipe.depth, problem.classes or problem.targets.shape[1]]
 
 
-def _train(problem: Problem, first: Recipe, gain: float, levels: Levels) -> Log:
+def train_network(problem: Problem, first: Recipe, gain: float, levels: Levels) -> Log:
     recipe = first.at(levels)
     rng, used = np.random.default_rng(recipe.seed), recipe.held_out + recipe.rows
     # Each layer's last row is its bias. A gain of 1 is PyTorch's default start.
