@@ -121,9 +121,9 @@ def test_a_run_is_picked_from_a_list(page):
 
 
 def test_a_folder_of_several_logs_asks_for_one(phone):
-    drag(phone, SEEDS / "main")
+    drag(phone, SEEDS)
     expect_message(phone, control(phone, "run"), "Name one in “Run”")
-    submit(phone, run="main/seed1.csv")
+    submit(phone, run="seeds/main/seed1.csv")
     expect_report(phone, "training history")
 
 

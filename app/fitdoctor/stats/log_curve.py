@@ -58,7 +58,7 @@ _HUMP_NOISE = 8.0
 _MARGIN_PER_POINT, _MARGIN_AT_MOST = 0.15, 3.0
 # Noise that wanders passes that bar in one run of ten. So a rise must pass it this many times over by itself, or come
 # near it and also slope up by this many standard errors, from this share of the run at the latest.
-_BY_ITSELF, _WITH_A_SLOPE, _SLOPE_ERRORS, _SLOPE_FROM = 1.8, 0.75, 3.3, 0.35
+_BY_ITSELF, _WITH_A_SLOPE, _SLOPE_ERRORS, _SLOPE_FROM = 1.8, 0.85, 3.2, 0.35
 # Real noise has heavy tails. A dip that lasts under this share of the run must be this many times as deep to count.
 _LASTING, _BRIEF_DIP = 1 / 8, 2.5
 
