@@ -32,6 +32,7 @@ def test_each_routes_example_works(api, path):
     assert "problem" not in response.json().get("results", [{}])[-1]
 
 
+@pytest.mark.slow
 def test_generated_requests_get_no_500_and_no_answer_outside_the_schema(tmp_path):
     checks = (
         "not_a_server_error,status_code_conformance,content_type_conformance,"

@@ -36,6 +36,7 @@ def damaged(data, rng):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.slow
 def test_no_other_error(name):
     rng, outcomes = random.Random(name), Counter()
     for _ in range(ROUNDS):

@@ -35,6 +35,7 @@ def outcome(data):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.slow
 def test_damaged_files(name):
     rng = random.Random(name)
     assert all(outcome(damaged(SAMPLES[name], rng)) for _ in range(ROUNDS))
