@@ -30,9 +30,11 @@ class Neighbors(Learner):
         fitted, k, classes = self.blank(len(counts)), int(self._ks[-1]), self.setup.classes
         nearest, ties_next = self._search(min(k + 1, len(self.x)) if counts.all() else neighbor_depth(k, len(self.x)))
         is_plain = np.zeros(len(self.at), bool)
-        if len(y) == 1 and len(counts) >= _FEWEST_LANES and classes <= _MOST_CLASSES:
+        if len(y) == 1 and classes <= _MOST_CLASSES:
+            # A small batch calls it on no points, so that the family's first job compiles it, and not a later one.
+            walked = nearest if len(counts) >= _FEWEST_LANES else nearest[:0]
             lanes = counts.T.astype(np.int32, order="C")
-            _walk_together(nearest, ties_next, y[0], lanes, self._ks, classes, fitted.predictions, is_plain)
+            _walk_together(walked, ties_next, y[0], lanes, self._ks, classes, fitted.predictions, is_plain)
         _walk(np.flatnonzero(~is_plain), nearest, ties_next, y, counts, seeds, self._ks, classes, fitted.predictions)
         return fitted
 
