@@ -37,7 +37,6 @@ class Baseline(NamedTuple):
     error: float
     low: float
     high: float
-    is_estimate: bool = False
 
 
 class Criteria(NamedTuple):
@@ -105,7 +104,7 @@ def read_criteria(request: Observation, scores: Mapping[str, Written]) -> Criter
         best, *ends = (_floor_error(scale, given, value) for value in (given.best_possible, given.low, given.high))
         if dummy is None and given.dummy is not None:
             dummy = _floor_error(scale, given, given.dummy)
-        return Criteria(request, scale, Baseline(best, min(ends), max(ends), is_estimate=True), target, dummy)
+        return Criteria(request, scale, Baseline(best, min(ends), max(ends)), target, dummy)
     if given is None:
         return Criteria(request, scale, None, target, dummy)
     best = measure(scale, "best_possible", given).error
