@@ -8,7 +8,7 @@ from unittest.mock import patch
 import numpy as np
 
 from fitdoctor import History, LearningCurve, diagnose
-from fitdoctor.api.examples import REQUESTS
+from fitdoctor.api.sample_requests import REQUESTS
 
 
 def seconds(observation, repeats):

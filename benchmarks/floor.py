@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.floor_tables import Case, cases
-from fitdoctor.decomposition.floor.excess import Calibration, Evidence, estimate
+from fitdoctor.decomposition.floor.excess import Calibration, FloorEvidence, estimate
 from fitdoctor.decomposition.tables import floor_request
 from fitdoctor.decomposition.work import open_work
 from fitdoctor.schemas.tabular import FloorOptions
@@ -18,10 +18,10 @@ from fitdoctor.schemas.tabular import FloorOptions
 FOLDS = 5
 # A fit covers its own tables a little more often than others, which are to be covered nine times in ten.
 COVERED_IN_FIT = 0.92
-Known = list[tuple[Case, Evidence]]
+Known = list[tuple[Case, FloorEvidence]]
 
 
-def weigh(case: Case) -> Evidence:
+def weigh(case: Case) -> FloorEvidence:
     options = FloorOptions(target="outcome", loss="zero_one" if case.is_labelled else "squared")
     work = open_work(floor_request(case.table, options)[0])
     return work.estimation([work.run_piece(position) for position in range(work.size.pieces)]).evidence()

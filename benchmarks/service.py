@@ -18,7 +18,7 @@ import httpx
 import psutil
 from fastapi import FastAPI
 
-from fitdoctor.api.examples import REQUESTS
+from fitdoctor.api.sample_requests import REQUESTS
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.schemas.observations import Metrics
 from tests.serving import Service, free_port, wait_until

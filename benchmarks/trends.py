@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from fitdoctor.diagnosis.training_run import TrainingRun
+from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.observations import History
 
 LENGTHS, RUNS, NOISE = (8, 20, 40, 150), 4_000, 0.05

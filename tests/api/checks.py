@@ -2,7 +2,7 @@ import json
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 
-from fitdoctor.api.examples import REQUESTS
+from fitdoctor.api.sample_requests import REQUESTS
 
 METRICS = "/v1/diagnose/metrics"
 RUN = REQUESTS["metrics"]

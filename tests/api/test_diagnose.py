@@ -4,7 +4,7 @@ import math
 import pytest
 
 from fitdoctor.api.answers import REQUEST_TYPES
-from fitdoctor.api.examples import LOG, REQUESTS
+from fitdoctor.api.sample_requests import LOG, REQUESTS
 from fitdoctor.diagnosis import diagnose
 from tests.api.checks import METRICS, RUN, detail_of
 

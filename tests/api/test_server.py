@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from fitdoctor.api.examples import LOG
+from fitdoctor.api.sample_requests import LOG
 from tests.api.checks import METRICS, RUN, log_lines, padded, unfinished_post
 from tests.api.test_status import samples
 from tests.serving import DEADLINE, Service, wait_until

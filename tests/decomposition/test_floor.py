@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from fitdoctor import InputError, Metrics, decompose_table, diagnose, estimate_floor, render
 from fitdoctor.decomposition.floor.design import MODEL_COUNT, Design
-from fitdoctor.decomposition.floor.excess import Evidence, estimate
+from fitdoctor.decomposition.floor.excess import FloorEvidence, estimate
 from fitdoctor.decomposition.floor.models import MODELS, Sample, linear
 from fitdoctor.decomposition.floor.trees import Growth, forest, to_bins
 from fitdoctor.decomposition.tables import floor_request
@@ -179,6 +179,6 @@ def test_the_logistic_model_is_scikit_learns():
 
 
 def test_less_is_taken_off_a_large_table_and_the_interval_ends_near_what_was_reached():
-    small = Evidence(1, 1, 0.01, 1, movement=0.04, bend=1, fitted_rows=1_600, is_labelled=False)
+    small = FloorEvidence(1, 1, 0.01, 1, movement=0.04, bend=1, fitted_rows=1_600, is_labelled=False)
     few, many = estimate(small), estimate(small._replace(fitted_rows=80_000))
     assert few.best_possible < 0.8 < 0.9 < many.best_possible < many.high < 1.02

@@ -10,7 +10,7 @@ from numba.core import event
 from sklearn.neighbors import KNeighborsRegressor
 
 from fitdoctor.decomposition import decompose, plan
-from fitdoctor.decomposition.families import KNOBS
+from fitdoctor.decomposition.families import HYPERPARAMETERS
 from fitdoctor.decomposition.simulation import compile_kernels
 from fitdoctor.schemas.errors import validate
 from fitdoctor.schemas.experiment import DecompositionRequest
@@ -21,7 +21,7 @@ def request(x, y, family, values, **fields):
     return validate(DecompositionRequest, {"source": source, "model": {"family": family, "values": values}, **fields})
 
 
-@pytest.mark.parametrize("family", KNOBS)
+@pytest.mark.parametrize("family", HYPERPARAMETERS)
 def test_the_estimate_grows_with_rows_trials_and_folds(family):
     def seconds(rows=200, **fields):
         x = np.random.default_rng(0).normal(size=(rows, 4))
@@ -55,7 +55,7 @@ def test_warming_up_never_compiles(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("family", KNOBS)
+@pytest.mark.parametrize("family", HYPERPARAMETERS)
 def test_no_job_compiles_after_the_kernels_were(family):
     compile_kernels()
     x = np.random.default_rng(0).normal(size=(60, 8))

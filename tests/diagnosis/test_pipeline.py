@@ -12,7 +12,7 @@ from fitdoctor import InputError, Metrics
 from fitdoctor.diagnosis import diagnose, diagnose_own_split
 from fitdoctor.diagnosis.actions import rank
 from fitdoctor.diagnosis.catalog import catalog
-from fitdoctor.diagnosis.subject import Candidate, Priority
+from fitdoctor.diagnosis.observed import Priority, Suggestion
 from fitdoctor.schemas.codes import ActionCode, Cell, ModelFamily, Verdict, WarningCode
 from tests.diagnosis.asking import ask, codes
 
@@ -30,12 +30,12 @@ def test_every_code_has_a_meaning():
 
 def test_the_ranking_follows_the_evidence_and_not_the_order_of_the_rules():
     candidates = [
-        Candidate("stop_early", Priority.SHOWN, ""),
-        Candidate("get_more_data", Priority.MEASURED, "", gain=0.3),
-        Candidate("increase_capacity", Priority.MEASURED, "", gain=0.1),
-        Candidate("increase_capacity", Priority.USUAL, "", against=True),
-        Candidate("train_longer", Priority.MEASURED, "", gain=0.2),
-        Candidate("regularize", Priority.MEASURED, "", gain=0.15),
+        Suggestion("stop_early", Priority.SHOWN, ""),
+        Suggestion("get_more_data", Priority.MEASURED, "", gain=0.3),
+        Suggestion("increase_capacity", Priority.MEASURED, "", gain=0.1),
+        Suggestion("increase_capacity", Priority.USUAL, "", against=True),
+        Suggestion("train_longer", Priority.MEASURED, "", gain=0.2),
+        Suggestion("regularize", Priority.MEASURED, "", gain=0.15),
     ]
     for order in itertools.permutations(candidates):
         advice = rank(order, None)

@@ -20,7 +20,9 @@ def answer(monkeypatch):
     def ask(likely, familiar=True, **figures):
         def set_to(prospect, gain, p_helps, p_hurts=0.0, merit=None):
             error, merit = LEVEL.min() * (1 - gain), gain if merit is None else merit
-            return run_forecast.Prospect(*prospect[:2], error, 0.9 * error, 1.1 * error, p_helps, p_hurts, gain, merit)
+            return run_forecast.ChangeOutlook(
+                *prospect[:2], error, 0.9 * error, 1.1 * error, p_helps, p_hurts, gain, merit
+            )
 
         def forecast(run):
             found = real(run)

@@ -19,7 +19,7 @@ import psycopg
 import pytest
 import yaml
 
-from fitdoctor.api.examples import LOG
+from fitdoctor.api.sample_requests import LOG
 from tests.api.checks import METRICS, RUN
 from tests.jobs.support import JOBS, finished, group_is_gone, job_of, rows, undisturbed_points
 from tests.postgres import Postgres

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from fitdoctor.logs import diagnose_log, read_request
-from fitdoctor.readers.formats import examples as examples_format
+from fitdoctor.readers.formats import predictions as examples_format
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.reading import FileOptions
 

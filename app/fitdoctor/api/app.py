@@ -22,7 +22,7 @@ from fitdoctor.api.bodies import Bodies
 from fitdoctor.api.document import complete_document
 from fitdoctor.api.errors import answer_errors_as_problems
 from fitdoctor.api.logs import configure_logging
-from fitdoctor.api.metrics import Metrics
+from fitdoctor.api.metrics import ServiceMetrics
 from fitdoctor.api.middleware import middleware
 from fitdoctor.api.pool import Pool
 from fitdoctor.api.routing import operation_id
@@ -64,7 +64,7 @@ def create_api(layers: Sequence[Middleware] = ()) -> FastAPI:
 
 def create_app(settings: Settings, *, awaits_worker: bool = False) -> FastAPI:
     """With awaits_worker, the service gives a job worker a moment to report before it is ready."""
-    metrics = Metrics()
+    metrics = ServiceMetrics()
     api = create_api(middleware(settings, metrics))
     api.state.settings, api.state.metrics = settings, metrics
     api.state.awaits_worker_until = time.monotonic() + awaits_worker * _WORKER_START_SECONDS

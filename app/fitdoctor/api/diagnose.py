@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from fastapi import APIRouter, Request, Response
 
-from fitdoctor.api import examples
+from fitdoctor.api import sample_requests
 from fitdoctor.api.answers import REQUEST_TYPES, Answer, answer_file, answer_json
 from fitdoctor.api.batch import Batch, BatchResults, answer_batch
 from fitdoctor.api.bodies import work_on_body
@@ -63,7 +63,10 @@ for _kind, _model in REQUEST_TYPES.items():
         name=f"diagnose_{_kind.replace('-', '_')}",
         description=_model.__doc__,
         responses=_DIAGNOSIS,
-        openapi_extra={"parameters": [FORMAT_PARAMETER], "requestBody": json_body(_model, examples.REQUESTS[_kind])},
+        openapi_extra={
+            "parameters": [FORMAT_PARAMETER],
+            "requestBody": json_body(_model, sample_requests.REQUESTS[_kind]),
+        },
     )(_json_endpoint(_kind))
 
 
@@ -72,7 +75,7 @@ for _kind, _model in REQUEST_TYPES.items():
     responses=_DIAGNOSIS,
     openapi_extra={
         "parameters": [FORMAT_PARAMETER, *query_parameters(FileOptions)],
-        "requestBody": upload_body(examples.LOG),
+        "requestBody": upload_body(sample_requests.LOG),
     },
 )
 async def diagnose_file(request: Request) -> Response:
@@ -86,7 +89,7 @@ async def diagnose_file(request: Request) -> Response:
 @router.post(
     "/batch",
     responses={200: {"model": BatchResults, "description": "A diagnosis or a problem for each item."}},
-    openapi_extra={"requestBody": json_body(Batch, examples.BATCH)},
+    openapi_extra={"requestBody": json_body(Batch, sample_requests.BATCH)},
 )
 async def diagnose_batch(request: Request) -> Response:
     """Many diagnoses at once. One bad item does not spoil the others."""

@@ -15,7 +15,7 @@ from fitdoctor.jobs.queue import JobsHealth
 _SECONDS = (0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120)
 
 
-class Metrics:
+class ServiceMetrics:
     def __init__(self) -> None:
         self._registry = CollectorRegistry()
         # With several HTTP processes each writes to files in this folder, and whichever is scraped adds them up.

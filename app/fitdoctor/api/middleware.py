@@ -19,7 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from fitdoctor.api.access import Access
 from fitdoctor.api.diagnose import GATE_HEADER
 from fitdoctor.api.logs import request_id, write_lines
-from fitdoctor.api.metrics import Metrics
+from fitdoctor.api.metrics import ServiceMetrics
 from fitdoctor.api.problems import problem_response
 from fitdoctor.settings import Settings
 
@@ -34,7 +34,7 @@ _LINES_AT_ONCE = 12
 _log = logging.getLogger(__name__)
 
 
-def middleware(settings: Settings, metrics: Metrics) -> list[Middleware]:
+def middleware(settings: Settings, metrics: ServiceMetrics) -> list[Middleware]:
     """From the outside in. Other sites are refused before CORS answers, and a listed site can read a 401."""
     access = Access(settings)
     cors = Middleware(
@@ -64,7 +64,7 @@ class _Answered(NamedTuple):
 class Record:
     """Gives each request an id, a line in the log and its place in the metrics."""
 
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, metrics: ServiceMetrics) -> None:
         self._app = app
         self._metrics = metrics
         self._answered: list[_Answered] = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fitdoctor.api.examples import LOG, REQUESTS
+from fitdoctor.api.sample_requests import LOG, REQUESTS
 from fitdoctor.schemas.codes import Kind
 
 

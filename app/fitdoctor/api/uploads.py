@@ -9,14 +9,14 @@ from python_multipart.multipart import Field, File, FormParser, parse_options_he
 from fitdoctor.options import Pairs
 from fitdoctor.schemas.errors import InputError
 
-__all__ = ["Pairs", "Part", "find_upload", "form_parts"]
+__all__ = ["FormPart", "Pairs", "find_upload", "form_parts"]
 
 # Room for the logs of hundreds of seeds, and for every option with its lists spelled out.
 _MAX_PARTS = 1_000
 _FORM_HINT = "Send one file, as curl -F file=@PATH or curl --data-binary @PATH does."
 
 
-class Part(NamedTuple):
+class FormPart(NamedTuple):
     field: str
     filename: str | None
     """None for a plain field."""
@@ -27,7 +27,7 @@ class Part(NamedTuple):
         return self.field, _text(self.data)
 
 
-def form_parts(body: bytes, content_type: str) -> list[Part] | None:
+def form_parts(body: bytes, content_type: str) -> list[FormPart] | None:
     """Every part of a multipart form, in order. None for any other body."""
     media_type, options = parse_options_header(content_type)
     if media_type.lower() != b"multipart/form-data":
@@ -35,11 +35,11 @@ def form_parts(body: bytes, content_type: str) -> list[Part] | None:
     return list(map(_as_part, _parts(body, options.get(b"boundary"))))
 
 
-def find_upload(body: bytes, content_type: str, options: Collection[str] = ()) -> tuple[Part, Pairs]:
+def find_upload(body: bytes, content_type: str, options: Collection[str] = ()) -> tuple[FormPart, Pairs]:
     """The one file, and the fields beside it. These options may come as files too, as -F best_possible=@floor.json."""
     parts = form_parts(body, content_type)
     if parts is None:
-        return Part("file", None, body), []
+        return FormPart("file", None, body), []
     files = [
         part for part in parts if part.field == "file" or (part.filename is not None and part.field not in options)
     ]
@@ -48,11 +48,11 @@ def find_upload(body: bytes, content_type: str, options: Collection[str] = ()) -
     return files[0], [part.pair for part in parts if part is not files[0]]
 
 
-def _as_part(part: Field | File) -> Part:
+def _as_part(part: Field | File) -> FormPart:
     if isinstance(part, Field):
-        return Part(_text(part.field_name), None, part.value or b"")
+        return FormPart(_text(part.field_name), None, part.value or b"")
     part.file_object.seek(0)
-    return Part(_text(part.field_name), _text(part.file_name), part.file_object.read())
+    return FormPart(_text(part.field_name), _text(part.file_name), part.file_object.read())
 
 
 def _parts(body: bytes, boundary: bytes | None) -> list[Field | File]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.comparison.answer import Measured
-from fitdoctor.diagnosis.evaluation import Evaluation, Part, rows_by_version
+from fitdoctor.diagnosis.evaluation import Evaluation, ScoredRows, rows_by_version
 from fitdoctor.schemas.comparison import CompareOptions, Group
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.examples import Categories, Codes, Examples, stacked
@@ -37,7 +37,7 @@ def measure_examples(before: Reading, after: Reading, options: CompareOptions) -
     return Measured(evaluation.scale, "examples", paired, groups[0], groups[1], step, notes=notes)
 
 
-def _group(part: Part, unanswered: int) -> Group:
+def _group(part: ScoredRows, unanswered: int) -> Group:
     low, high = part.interval
     return Group(count=len(part.losses), broken=unanswered, validation=part.estimate.score, low=low, high=high)
 

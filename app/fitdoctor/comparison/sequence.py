@@ -11,16 +11,16 @@ from fitdoctor.diagnosis.changes import (
     in_unit,
     why_broken,
 )
-from fitdoctor.diagnosis.criteria import read_criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.explain import lower_first
-from fitdoctor.diagnosis.subject import Story
+from fitdoctor.diagnosis.observed import Explanation
 from fitdoctor.schemas.breakdown import RunDiagnosis
 from fitdoctor.schemas.codes import Unit
 from fitdoctor.schemas.diagnosis import Action, Caution, Diagnosis
 from fitdoctor.schemas.errors import InputError, validate
+from fitdoctor.schemas.log import without_seed
 from fitdoctor.schemas.observations import Observation, Options
-from fitdoctor.schemas.runs import without_seed
+from fitdoctor.stats.criteria import read_criteria
 from fitdoctor.stats.floats import tidy
 
 
@@ -144,10 +144,10 @@ def _with_setback(last: Diagnosis, progress: Progress, request: Observation) -> 
     undo = Action(code=advice.code, title=advice.title or "", reason=advice.reason)
     replaced = {"ship", undo.code}
     reasons = [*last.gate.reasons, *gate.failing(["got_worse"], request)]
-    story, step = progress.retell(Story("", "", "")), lower_first(undo.title)
+    explanation, step = progress.retell(Explanation("", "", "")), lower_first(undo.title)
     return {
-        "headline": f"{story.label}: {step}",
-        "summary": f"{story.facts.rstrip()} {story.conclusion}: {step}.",
+        "headline": f"{explanation.label}: {step}",
+        "summary": f"{explanation.facts.rstrip()} {explanation.conclusion}: {step}.",
         "gate": last.gate.model_copy(update={"passed": not reasons, "reasons": reasons, "checked": checked}),
         "actions": [undo, *(action for action in last.actions if action.code not in replaced)],
         "avoid": [action for action in last.avoid if action.code not in replaced],

@@ -14,7 +14,7 @@ _SCORED_NEIGHBORS = 5_000
 
 
 @dataclass(frozen=True)
-class Knob:
+class Hyperparameter:
     parameter: str
     advised_as: ModelFamily | None
     cost: Callable[[costs.Shape], costs.Cost]
@@ -38,14 +38,16 @@ class Knob:
         return int(value) if self.is_whole else value
 
 
-KNOBS: dict[Family, Knob] = {
-    "polynomial": Knob("degree", None, costs.polynomial, 0, 100),
-    "ridge": Knob("alpha", "linear", costs.ridge, 0, 1e30, is_whole=False),
-    "nearest_neighbors": Knob("k", "nearest_neighbors", costs.neighbors, 1, 100_000, scored_rows=_SCORED_NEIGHBORS),
-    "decision_tree": Knob("depth", "decision_tree", costs.tree, 1, 1_000_000),
-    "random_forest": Knob("leaf size", "random_forest", costs.forest, 1, 1_000_000),
-    "gradient_boosting": Knob("rounds", "gradient_boosting", costs.boosting, 1, 100_000),
-    "logistic": Knob("C", "linear", costs.logistic, 1e-20, 1e20, is_whole=False, standardizes=True),
-    "svm": Knob("C", "svm", costs.svm, 1e-20, 1e20, is_whole=False, standardizes=True),
-    "mlp": Knob("width", "neural_network", costs.mlp, 1, 10_000, standardizes=True),
+HYPERPARAMETERS: dict[Family, Hyperparameter] = {
+    "polynomial": Hyperparameter("degree", None, costs.polynomial, 0, 100),
+    "ridge": Hyperparameter("alpha", "linear", costs.ridge, 0, 1e30, is_whole=False),
+    "nearest_neighbors": Hyperparameter(
+        "k", "nearest_neighbors", costs.neighbors, 1, 100_000, scored_rows=_SCORED_NEIGHBORS
+    ),
+    "decision_tree": Hyperparameter("depth", "decision_tree", costs.tree, 1, 1_000_000),
+    "random_forest": Hyperparameter("leaf size", "random_forest", costs.forest, 1, 1_000_000),
+    "gradient_boosting": Hyperparameter("rounds", "gradient_boosting", costs.boosting, 1, 100_000),
+    "logistic": Hyperparameter("C", "linear", costs.logistic, 1e-20, 1e20, is_whole=False, standardizes=True),
+    "svm": Hyperparameter("C", "svm", costs.svm, 1e-20, 1e20, is_whole=False, standardizes=True),
+    "mlp": Hyperparameter("width", "neural_network", costs.mlp, 1, 10_000, standardizes=True),
 }

@@ -37,12 +37,12 @@ def diagnose_errors(plan: Plan, train: Floats, validation: Floats) -> Diagnosis:
     rounding = 0 if source.classes else _ROUNDING * np.mean(source.targets**2)
     sweep = Sweep(
         **metric_of(bool(source.classes)),
-        parameter=plan.knob.parameter,
+        parameter=plan.hyperparameter.parameter,
         values=list(plan.request.model.values),
         train=np.where(train < rounding, 0, train).tolist(),
         validation=np.where(validation < rounding, 0, validation).tolist(),
         best_possible=source.noise_variance,
-        context=Context(model_family=plan.knob.advised_as),
+        context=Context(model_family=plan.hyperparameter.advised_as),
     )
     if isinstance(source, Dataset):
         dummy = np.concatenate([source.dummy_losses(*fold) for fold in source.parts.folds]).mean()
@@ -119,8 +119,8 @@ def warnings_of(plan: Plan, points: list[DecompositionPoint]) -> list[Caution]:
         named = [f"{position(value)} ({number(100 * share)}% of fits)" for value, share in deficient.items()]
         listed = ", ".join(named[:_VALUES_NAMED]) + (" and more" if named[_VALUES_NAMED:] else "")
         message = (
-            f"At {plan.knob.parameter} {listed}, the distinct rows did not determine every coefficient, so the "
-            "simplest of the equally good fits was used."
+            f"At {plan.hyperparameter.parameter} {listed}, the distinct rows did not determine every coefficient, "
+            "so the simplest of the equally good fits was used."
         )
         if isinstance(plan.source, Dataset):
             message += " A bootstrap repeats rows, and its variance here can be thousands of times that of new samples."

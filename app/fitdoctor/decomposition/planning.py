@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitdoctor.decomposition.costs import Cost, Shape
-from fitdoctor.decomposition.families import KNOBS, Knob
+from fitdoctor.decomposition.families import HYPERPARAMETERS, Hyperparameter
 from fitdoctor.decomposition.groups import group_trials
 from fitdoctor.decomposition.limits import MAX_PREDICTIONS_PER_TRIAL, MAX_WORK_SECONDS, MAX_WORKING_NUMBERS
 from fitdoctor.decomposition.methods import BATCH_NUMBERS
@@ -33,7 +33,7 @@ _WHOLE_FIT = 1.7
 class Plan:
     request: DecompositionRequest
     source: Function | Dataset
-    knob: Knob
+    hyperparameter: Hyperparameter
     values: list[float]
     """Sorted and distinct."""
     standardize: bool
@@ -47,8 +47,8 @@ class Plan:
 
 def plan(request: DecompositionRequest) -> Plan:
     """Raises InputError where the work cannot be done, or is too large."""
-    knob, values = KNOBS[request.model.family], sorted(set(request.model.values))
-    knob.check(request.model.values)
+    hyperparameter, values = HYPERPARAMETERS[request.model.family], sorted(set(request.model.values))
+    hyperparameter.check(request.model.values)
     source = (
         Function(request.source, request.loss)
         if isinstance(request.source, FunctionSource)
@@ -65,17 +65,19 @@ def plan(request: DecompositionRequest) -> Plan:
             f"{MAX_PREDICTIONS_PER_TRIAL:,} predictions a trial. Ask for fewer values, or hold out fewer rows."
         )
     groups = group_trials(request.trials, predictions)
-    seconds, batch = _size_up(source, knob, values, groups)
+    seconds, batch = _size_up(source, hyperparameter, values, groups)
     # A power of two divides evenly among the usual numbers of cores.
     pieces = 2 ** max(round(math.log2(seconds / _PIECE_SECONDS) / 2), 0)
-    standardize = knob.standardizes if request.model.standardize is None else request.model.standardize
-    return Plan(request, source, knob, values, standardize, groups, batch, min(pieces, len(groups)), seconds)
+    standardize = hyperparameter.standardizes if request.model.standardize is None else request.model.standardize
+    return Plan(request, source, hyperparameter, values, standardize, groups, batch, min(pieces, len(groups)), seconds)
 
 
-def _size_up(source: Function | Dataset, knob: Knob, values: list[float], groups: list[range]) -> tuple[float, int]:
+def _size_up(
+    source: Function | Dataset, hyperparameter: Hyperparameter, values: list[float], groups: list[range]
+) -> tuple[float, int]:
     """The seconds of the whole job, and the trials of a batch."""
     shape, trials, folds = _shape(source, values), groups[-1].stop, source.folds
-    cost, predictions = knob.cost(shape), len(values) * shape.points
+    cost, predictions = hyperparameter.cost(shape), len(values) * shape.points
     _check_memory(shape, cost, folds)
     made = 0 if cost.can_skip_predictions and isinstance(source, Dataset) else predictions
     batch = max(min(int(BATCH_NUMBERS / (shape.rows + folds * made + cost.numbers_per_trial)), _LARGEST_BATCH), 1)
@@ -87,7 +89,7 @@ def _size_up(source: Function | Dataset, knob: Knob, values: list[float], groups
     fixed = folds * cost.setup / 1e9
     if isinstance(source, Dataset):
         # Each fold is fitted once more without resampling, and so are all the rows at the best value.
-        whole = knob.cost(shape._replace(points=shape.points + min(shape.rows, knob.scored_rows)))
+        whole = hyperparameter.cost(shape._replace(points=shape.points + min(shape.rows, hyperparameter.scored_rows)))
         fixed += (folds + 1 / len(values) ** 0.5) * (whole.setup + whole.batch + _WHOLE_FIT * whole.trial) / 1e9
     if (seconds := fixed + trials * per_trial) > MAX_WORK_SECONDS:
         fitting = int((MAX_WORK_SECONDS - fixed) / per_trial)

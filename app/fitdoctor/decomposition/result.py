@@ -46,7 +46,7 @@ def conclude(plan: Plan, sampler: FunctionSampler | BootstrapSampler, tally: Tal
     points = [
         parts[index].model_copy(
             update={
-                "value": plan.knob.shown(plan.values[index]),
+                "value": plan.hyperparameter.shown(plan.values[index]),
                 "train_error": float(train[index]),
                 "rank_deficient_share": float(deficient[index]),
                 **measured[index],
@@ -57,14 +57,14 @@ def conclude(plan: Plan, sampler: FunctionSampler | BootstrapSampler, tally: Tal
     diagnosis = diagnose_errors(plan, train[order], validation[order])
     best = choose_best(points, diagnosis)
     return Decomposition(
-        summary=summarize(plan.knob.parameter, len(plan.values), best, noise_is_estimate=is_estimate),
+        summary=summarize(plan.hyperparameter.parameter, len(plan.values), best, noise_is_estimate=is_estimate),
         best=best,
         points=points,
         warnings=warnings_of(plan, points),
         diagnosis=diagnosis,
         source=request.source.kind,
         family=request.model.family,
-        parameter=plan.knob.parameter,
+        parameter=plan.hyperparameter.parameter,
         loss=request.loss,
         trials=trials,
         seed=request.seed,
@@ -129,7 +129,11 @@ def _fits(plan: Plan, x: Floats, tally: Tally, order: list[int], sample_x: Float
         sample_x=sample_x[shown].tolist(),
         sample_y=sample_y[shown].tolist(),
         curves=[
-            Fit(value=plan.knob.shown(plan.values[index]), mean=drawn.mean[index].tolist(), sd=spread[index].tolist())
+            Fit(
+                value=plan.hyperparameter.shown(plan.values[index]),
+                mean=drawn.mean[index].tolist(),
+                sd=spread[index].tolist(),
+            )
             for index in order
         ],
     )

@@ -100,7 +100,7 @@ class BootstrapSampler:
 
     def losses(self, split: Split, values: list[float]) -> list[Floats]:
         """Of one fit on the split's training rows: (values, rows) on those that are scored, and on its test rows."""
-        scored = split.train[evenly_spaced(len(split.train), self._plan.knob.scored_rows)]
+        scored = split.train[evenly_spaced(len(split.train), self._plan.hyperparameter.scored_rows)]
         rows, y = np.r_[scored, split.test], self.dataset.y
         learner = self._learner(split, split.x[rows], values)
         once = np.ones((1, len(split.train)))

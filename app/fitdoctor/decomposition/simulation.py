@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Tally, join
-from fitdoctor.decomposition.families import KNOBS
+from fitdoctor.decomposition.families import HYPERPARAMETERS
 from fitdoctor.decomposition.groups import cut
 from fitdoctor.decomposition.learners.compiling import only_cached
 from fitdoctor.decomposition.methods import ROWS_FOR_ADAM, TREE_SEARCH_FEATURES
@@ -80,7 +80,7 @@ def _samples() -> Iterator[DecompositionRequest]:
 
     x = np.random.default_rng(0).normal(size=(12, TREE_SEARCH_FEATURES + 1))
     table = {"kind": "dataset", "x": x, "y": [0, 1] * 6}
-    yield from (request(family, table, "zero_one") for family in KNOBS)
+    yield from (request(family, table, "zero_one") for family in HYPERPARAMETERS)
     # Enough trials that a batch walks them together.
     yield request("nearest_neighbors", table, trials=1_000)
     function = {"kind": "function", "expression": "0", "noise_sd": 0, "x_test": [0]}

@@ -7,7 +7,7 @@ import numpy as np
 
 from fitdoctor.decomposition.cores import Progress, run
 from fitdoctor.options import from_flat
-from fitdoctor.readers.dataset import Dataset, open_table, read_dataset, table_bytes
+from fitdoctor.readers.dataset import EncodedTable, open_table, read_dataset, table_bytes
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
 from fitdoctor.schemas.errors import validate
 from fitdoctor.schemas.experiment import Family, Loss
@@ -85,7 +85,7 @@ def _prepare(table: Any, options: FloorOptions | TableOptions) -> Prepared:
     )
 
 
-def _choose_loss(dataset: Dataset, options: FloorOptions | TableOptions) -> tuple[Loss, str]:
+def _choose_loss(dataset: EncodedTable, options: FloorOptions | TableOptions) -> tuple[Loss, str]:
     """With the reason, where numbers could have been meant either way."""
     name, values = quoted(options.target), set(dataset.y)
     numbers = sorted(value for value in values if isinstance(value, float) and value.is_integer())

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple, get_args
 
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.subject import Candidate, Priority, Side, Standing
+from fitdoctor.diagnosis.observed import Judgement, Priority, Side, Suggestion
 from fitdoctor.forecast.capacity import typical_gains
 from fitdoctor.schemas.codes import ActionCode, ModelFamily
 
@@ -146,7 +146,7 @@ AGAINST_BIAS, AGAINST_VARIANCE = tuple(_WHY["bias"]), tuple(_WHY["variance"])
 FLOOR_COMMAND = "fitdoctor floor TABLE --target COLUMN --output floor.json"
 
 _OTHER: dict[Side, Side] = {"bias": "variance", "variance": "bias"}
-# One answer does not turn a knob both ways.
+# One answer does not move a setting both ways.
 _OPPOSITES: dict[ActionCode, ActionCode] = {
     "increase_capacity": "reduce_capacity",
     "reduce_regularization": "regularize",
@@ -157,15 +157,15 @@ _OPPOSITES |= {down: up for up, down in _OPPOSITES.items()}
 
 
 class Advice(NamedTuple):
-    actions: list[Candidate]
-    avoid: list[Candidate]
+    actions: list[Suggestion]
+    avoid: list[Suggestion]
 
 
 def rank(
-    candidates: Iterable[Candidate], family: ModelFamily | None, may_ship: bool = True, may_doubt_split: bool = True
+    candidates: Iterable[Suggestion], family: ModelFamily | None, may_ship: bool = True, may_doubt_split: bool = True
 ) -> Advice:
     """Each action once, by its strongest case. The order in which the rules ran plays no part."""
-    strongest: dict[ActionCode, Candidate] = {}
+    strongest: dict[ActionCode, Suggestion] = {}
     for candidate in sorted(candidates, key=_strength):
         strongest.setdefault(candidate.code, candidate)
     if not may_ship:
@@ -175,7 +175,7 @@ def rank(
 
     usual_order = _usual_order(family)
 
-    def place(candidate: Candidate) -> tuple[Priority, bool, float, int]:
+    def place(candidate: Suggestion) -> tuple[Priority, bool, float, int]:
         # Another run costs less than more data, whatever each would gain.
         is_dear = candidate.gain is not None and candidate.code == "get_more_data"
         return candidate.priority, is_dear, -(candidate.gain or 0.0), usual_order[candidate.code]
@@ -190,7 +190,7 @@ def rank(
     return advice
 
 
-def _strength(candidate: Candidate) -> tuple[Priority, bool, str]:
+def _strength(candidate: Suggestion) -> tuple[Priority, bool, str]:
     """A measured gain outweighs the textbook, wherever in the list it is to stand. In a tie, caution wins."""
     priority = candidate.priority if candidate.gain is None else min(candidate.priority, Priority.MEASURED)
     return priority, not candidate.against, candidate.title or ""
@@ -210,33 +210,33 @@ def title_of(code: ActionCode, family: ModelFamily | None) -> str:
     return _CURES[family].get(code) or TITLES[code]
 
 
-def usual_candidates(pair: ErrorPair, standing: Standing) -> Iterator[Candidate]:
-    if standing.verdict == "good_fit":
+def usual_candidates(pair: ErrorPair, judgement: Judgement) -> Iterator[Suggestion]:
+    if judgement.verdict == "good_fit":
         yield from _shipping(pair)
-        if standing.split and standing.lead:
-            yield from cures_for(pair, standing, standing.lead, Priority.LATER, 1, "For what little is left: ")
-    elif standing.verdict == "inconclusive":
-        yield from _finding_out(pair, standing)
-    elif standing.lead is None:
-        yield from _close_call(pair, standing)
-    elif standing.verdict == "both":
-        yield from cures_for(pair, standing, standing.lead, Priority.USUAL, 2)
-        later, preface = standing._replace(split=None), "Later, one cure at a time: "
-        yield from cures_for(pair, later, _OTHER[standing.lead], Priority.LATER, 3, preface)
+        if judgement.split and judgement.lead:
+            yield from cures_for(pair, judgement, judgement.lead, Priority.LATER, 1, "For what little is left: ")
+    elif judgement.verdict == "inconclusive":
+        yield from _finding_out(pair, judgement)
+    elif judgement.lead is None:
+        yield from _close_call(pair, judgement)
+    elif judgement.verdict == "both":
+        yield from cures_for(pair, judgement, judgement.lead, Priority.USUAL, 2)
+        later, preface = judgement._replace(split=None), "Later, one cure at a time: "
+        yield from cures_for(pair, later, _OTHER[judgement.lead], Priority.LATER, 3, preface)
     else:
-        yield from _one_cure(pair, standing, standing.lead)
+        yield from _one_cure(pair, judgement, judgement.lead)
 
 
 def cures_for(
-    pair: ErrorPair, standing: Standing, side: Side, priority: Priority, most: int | None = None, preface: str = ""
-) -> Iterator[Candidate]:
+    pair: ErrorPair, judgement: Judgement, side: Side, priority: Priority, most: int | None = None, preface: str = ""
+) -> Iterator[Suggestion]:
     size, codes = _size(pair, side), _cures(pair.criteria.family, side)[:most]
     for code in codes:
-        measured = standing.split and code in (codes[0], "get_more_data") and _measured_reason(pair, standing, code)
-        yield Candidate(code, priority, upper_first(preface + (measured or f"{size}. {_WHY[side][code]}")))
+        measured = judgement.split and code in (codes[0], "get_more_data") and _measured_reason(pair, judgement, code)
+        yield Suggestion(code, priority, upper_first(preface + (measured or f"{size}. {_WHY[side][code]}")))
 
 
-def asking_for_reference(pair: ErrorPair, priority: Priority) -> Candidate:
+def asking_for_reference(pair: ErrorPair, priority: Priority) -> Suggestion:
     has_target, validation = pair.criteria.target is not None, pair.scale.say(pair.validation.error)
     question = f"how much better than {validation} a model could do" if has_target else f"whether {validation} is good"
     reason = (
@@ -245,7 +245,7 @@ def asking_for_reference(pair: ErrorPair, priority: Priority) -> Candidate:
     )
     if pair.criteria.family not in ("fine_tune", "prompt"):
         reason += f" For a table, `{FLOOR_COMMAND}` estimates it."
-    return Candidate(
+    return Suggestion(
         "estimate_best_possible",
         priority,
         reason,
@@ -262,7 +262,7 @@ def _cures(family: ModelFamily | None, side: Side) -> list[ActionCode]:
     return [code for code in cures(family) if code in _WHY[side]]
 
 
-def _shipping(pair: ErrorPair) -> Iterator[Candidate]:
+def _shipping(pair: ErrorPair) -> Iterator[Suggestion]:
     scale, target = pair.scale, pair.criteria.target
     validation = scale.say(pair.validation.error)
     if pair.meets_target and target is not None:
@@ -271,64 +271,64 @@ def _shipping(pair: ErrorPair) -> Iterator[Candidate]:
         place = f"is within {scale.say_distance(pair.validation.error - pair.best)} of the best possible"
     else:
         place = "leaves little to gain"
-    yield Candidate("ship", Priority.SHOWN, f"A validation score of {validation} {place}.")
+    yield Suggestion("ship", Priority.SHOWN, f"A validation score of {validation} {place}.")
     proviso = f"The {validation} holds only if no validation row, or anything made from one, was used in training."
-    yield Candidate("check_leakage", Priority.SUGGESTED, proviso)
+    yield Suggestion("check_leakage", Priority.SUGGESTED, proviso)
 
 
-def _one_cure(pair: ErrorPair, standing: Standing, lead: Side) -> Iterator[Candidate]:
-    yield from cures_for(pair, standing, lead, Priority.USUAL)
-    if standing.basis == "wide_gap":
+def _one_cure(pair: ErrorPair, judgement: Judgement, lead: Side) -> Iterator[Suggestion]:
+    yield from cures_for(pair, judgement, lead, Priority.USUAL)
+    if judgement.basis == "wide_gap":
         yield asking_for_reference(pair, Priority.FOLLOW_UP)
     size, opposite = _size(pair, lead), _cures(pair.criteria.family, _OTHER[lead])[0]
     harm = "fit the training rows still worse" if lead == "bias" else "widen the gap"
-    yield Candidate(opposite, Priority.USUAL, f"It would {harm}, and {size}.", against=True)
+    yield Suggestion(opposite, Priority.USUAL, f"It would {harm}, and {size}.", against=True)
     if lead == "bias" and pair.gap:
         gap = f"which is only {pair.scale.say_distance(pair.variance)}" if pair.variance else "and there is none"
-        yield Candidate("get_more_data", Priority.USUAL, f"More rows narrow the gap, {gap}; {size}.", against=True)
+        yield Suggestion("get_more_data", Priority.USUAL, f"More rows narrow the gap, {gap}; {size}.", against=True)
 
 
-def _close_call(pair: ErrorPair, standing: Standing) -> Iterator[Candidate]:
-    size = upper_first(_corrected_size(pair, standing) or _size(pair, "variance"))
-    yield Candidate("get_more_data", Priority.USUAL, f"{size}. More rows help whichever way capacity should go.")
+def _close_call(pair: ErrorPair, judgement: Judgement) -> Iterator[Suggestion]:
+    size = upper_first(_corrected_size(pair, judgement) or _size(pair, "variance"))
+    yield Suggestion("get_more_data", Priority.USUAL, f"{size}. More rows help whichever way capacity should go.")
     bias = upper_first(_size(pair, "bias"))
-    yield Candidate("add_features", Priority.LATER, f"{bias}. {_WHY['bias']['add_features']}")
+    yield Suggestion("add_features", Priority.LATER, f"{bias}. {_WHY['bias']['add_features']}")
     reason = f"{size}. That is too close to say whether a larger or a smaller model is better."
-    yield Candidate("cross_validate", Priority.LATER, reason, "Try both a larger and a smaller model")
+    yield Suggestion("cross_validate", Priority.LATER, reason, "Try both a larger and a smaller model")
 
 
-def _finding_out(pair: ErrorPair, standing: Standing) -> Iterator[Candidate]:
+def _finding_out(pair: ErrorPair, judgement: Judgement) -> Iterator[Suggestion]:
     scale, baseline = pair.scale, pair.criteria.baseline
-    if standing.basis == "target_beats_best" and baseline:
+    if judgement.basis == "target_beats_best" and baseline:
         limit = scale.say(baseline.error)
         reason = f"These inputs allow {limit} at best. Only new information moves that limit."
-        yield Candidate("add_features", Priority.SHOWN, reason)
+        yield Suggestion("add_features", Priority.SHOWN, reason)
         reason = f"If the target is known to be in reach, {limit} is too cautious."
-        yield Candidate("estimate_best_possible", Priority.USUAL, reason)
-    elif standing.basis == "noise":
+        yield Suggestion("estimate_best_possible", Priority.USUAL, reason)
+    elif judgement.basis == "noise":
         yield _narrowing_noise(pair)
-    elif baseline is None and standing.lacks_reference:
+    elif baseline is None and judgement.lacks_reference:
         yield asking_for_reference(pair, Priority.ASK)
-    if standing.lead:
+    if judgement.lead:
         # Where real models of this family show which way to turn, that is worth more than a question.
-        priority = Priority.MEASURED if standing.split and standing.lacks_reference else Priority.LATER
-        yield from cures_for(pair, standing, standing.lead, priority, 2, "If a better score is possible: ")
-    elif standing.basis == "no_gap" and (baseline or pair.misses_target):
+        priority = Priority.MEASURED if judgement.split and judgement.lacks_reference else Priority.LATER
+        yield from cures_for(pair, judgement, judgement.lead, priority, 2, "If a better score is possible: ")
+    elif judgement.basis == "no_gap" and (baseline or pair.misses_target):
         reason = "The gap between training and validation tells whether the model needs more capacity or less."
-        yield Candidate("fix_measurement", Priority.ASK, reason, "Log the same metric on the training rows")
+        yield Suggestion("fix_measurement", Priority.ASK, reason, "Log the same metric on the training rows")
 
 
-def _narrowing_noise(pair: ErrorPair) -> Candidate:
+def _narrowing_noise(pair: ErrorPair) -> Suggestion:
     scale, estimate, baseline = pair.scale, pair.validation, pair.criteria.baseline
     if baseline and (baseline.high - baseline.low) / 2 > estimate.margin:
         low, high = (scale.say(end) for end in sorted((baseline.low, baseline.high), key=scale.score))
         reason = f"The best possible score could be anywhere from {low} to {high}. More rows narrow that range."
-        return Candidate(
+        return Suggestion(
             "estimate_best_possible", Priority.ASK, reason, "Estimate the best possible score more closely"
         )
     low, high = (scale.say(end) for end in sorted((estimate.low, estimate.high), key=scale.score))
     reason = f"The true validation score could be anywhere from {low} to {high}. Four times the rows halve that range."
-    return Candidate("cross_validate", Priority.ASK, reason)
+    return Suggestion("cross_validate", Priority.ASK, reason)
 
 
 def _size(pair: ErrorPair, side: Side) -> str:
@@ -343,8 +343,8 @@ def _size(pair: ErrorPair, side: Side) -> str:
     return f"training stands at {scale.say(pair.train.error)}"
 
 
-def _corrected_size(pair: ErrorPair, standing: Standing) -> str | None:
-    split, family = standing.split, pair.criteria.family
+def _corrected_size(pair: ErrorPair, judgement: Judgement) -> str | None:
+    split, family = judgement.split, pair.criteria.family
     if not split or not family:
         return None
     bias, variance = pair.scale.say_distance(split.bias), pair.scale.say_distance(split.variance)
@@ -354,13 +354,13 @@ def _corrected_size(pair: ErrorPair, standing: Standing) -> str | None:
     )
 
 
-def _measured_reason(pair: ErrorPair, standing: Standing, code: ActionCode) -> str | None:
-    split, family = standing.split, pair.criteria.family
+def _measured_reason(pair: ErrorPair, judgement: Judgement, code: ActionCode) -> str | None:
+    split, family = judgement.split, pair.criteria.family
     if not split or not split.turn or not family:
         return None
     gains = typical_gains(family, split.turn)
     if code == "get_more_data":
         size, cure, saved = _size(pair, "variance"), "twice the data", gains.twice_the_data
     else:
-        size, cure, saved = _corrected_size(pair, standing) or "", "one step", gains.one_step
+        size, cure, saved = _corrected_size(pair, judgement) or "", "one step", gains.one_step
     return f"{size}. In real cases of this kind, {cure} saved a median {saved:.0%} of the error."

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from fitdoctor.diagnosis.actions import TITLES
-from fitdoctor.diagnosis.subject import Finding, Standing, Subject
+from fitdoctor.diagnosis.observed import Finding, Judgement, Observed
 from fitdoctor.schemas import limits
 from fitdoctor.schemas.catalog import Catalog, CodeEntry, GateEntry, MetricEntry
 from fitdoctor.schemas.codes import Cell, GateCode, Verdict, WarningCode
 from fitdoctor.schemas.metric import METRICS
 
-Rule = TypeVar("Rule", bound=Callable[[Any, Standing], Finding | None])
+Rule = TypeVar("Rule", bound=Callable[[Any, Judgement], Finding | None])
 
 CELLS: dict[Cell, str] = {
     "C1": "Bias is high: training is far from the best possible score, and validation is close to training.",
@@ -37,8 +37,8 @@ VERDICTS: dict[Verdict, str] = {
 
 class Check(NamedTuple):
     code: WarningCode
-    rule: Callable[[Any, Standing], Finding | None]
-    on: type[Subject]
+    rule: Callable[[Any, Judgement], Finding | None]
+    on: type[Observed]
     when_broken: bool
 
 
@@ -56,7 +56,7 @@ def declare(code: WarningCode, meaning: str, *, fails_gate: bool = False) -> War
 
 
 def check(
-    code: WarningCode, meaning: str, *, fails_gate: bool = False, on: type[Any] = Subject, when_broken: bool = False
+    code: WarningCode, meaning: str, *, fails_gate: bool = False, on: type[Any] = Observed, when_broken: bool = False
 ) -> Callable[[Rule], Rule]:
     """Make a function the rule of a warning, for the subjects of one kind or of all.
 

@@ -6,16 +6,16 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from fitdoctor.diagnosis.criteria import Criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.explain import in_units
-from fitdoctor.diagnosis.subject import Candidate, Finding, Priority, Story
+from fitdoctor.diagnosis.observed import Explanation, Finding, Priority, Suggestion
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.codes import ActionCode, Unit
 from fitdoctor.schemas.comparison import Breakage, Over
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.scores import Score
 from fitdoctor.stats import differences
+from fitdoctor.stats.criteria import Criteria
 from fitdoctor.stats.differences import Difference
 from fitdoctor.stats.floats import exceeds, tidy
 from fitdoctor.stats.intervals import TAIL, is_pass_or_fail
@@ -218,15 +218,15 @@ class Progress:
         name, change = self.names[before], f"Validation {self._say(self.last, step)}"
         code: ActionCode = "increase_capacity" if step.moved == "training" else "regularize"
         reason = f"It scored {self.scale.say(step.before)} on validation. From there, change one thing at a time."
-        undo = Candidate(code, Priority.DOUBT, reason, f"Go back to {name}")
+        undo = Suggestion(code, Priority.DOUBT, reason, f"Go back to {name}")
         return Finding("critical", f"{change} Go back to {name}.", [undo])
 
-    def retell(self, story: Story) -> Story:
-        facts = f"{self.facts()} {story.facts}".lstrip()
+    def retell(self, explanation: Explanation) -> Explanation:
+        facts = f"{self.facts()} {explanation.facts}".lstrip()
         if not self.setback:
-            return story._replace(facts=facts)
+            return explanation._replace(facts=facts)
         name = self.names[self.setback[0]]
-        return Story(facts, f"The last change made the model worse than {name}", f"Worse than {name}")
+        return Explanation(facts, f"The last change made the model worse than {name}", f"Worse than {name}")
 
     def _say(self, place: int, step: Step) -> str:
         examples = "" if step.broke is None else f": {self.names[place]} {say_examples(step)}"

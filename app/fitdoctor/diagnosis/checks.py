@@ -3,7 +3,7 @@
 from functools import cache
 
 from fitdoctor.diagnosis.catalog import CHECKS, Check, check
-from fitdoctor.diagnosis.subject import Candidate, Finding, Priority, Standing, Subject
+from fitdoctor.diagnosis.observed import Finding, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.verdict import hangs_on_baseline
 from fitdoctor.schemas.codes import WarningCode
 from fitdoctor.schemas.numerals import count, number
@@ -19,65 +19,65 @@ _FEW_ROWS = 30
 _MANY_CANDIDATES = 20
 
 
-def run_checks(subject: Subject, standing: Standing) -> dict[WarningCode, Finding]:
+def run_checks(observed: Observed, judgement: Judgement) -> dict[WarningCode, Finding]:
     found = {}
-    for code, rule, _, _ in _checks_for(type(subject), standing.is_sound):
-        if finding := rule(subject, standing):
+    for code, rule, _, _ in _checks_for(type(observed), judgement.is_sound):
+        if finding := rule(observed, judgement):
             found[code] = finding
     return found
 
 
 @cache
-def _checks_for(kind: type[Subject], is_sound: bool) -> list[Check]:
+def _checks_for(kind: type[Observed], is_sound: bool) -> list[Check]:
     return [each for each in CHECKS if issubclass(kind, each.on) and (is_sound or each.when_broken)]
 
 
-def doubt_priority(standing: Standing) -> Priority:
+def doubt_priority(judgement: Judgement) -> Priority:
     """A score that is too optimistic cannot show that a model is good, though it can still show that it is bad."""
-    return Priority.DOUBT if standing.verdict in ("good_fit", "inconclusive") else Priority.FOLLOW_UP
+    return Priority.DOUBT if judgement.verdict in ("good_fit", "inconclusive") else Priority.FOLLOW_UP
 
 
 @check("zero_train_error", "The training score is perfect, and so says nothing about new rows.")
-def zero_train_error(subject: Subject, standing: Standing) -> Finding | None:
-    pair = subject.pair
+def zero_train_error(observed: Observed, judgement: Judgement) -> Finding | None:
+    pair = observed.pair
     if not pair or not pair.fits_exactly:
         return None
     advice = f"go by the validation score, {pair.scale.say(pair.validation.error)}"
-    if standing.verdict in ("overfitting", "both"):
+    if judgement.verdict in ("overfitting", "both"):
         return Finding("warning", f"The training score is perfect. The model has fitted the noise as well: {advice}.")
     return Finding("info", f"The training score is perfect. That says nothing about new rows: {advice}.")
 
 
 @check("below_noise_floor", "Training is better than the best possible score, so the model has fitted noise.")
-def below_noise_floor(subject: Subject, standing: Standing) -> Finding | None:
-    pair, baseline = subject.pair, subject.criteria.baseline
+def below_noise_floor(observed: Observed, judgement: Judgement) -> Finding | None:
+    pair, baseline = observed.pair, observed.criteria.baseline
     if not pair or not baseline or not pair.train or not exceeds(baseline.error, pair.train.error):
         return None
     say = pair.scale.say
     return Finding(
-        "warning" if standing.verdict in ("overfitting", "both") else "info",
+        "warning" if judgement.verdict in ("overfitting", "both") else "info",
         f"Training ({say(pair.train.error)}) is better than the best possible ({say(baseline.error)}), so bias is "
         "reported as 0. Either the model has fitted noise, or best_possible is too cautious.",
     )
 
 
 @check("validation_below_train", "Validation is better than training.")
-def validation_below_train(subject: Subject, standing: Standing) -> Finding | None:
-    pair, criteria = subject.pair, subject.criteria
+def validation_below_train(observed: Observed, judgement: Judgement) -> Finding | None:
+    pair, criteria = observed.pair, observed.criteria
     if not pair or not pair.gap or pair.gap.error >= 0:
         return None
     size = pair.scale.say_distance(pair.gap.error)
     lead = f"Validation is {size} better than training" if pair.validation_leads else "Validation is just ahead"
     swapped = " Check first that the two scores are not swapped." if pair.maybe_swapped else ""
-    remedy = Candidate(
+    remedy = Suggestion(
         "fix_measurement",
-        Priority.LATER if standing.verdict == "good_fit" else Priority.DOUBT,
+        Priority.LATER if judgement.verdict == "good_fit" else Priority.DOUBT,
         f"{lead}, so the two are not measured alike.{swapped} Score both sets with the final model, and check that "
         "they are drawn from the same rows.",
         "Check that the scores are not swapped, and measure both alike" if swapped else None,
     )
-    remedies = [remedy] if pair.validation_leads and not subject.run else []
-    if criteria.request.context.train_time_regularization or subject.run:
+    remedies = [remedy] if pair.validation_leads and not observed.run else []
+    if criteria.request.context.train_time_regularization or observed.run:
         cause = "That is ordinary where the training score is averaged over an epoch, or taken under regularisation."
     elif not pair.validation_leads or pair.gap.surely_below >= 0:
         cause = "A difference of that size can be chance."
@@ -89,17 +89,17 @@ def validation_below_train(subject: Subject, standing: Standing) -> Finding | No
 
 
 @check("best_possible_assumed", "The best possible score is missing or perfect, and the answer depends on it.")
-def best_possible_assumed(subject: Subject, standing: Standing) -> Finding | None:
-    pair = subject.pair
-    if not pair or not hangs_on_baseline(pair, standing):
+def best_possible_assumed(observed: Observed, judgement: Judgement) -> Finding | None:
+    pair = observed.pair
+    if not pair or not hangs_on_baseline(pair, judgement):
         return None
     scale, flip = pair.scale, pair.flips_at
     turn = "" if flip is None else f" Bias is larger than variance only if a model could beat {scale.say(flip)}."
     if pair.best_is_perfect:
         reason = f"Any error that no model avoids counts as bias against {scale.say(0)}."
-        remedy = Candidate("estimate_best_possible", Priority.FOLLOW_UP, reason)
+        remedy = Suggestion("estimate_best_possible", Priority.FOLLOW_UP, reason)
         message = f"best_possible is a perfect {scale.say(0)}, which noisy labels rule out on most tasks.{turn}"
-        return Finding("warning", message, [] if standing.verdict == "good_fit" else [remedy])
+        return Finding("warning", message, [] if judgement.verdict == "good_fit" else [remedy])
     if not pair.bias_at_most:
         return None
     return Finding(
@@ -108,14 +108,14 @@ def best_possible_assumed(subject: Subject, standing: Standing) -> Finding | Non
 
 
 @check("small_validation_set", "Sampling noise in the validation score is large enough to matter.")
-def small_validation_set(subject: Subject, standing: Standing) -> Finding | None:
+def small_validation_set(observed: Observed, judgement: Judgement) -> Finding | None:
     # The seeds of a history differ by their training, which more rows would not change.
-    if not (pair := subject.pair) or (subject.run and pair.validation.folds > 1):
+    if not (pair := observed.pair) or (observed.run and pair.validation.folds > 1):
         return None
-    estimate, rows = pair.validation, pair.validation.rows or subject.criteria.request.n_validation
+    estimate, rows = pair.validation, pair.validation.rows or observed.criteria.request.n_validation
     if estimate.has_interval:
         is_noisy = exceeds(estimate.margin, max(pair.tolerance, _NOISY_SHARE * abs(estimate.error)))
-        if not is_noisy and standing.basis != "noise":
+        if not is_noisy and judgement.basis != "noise":
             return None
         spread = f"is uncertain by {pair.scale.say_distance(estimate.margin)} either way"
     elif rows and rows < _FEW_ROWS:
@@ -123,14 +123,14 @@ def small_validation_set(subject: Subject, standing: Standing) -> Finding | None
     else:
         return None
     sample = count(rows, "row") if rows else count(estimate.folds, "fold")
-    priority = Priority.DOUBT if standing.verdict == "good_fit" else Priority.FOLLOW_UP
-    remedy = Candidate("cross_validate", priority, f"A score from {sample} {spread}.")
+    priority = Priority.DOUBT if judgement.verdict == "good_fit" else Priority.FOLLOW_UP
+    remedy = Suggestion("cross_validate", priority, f"A score from {sample} {spread}.")
     return Finding("warning", f"From {sample}, the validation score {spread}. Score more rows.", [remedy])
 
 
 @check("target_missed", "Validation is short of the target by more than sampling noise.", fails_gate=True)
-def target_missed(subject: Subject, standing: Standing) -> Finding | None:
-    pair, target = subject.pair, subject.criteria.target
+def target_missed(observed: Observed, judgement: Judgement) -> Finding | None:
+    pair, target = observed.pair, observed.criteria.target
     if not pair or target is None or not pair.misses_target:
         return None
     scale, error = pair.scale, pair.validation.error
@@ -141,9 +141,9 @@ def target_missed(subject: Subject, standing: Standing) -> Finding | None:
 
 
 @check("possible_leakage", "Validation is clearly better than the best possible score.", fails_gate=True)
-def possible_leakage(subject: Subject, standing: Standing) -> Finding | None:
-    pair = subject.pair
-    if not pair or pair.best is None or standing.basis != "beats_best":
+def possible_leakage(observed: Observed, judgement: Judgement) -> Finding | None:
+    pair = observed.pair
+    if not pair or pair.best is None or judgement.basis != "beats_best":
         return None
     best, by = pair.scale.say(pair.best), pair.scale.say_distance(pair.best - pair.validation.error)
     search = (
@@ -155,15 +155,15 @@ def possible_leakage(subject: Subject, standing: Standing) -> Finding | None:
         f"Validation is {by} better than the best possible ({best}), which chance does not explain. "
         "Find the leak, or correct best_possible.",
         [
-            Candidate("check_leakage", Priority.FIX, search),
-            Candidate("estimate_best_possible", Priority.USUAL, f"If nothing leaks, {best} is not the best possible."),
+            Suggestion("check_leakage", Priority.FIX, search),
+            Suggestion("estimate_best_possible", Priority.USUAL, f"If nothing leaks, {best} is not the best possible."),
         ],
     )
 
 
 @check("validation_reused", "So many candidates were compared that the winner's validation score is too optimistic.")
-def validation_reused(subject: Subject, standing: Standing) -> Finding | None:
-    pair, tried = subject.pair, subject.criteria.request.context.candidates_tried
+def validation_reused(observed: Observed, judgement: Judgement) -> Finding | None:
+    pair, tried = observed.pair, observed.criteria.request.context.candidates_tried
     if not pair or not tried:
         return None
     if pair.validation.has_interval:
@@ -177,41 +177,41 @@ def validation_reused(subject: Subject, standing: Standing) -> Finding | None:
         return None
     score = pair.scale.say(pair.validation.error)
     flaw = f"As the best of {tried:,} candidates on one validation set, {score} is too optimistic {size}."
-    remedy = Candidate("fix_measurement", doubt_priority(standing), flaw, "Score the winner on an untouched test set")
-    is_untested = subject.test is None
+    remedy = Suggestion("fix_measurement", doubt_priority(judgement), flaw, "Score the winner on an untouched test set")
+    is_untested = observed.test is None
     message = f"{flaw} Score the winner once on rows that it was not chosen on."
     return Finding("warning", message, [remedy] if is_untested else [], blocks_shipping=is_untested)
 
 
 @check("test_gap", "The test score is clearly worse than validation.", fails_gate=True)
-def worse_on_test(subject: Subject, standing: Standing) -> Finding | None:
-    pair, test = subject.pair, subject.test
+def worse_on_test(observed: Observed, judgement: Judgement) -> Finding | None:
+    pair, test = observed.pair, observed.test
     if not pair or not test:
         return None
     gap, scale = difference(test, pair.validation), pair.scale
-    if not exceeds(gap.surely_above, subject.criteria.tolerance(pair.validation.error)):
+    if not exceeds(gap.surely_above, observed.criteria.tolerance(pair.validation.error)):
         return None
     drop = f"The test score ({scale.say(test.error)}) is {scale.say_distance(gap.error)} worse than validation"
     reason = f"{drop}, so choices made on validation do not carry over."
-    remedy = Candidate("fix_measurement", doubt_priority(standing), reason, "Draw a fresh validation set")
+    remedy = Suggestion("fix_measurement", doubt_priority(judgement), reason, "Draw a fresh validation set")
     return Finding("critical", f"{drop}. The validation set is overused, leaky, or unlike the test set.", [remedy])
 
 
 @check("random_split_of_time_series", "Rows that have an order in time were split at random.")
-def random_split_of_time_series(subject: Subject, standing: Standing) -> Finding | None:
-    pair, context = subject.pair, subject.criteria.request.context
+def random_split_of_time_series(observed: Observed, judgement: Judgement) -> Finding | None:
+    pair, context = observed.pair, observed.criteria.request.context
     if not pair or not context.time_ordered or context.split != "random":
         return None
     flaw = (
         f"A random split lets the model see the future, so {pair.scale.say(pair.validation.error)} is too optimistic."
     )
-    remedy = Candidate("fix_measurement", doubt_priority(standing), flaw, "Validate on the latest rows")
+    remedy = Suggestion("fix_measurement", doubt_priority(judgement), flaw, "Validate on the latest rows")
     return Finding("warning", f"{flaw} Validate on the latest rows.", [remedy], blocks_shipping=True)
 
 
 @check("forgetting", "The score on a general set fell during a fine-tune.", fails_gate=True)
-def forgetting(subject: Subject, standing: Standing) -> Finding | None:
-    criteria, scale = subject.criteria, subject.criteria.scale
+def forgetting(observed: Observed, judgement: Judgement) -> Finding | None:
+    criteria, scale = observed.criteria, observed.criteria.scale
     if (retention := criteria.request.context.retention) is None:
         return None
     before = measure(scale, "context.retention.before", retention.before)
@@ -219,9 +219,9 @@ def forgetting(subject: Subject, standing: Standing) -> Finding | None:
     if not exceeds(difference(after, before).surely_above, criteria.least_change(before.error)):
         return None
     loss = f"The score on the general set went from {scale.say(before.error)} to {scale.say(after.error)}"
-    remedy = Candidate(
+    remedy = Suggestion(
         "lower_learning_rate",
-        doubt_priority(standing),
+        doubt_priority(judgement),
         f"{loss}. Smaller steps, and rehearsing the old task, keep the weights near where they began.",
         "Lower the learning rate, and mix general data into the fine-tune",
     )
@@ -229,8 +229,8 @@ def forgetting(subject: Subject, standing: Standing) -> Finding | None:
 
 
 @check("not_comparable", "Training is missing, or is measured in another way or on another scale, so no gap is taken.")
-def not_comparable(subject: Subject, standing: Standing) -> Finding | None:
-    pair, run, request = subject.pair, subject.run, subject.criteria.request
+def not_comparable(observed: Observed, judgement: Judgement) -> Finding | None:
+    pair, run, request = observed.pair, observed.run, observed.criteria.request
     if not pair:
         return None
     if run and (ratio := run.scale_ratio):
@@ -241,13 +241,13 @@ def not_comparable(subject: Subject, standing: Standing) -> Finding | None:
             "accumulation, a sum against a mean, or a penalty in one of them. Only the trend is judged."
         )
         reason = "Score the training rows once with the evaluation code. If that differs from the log, fix the log."
-        remedy = Candidate("fix_measurement", Priority.FOLLOW_UP, reason, "Log both losses on one scale")
+        remedy = Suggestion("fix_measurement", Priority.FOLLOW_UP, reason, "Log both losses on one scale")
         return Finding("warning", message, [remedy])
     if run and run.request.train_metric:
         cause = f"Training is measured in {run.request.train_metric} and validation in {pair.scale.name}"
         return Finding("warning", f"{cause}, so only the trend is judged. Log one metric on both sets.")
     if pair.train is None:
-        may_be_sklearn = request.kind in ("sweep", "metrics") and subject.criteria.family != "prompt"
+        may_be_sklearn = request.kind in ("sweep", "metrics") and observed.criteria.family != "prompt"
         how = " In scikit-learn, pass return_train_score=True." if may_be_sklearn else ""
         return Finding(
             "info",
@@ -264,33 +264,33 @@ def not_comparable(subject: Subject, standing: Standing) -> Finding | None:
 
 
 @check("failed_points", "Some points or folds were null, NaN or infinite, and were left out.", when_broken=True)
-def failed_points(subject: Subject, standing: Standing) -> Finding | None:
-    if not subject.failures or not subject.failures.failed:
+def failed_points(observed: Observed, judgement: Judgement) -> Finding | None:
+    if not observed.failures or not observed.failures.failed:
         return None
-    failed, total, noun = subject.failures
+    failed, total, noun = observed.failures
     return Finding(
         "warning", f"A score is missing or not finite at {failed:,} of {count(total, noun)}, and was left out."
     )
 
 
 @check("double_descent", "Validation gets worse and then better again, against capacity, steps or data size.")
-def double_descent(subject: Subject, standing: Standing) -> Finding | None:
-    if not (turns := subject.second_descent()):
+def double_descent(observed: Observed, judgement: Judgement) -> Finding | None:
+    if not (turns := observed.second_descent()):
         return None
-    valley, peak, recovery = (f"{subject.criteria.scale.say(error)} at {place}" for place, error in turns)
+    valley, peak, recovery = (f"{observed.criteria.scale.say(error)} at {place}" for place, error in turns)
     moral = {
         "history": "Give early stopping enough patience to get past the rise.",
         "sweep": "Past the peak, a larger model is no sign of overfitting.",
     }.get(
-        subject.criteria.request.kind, "The peak is where the model can just fit its rows, and a penalty flattens it."
+        observed.criteria.request.kind, "The peak is where the model can just fit its rows, and a penalty flattens it."
     )
-    story = f"Validation goes from {valley} to {peak}, then improves again to {recovery}"
-    return Finding("info", f"{story}, which is called double descent. {moral}")
+    explanation = f"Validation goes from {valley} to {peak}, then improves again to {recovery}"
+    return Finding("info", f"{explanation}, which is called double descent. {moral}")
 
 
 @check("far_forecast", "A forecast reaches further than any that was tested.")
-def far_forecast(subject: Subject, standing: Standing) -> Finding | None:
-    if not (reach := subject.untested_reach()):
+def far_forecast(observed: Observed, judgement: Judgement) -> Finding | None:
+    if not (reach := observed.untested_reach()):
         return None
     return Finding(
         "info",

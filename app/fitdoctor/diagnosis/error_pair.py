@@ -1,7 +1,7 @@
 """One model's training and validation errors, and the bias and variance between them."""
 
-from fitdoctor.diagnosis.criteria import Criteria
 from fitdoctor.schemas.codes import Dominant
+from fitdoctor.stats.criteria import Criteria
 from fitdoctor.stats.estimates import Estimate, difference, measure
 from fitdoctor.stats.floats import exceeds, tidy
 

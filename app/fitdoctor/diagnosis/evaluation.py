@@ -35,7 +35,7 @@ _NUDGE = 1e-6
 
 
 @dataclass(frozen=True)
-class Part:
+class ScoredRows:
     """One version's examples on one split."""
 
     rows: Codes
@@ -103,9 +103,9 @@ class Part:
 @dataclass(frozen=True)
 class Version:
     name: str
-    validation: Part
-    train: Part | None
-    test: Part | None
+    validation: ScoredRows
+    train: ScoredRows | None
+    test: ScoredRows | None
     unanswered: int
     """How many examples were left out for lack of a finite prediction or score."""
 
@@ -128,12 +128,12 @@ class Evaluation:
             for name, rows in by_version.items()
         ]
 
-    def part(self, rows: Codes, measure: Measure | None = None, scale: Scale | None = None) -> Part | None:
+    def part(self, rows: Codes, measure: Measure | None = None, scale: Scale | None = None) -> ScoredRows | None:
         """None where the metric is not defined on these rows."""
         outcomes, scale = self.outcomes[rows], scale or self.scale
         scored = (measure or self.measure).scorer(outcomes) if len(rows) else None
         ids = None if self._ids is None else self._ids[rows]
-        return Part(rows, outcomes, scored, ids, scale, self._factor(scale.factor, scored)) if scored else None
+        return ScoredRows(rows, outcomes, scored, ids, scale, self._factor(scale.factor, scored)) if scored else None
 
     def dummy(self, version: Version) -> float | None:
         """The score of always predicting the training rows' larger class, or their mean."""
@@ -155,7 +155,7 @@ class Evaluation:
         )
         return measure_step(self.scale, old, new, "examples", paired=bool(shared), tail=tail)
 
-    def shared(self, before: Part, after: Part) -> tuple[Part, Part] | None:
+    def shared(self, before: ScoredRows, after: ScoredRows) -> tuple[ScoredRows, ScoredRows] | None:
         if before.ids is None or after.ids is None:
             return (before, after) if _line_up(before.outcomes, after.outcomes) else None
         old, new = np.isin(before.ids, after.ids), np.isin(after.ids, before.ids)

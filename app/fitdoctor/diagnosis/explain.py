@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from fitdoctor.diagnosis.actions import FAMILY_NAMES, Advice, title_of
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.subject import Basis, Candidate, Finding, Priority, Standing, Story, Subject
+from fitdoctor.diagnosis.observed import Basis, Explanation, Finding, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.verdict import cells
 from fitdoctor.schemas.codes import Cell, Verdict, WarningCode
 from fitdoctor.schemas.diagnosis import Corrected, Diagnosis, Gate, Interval
@@ -45,32 +45,32 @@ _SEVERITY_ORDER = {"critical": 0, "warning": 1, "info": 2}
 
 
 def answer(
-    subject: Subject,
-    standing: Standing,
+    observed: Observed,
+    judgement: Judgement,
     findings: Mapping[WarningCode, Finding],
     gate: Gate,
     advice: Advice,
-    story: Story,
+    explanation: Explanation,
     objections: Sequence[WarningCode],
 ) -> Diagnosis:
-    criteria, pair = subject.criteria, subject.pair
+    criteria, pair = observed.criteria, observed.pair
     scale, request = criteria.scale, criteria.request
-    described = cells(pair, standing) if pair and standing.is_sound else []
-    written = (*subject.written, request.best_possible, request.target)
+    described = cells(pair, judgement) if pair and judgement.is_sound else []
+    written = (*observed.written, request.best_possible, request.target)
     in_words: list[Cell] = ["C8"] if not _IN_WORDS.isdisjoint(map(type, written)) else []
 
-    actions, avoid = ([_action(candidate, subject) for candidate in listed] for listed in advice)
+    actions, avoid = ([_action(candidate, observed) for candidate in listed] for listed in advice)
     step = f": {advice.actions[0].outcome or lower_first(actions[0]['title'])}" if actions else ""
-    but = f", but see {' and '.join(objections)}" if objections and standing.verdict == "good_fit" else ""
+    but = f", but see {' and '.join(objections)}" if objections and judgement.verdict == "good_fit" else ""
     gravest_first = sorted(findings.items(), key=lambda each: _SEVERITY_ORDER[each[1].severity])
     # The parts are plain dicts, because one validation of the whole is far cheaper than one of each.
     fields: dict[str, Any] = {
-        "verdict": standing.verdict,
-        "headline": f"{story.label}{but}{step}",
-        "summary": f"{story.facts} {story.conclusion}{but}{step}.",
+        "verdict": judgement.verdict,
+        "headline": f"{explanation.label}{but}{step}",
+        "summary": f"{explanation.facts} {explanation.conclusion}{but}{step}.",
         "gate": gate,
         "cell": described[0] if described else None,
-        "cells": sorted((*described, *in_words, *subject.cells), key=_CELL_ORDER.__getitem__),
+        "cells": sorted((*described, *in_words, *observed.cells), key=_CELL_ORDER.__getitem__),
         "actions": actions,
         "avoid": avoid,
         "warnings": [
@@ -85,13 +85,13 @@ def answer(
         "target": None if criteria.target is None else scale.score(criteria.target),
         "dummy": None if criteria.dummy is None else scale.score(criteria.dummy),
     }
-    return Diagnosis(**fields, **(_measurements(pair, standing) if pair else {}), **subject.fields(standing))
+    return Diagnosis(**fields, **(_measurements(pair, judgement) if pair else {}), **observed.fields(judgement))
 
 
-def tell(pair: ErrorPair, standing: Standing) -> Story:
+def tell(pair: ErrorPair, judgement: Judgement) -> Explanation:
     """The story of one pair of errors."""
-    label = _UNPROVEN_LABELS.get(standing.basis) if standing.verdict == "inconclusive" else None
-    return Story(_facts(pair, standing), _conclusion(pair, standing), label or LABELS[standing.verdict])
+    label = _UNPROVEN_LABELS.get(judgement.basis) if judgement.verdict == "inconclusive" else None
+    return Explanation(_facts(pair, judgement), _conclusion(pair, judgement), label or LABELS[judgement.verdict])
 
 
 def lower_first(text: str) -> str:
@@ -102,22 +102,22 @@ def in_units(scale: Scale, difference: float | None) -> float | None:
     return None if difference is None else scale.distance(difference)
 
 
-def _action(candidate: Candidate, subject: Subject) -> dict[str, Any]:
+def _action(candidate: Suggestion, observed: Observed) -> dict[str, Any]:
     code, priority, reason, title, gain, _, _ = candidate
     return {
         "code": code,
-        "title": title or title_of(code, subject.criteria.request.context.model_family),
+        "title": title or title_of(code, observed.criteria.request.context.model_family),
         "reason": reason,
-        "from_prospects": gain is not None and priority is Priority.MEASURED and subject.run is not None,
+        "from_prospects": gain is not None and priority is Priority.MEASURED and observed.run is not None,
     }
 
 
-def _measurements(pair: ErrorPair, standing: Standing) -> dict[str, Any]:
+def _measurements(pair: ErrorPair, judgement: Judgement) -> dict[str, Any]:
     scale, baseline, train, flip = pair.scale, pair.criteria.baseline, pair.train, pair.flips_at
     scores = {"train": train and train.score, "validation": pair.validation.score}
-    if not standing.is_sound:
-        return {} if standing.verdict == "diverged" else scores
-    corrected = standing.split if baseline else None
+    if not judgement.is_sound:
+        return {} if judgement.verdict == "diverged" else scores
+    corrected = judgement.split if baseline else None
     return scores | {
         "tolerance": scale.distance(pair.small),
         "bias": in_units(scale, pair.bias),
@@ -140,26 +140,26 @@ def _interval(scale: Scale, estimate: Estimate | None, lowest_origin: float, hig
     return Interval(low=scale.distance(max(low, 0.0)), high=scale.distance(max(high, 0.0)))
 
 
-def _facts(pair: ErrorPair, standing: Standing) -> str:
+def _facts(pair: ErrorPair, judgement: Judgement) -> str:
     scale, target = pair.scale, pair.criteria.target
     validation = f"Validation {scale.name} ({scale.say(pair.validation.error)})"
-    if standing.basis == "beats_best" and pair.best is not None:
+    if judgement.basis == "beats_best" and pair.best is not None:
         return f"{validation} is better than the best possible ({scale.say(pair.best)})."
-    if standing.basis == "meets_target" and target is not None:
+    if judgement.basis == "meets_target" and target is not None:
         beside = f", with training at {scale.say(pair.train.error)}" if pair.train else ""
         return f"{validation} meets the target ({scale.say(target)}){beside}."
     if not pair.train:
-        place = _from_reference(pair, standing, pair.validation.error)
+        place = _from_reference(pair, judgement, pair.validation.error)
         has_reference = pair.best is not None or target is not None
         return f"{validation}{place + ', and' if has_reference else ''} has no matching training score."
     training = f"Training {scale.name} ({scale.say(pair.train.error)})"
-    return f"{training}{_from_reference(pair, standing, pair.train.error)}, and validation {_gap(pair, standing)}."
+    return f"{training}{_from_reference(pair, judgement, pair.train.error)}, and validation {_gap(pair, judgement)}."
 
 
-def _conclusion(pair: ErrorPair, standing: Standing) -> str:
-    criteria, scale, plain = pair.criteria, pair.scale, CONCLUSIONS[standing.verdict]
+def _conclusion(pair: ErrorPair, judgement: Judgement) -> str:
+    criteria, scale, plain = pair.criteria, pair.scale, CONCLUSIONS[judgement.verdict]
     family = FAMILY_NAMES[criteria.family] if criteria.family else None
-    match standing.basis:
+    match judgement.basis:
         case "beats_best":
             return "That is impossible unless answers leak or best_possible is wrong"
         case "maybe_swapped":
@@ -179,12 +179,12 @@ def _conclusion(pair: ErrorPair, standing: Standing) -> str:
             return f"That could be a weak model or a hard task{leads}"
         case "no_gap":
             return "Bias and variance cannot be told apart"
-        case "best_possible" | "target" if family and standing.split and standing.verdict != standing.plain:
+        case "best_possible" | "target" if family and judgement.split and judgement.verdict != judgement.plain:
             return f"As the training score of {family} is too optimistic, {lower_first(plain)}"
     return plain
 
 
-def _from_reference(pair: ErrorPair, standing: Standing, error: float) -> str:
+def _from_reference(pair: ErrorPair, judgement: Judgement, error: float) -> str:
     scale, target = pair.scale, pair.criteria.target
     if pair.best is not None:
         name, reference = f"the best possible ({scale.say(pair.best)})", pair.best
@@ -198,16 +198,16 @@ def _from_reference(pair: ErrorPair, standing: Standing, error: float) -> str:
         name, reference = "a perfect score", 0.0
     if error <= reference:
         return f" is {'at' if error == reference else 'better than'} {name}"
-    only = "only " if standing.verdict == "overfitting" and not exceeds(error - reference, pair.small) else ""
+    only = "only " if judgement.verdict == "overfitting" and not exceeds(error - reference, pair.small) else ""
     return f" is {only}{scale.say_distance(error - reference)} worse than {name}"
 
 
-def _gap(pair: ErrorPair, standing: Standing) -> str:
+def _gap(pair: ErrorPair, judgement: Judgement) -> str:
     scale, gap = pair.scale, pair.gap.error if pair.gap else 0.0
     score = scale.say(pair.validation.error)
     if score == scale.say(pair.validation.error - gap):
         return "is the same"
     if gap < 0:
         return f"({score}) is {scale.say_distance(gap)} better than training"
-    only = "only " if standing.lead == "bias" and not exceeds(gap, pair.small) else ""
+    only = "only " if judgement.lead == "bias" and not exceeds(gap, pair.small) else ""
     return f"({score}) is {only}{scale.say_distance(gap)} worse than training"

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 
 from fitdoctor.diagnosis.catalog import FAILING_CODES
-from fitdoctor.diagnosis.criteria import Criteria
-from fitdoctor.diagnosis.subject import Finding, Standing
+from fitdoctor.diagnosis.observed import Finding, Judgement
 from fitdoctor.schemas.codes import GateCode, Kind, WarningCode
 from fitdoctor.schemas.diagnosis import Gate
 from fitdoctor.schemas.observations import Options
+from fitdoctor.stats.criteria import Criteria
 
 _ALSO_CHECKED: dict[Kind, str] = {
     "history": "a broken set-up, divergence, ",
@@ -17,8 +17,8 @@ _ALSO_CHECKED: dict[Kind, str] = {
 _UNPROVEN = "Without a target or best_possible, it cannot check that the score is good enough."
 
 
-def decide(criteria: Criteria, standing: Standing, findings: Mapping[WarningCode, Finding]) -> Gate:
-    reasons = failing([standing.verdict, *findings], criteria.request)
+def decide(criteria: Criteria, judgement: Judgement, findings: Mapping[WarningCode, Finding]) -> Gate:
+    reasons = failing([judgement.verdict, *findings], criteria.request)
     return Gate(passed=not reasons, reasons=reasons, checked=_checked(criteria))
 
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.diagnosis.explain import lower_first
-from fitdoctor.diagnosis.learning_rate import rate_title
-from fitdoctor.diagnosis.subject import Candidate, Priority
-from fitdoctor.diagnosis.training_run import TrainingRun
+from fitdoctor.diagnosis.faults.learning_rate import rate_title
+from fitdoctor.diagnosis.observed import Priority, Suggestion
 from fitdoctor.forecast import run_forecast
 from fitdoctor.forecast.run_features import Family, LoggedRun
 from fitdoctor.forecast.run_outputs import HELPFUL_SHARE
+from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.codes import ActionCode, ModelFamily
 from fitdoctor.schemas.diagnosis import Evidence, Likely, Prospect, StepForecast, StepForTarget
 from fitdoctor.schemas.numerals import position, probability, rough
@@ -30,7 +30,7 @@ SUREST = 0.99
 _RATE_FACTORS: dict[ActionCode, float] = {"raise_learning_rate": 3, "lower_learning_rate": 1 / 3}
 _TOO_LITTLE = "That is unlikely to be worth a run."
 
-_Outlook = run_forecast.Ahead | run_forecast.Prospect
+_Outlook = run_forecast.StepOutlook | run_forecast.ChangeOutlook
 
 _FAMILIES: dict[ModelFamily | None, Family] = {
     "neural_network": "network",
@@ -99,7 +99,7 @@ class Prospects:
     def is_likely_to_help(self, ahead: _Outlook) -> bool:
         return self._p_helps(ahead) >= LIKELY
 
-    def candidates(self, contrary: tuple[ActionCode, ...]) -> Iterator[Candidate]:
+    def candidates(self, contrary: tuple[ActionCode, ...]) -> Iterator[Suggestion]:
         """`contrary` are the changes that go against what the run itself shows, and so need a stronger case."""
         for each in self.forecast.prospects:
             objection = self._objection(each, each.action in contrary)
@@ -109,7 +109,7 @@ class Prospects:
             objection = None if self.is_likely_to_help(self.twice) else _TOO_LITTLE
             yield self._candidate("train_longer", "Twice the steps", self.twice, gain, objection)
 
-    def toward_the_target(self) -> Candidate | None:
+    def toward_the_target(self) -> Suggestion | None:
         """Going on costs least, so a run that is still on its way to its target should first finish."""
         target, needed = self.run.criteria.target, self._step_for_target()
         if target is None or needed is None or self.crossing is None or not self.is_likely_to_help(self.twice):
@@ -120,7 +120,7 @@ class Prospects:
         longer = self._candidate("train_longer", "Twice the steps", self.twice, None)
         return longer._replace(priority=Priority.SHOWN, reason=f"{longer.reason} {needed.message}")
 
-    def _objection(self, change: run_forecast.Prospect, is_contrary: bool) -> str | None:
+    def _objection(self, change: run_forecast.ChangeOutlook, is_contrary: bool) -> str | None:
         chance = self._p_helps(change)
         is_worth_it = change.expected_gain >= _WORTH_A_RUN and chance >= _SOMETIMES
         grounds = chance >= LIKELY, change.merit > 0
@@ -134,28 +134,28 @@ class Prospects:
 
     def _candidate(
         self, code: ActionCode, change: str, ahead: _Outlook, gain: float | None, objection: str | None = None
-    ) -> Candidate:
+    ) -> Suggestion:
         (outcome, span), odds = self._outcome(change, ahead), probability(self._p_helps(ahead))
         reason = f"{outcome} (90% range {span}). The chance that the error falls by 2% or more is {odds}."
         if objection:
-            return Candidate(code, Priority.MEASURED, f"{reason} {objection}", gain=gain, against=True)
+            return Suggestion(code, Priority.MEASURED, f"{reason} {objection}", gain=gain, against=True)
         title = rate_title(self.run, _RATE_FACTORS[code]) if code in _RATE_FACTORS else None
         if not self.is_likely_to_help(ahead):
             outcome = f"The best bet is {lower_first(self._in_its_words(change))}, which helps {odds} of such runs"
             if (rows := self.changes.get("get_more_data")) and self.is_likely_to_help(rows):
                 with_rows, _ = self._outcome("twice the rows", rows)
                 outcome = f"{outcome.replace('best bet', 'best cheap bet')}, and {with_rows}"
-        return Candidate(code, Priority.MEASURED, reason, title, gain, lower_first(outcome))
+        return Suggestion(code, Priority.MEASURED, reason, title, gain, lower_first(outcome))
 
     def _outcome(self, change: str, ahead: _Outlook) -> tuple[str, str]:
         """What the change should do, and the range of that."""
         errors = self.lowest, *(max(error, self.floor) for error in (ahead.error, ahead.low, ahead.high))
         now, later, *ends = rough([self.scale.score(error) for error in errors], self.scale.unit)
         span = " to ".join(reversed(ends) if self.scale.metric.higher_is_better else ends)
-        subject, name = self._in_its_words(change) + "," * ("," in change), f"the best {self.scale.name}"
+        observed, name = self._in_its_words(change) + "," * ("," in change), f"the best {self.scale.name}"
         if now == later:
-            return f"{subject} should leave {name} near {now}", span
-        return f"{subject} should take {name} from {now} to about {later}", span
+            return f"{observed} should leave {name} near {now}", span
+        return f"{observed} should take {name} from {now} to about {later}", span
 
     def _in_its_words(self, change: str) -> str:
         unit = self.run.request.step_name

@@ -13,7 +13,7 @@ RULE_FILE = "capacity.json"
 
 
 @dataclass(frozen=True)
-class Split:
+class CorrectedSplit:
     """Bias and variance after the correction, and what follows from them."""
 
     bias: float
@@ -51,7 +51,7 @@ class Rule:
 
     def split(
         self, family: ModelFamily, train: float, validation: float, best_possible: float | None, is_rate: bool
-    ) -> Split:
+    ) -> CorrectedSplit:
         reach = self.without_best_possible if best_possible is None else self.with_best_possible
         optimism = self.optimism[family] + self.rate_optimism * is_rate
         gap = max(validation - train, 0.0)
@@ -60,13 +60,13 @@ class Rule:
         bias = min(max(train + optimism * gap - floor, 0.0), train)
         variance = (1 - optimism) * gap
         if abs(bias - variance) <= reach.close_call * validation:
-            return Split(bias, variance, optimism, None)
-        return Split(bias, variance, optimism, "up" if bias > variance else "down")
+            return CorrectedSplit(bias, variance, optimism, None)
+        return CorrectedSplit(bias, variance, optimism, "up" if bias > variance else "down")
 
 
 def corrected_split(
     family: ModelFamily, train: float, validation: float, best_possible: float | None, is_rate: bool
-) -> Split | None:
+) -> CorrectedSplit | None:
     """Bias and variance as they bear on capacity; None for a family whose outcomes were never measured."""
     rule, _ = _shipped()
     return rule.split(family, train, validation, best_possible, is_rate) if family in rule.optimism else None

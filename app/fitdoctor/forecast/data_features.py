@@ -22,7 +22,7 @@ _MEMORIES = np.array([[0.3], [0.7], [1.5], [5.0]])
 
 
 @dataclass(frozen=True)
-class Curve:
+class SizeCurve:
     """Means over folds, in multiples of `unit`, against doublings from the last size (which is at 0)."""
 
     doublings: Array
@@ -35,7 +35,7 @@ class Curve:
     """Which calibration applies: 0 for a loss, 1 for a rate without folds, 2 for a rate with them."""
 
 
-def describe(sizes: Array, train: Array, validation: Array, is_rate: bool) -> Curve:
+def describe(sizes: Array, train: Array, validation: Array, is_rate: bool) -> SizeCurve:
     doublings = np.log2(sizes / sizes[-1])
     train_mean, validation_mean = _fold_mean(train), _fold_mean(validation)
     series = np.array([doublings, train_mean, validation_mean])
@@ -57,7 +57,7 @@ def describe(sizes: Array, train: Array, validation: Array, is_rate: bool) -> Cu
     ]
     noise = _fold_noise(validation[-4:], validation_mean[-4:], unit or 1.0)
     features = np.concatenate([setting, noise, _shape(doublings, np.minimum(relative, _LARGEST_RELATIVE))])
-    return Curve(doublings, relative[0], relative[1], unit, features, is_rate * (1 + int(noise[0])))
+    return SizeCurve(doublings, relative[0], relative[1], unit, features, is_rate * (1 + int(noise[0])))
 
 
 def _fold_mean(folds: Array) -> Array:

@@ -36,7 +36,7 @@ class Path(NamedTuple):
     p_helps: Array
 
 
-class Ahead(NamedTuple):
+class SizeOutlook(NamedTuple):
     error: float
     low: float
     high: float
@@ -53,11 +53,11 @@ class Outlook:
     """In the curve's own units."""
     helpful_error: float
 
-    def at(self, sizes: Sequence[float]) -> list[Ahead]:
+    def at(self, sizes: Sequence[float]) -> list[SizeOutlook]:
         doublings = np.log2(np.array(sizes) / self.largest)
         columns = [np.interp(doublings, self.doublings, series).tolist() for series in self.path]
         tested = (self.doublings[0] <= doublings) & (doublings <= np.log2(TESTED_GROWTH))
-        return [Ahead(*row) for row in zip(*columns, tested.tolist(), strict=True)]
+        return [SizeOutlook(*row) for row in zip(*columns, tested.tolist(), strict=True)]
 
     def size_for(self, error: float) -> tuple[float | None, float | None, float | None]:
         """Where the forecast, its low end and its high end first reach this error."""

@@ -12,8 +12,6 @@ from fitdoctor.forecast.run_features import Described, Family, LoggedRun, descri
 from fitdoctor.forecast.run_outputs import HORIZONS, RERUNS, TWICE, VERDICTS, Answers, ratio, read_answers, warp
 from fitdoctor.schemas.codes import ActionCode
 
-__all__ = ["Ahead", "Crossing", "LoggedRun", "Prospect", "RunForecast", "forecast_run"]
-
 WEIGHTS_FILE = "run_forecast.npz"
 FEWEST_POINTS = 5
 # Intervals were checked, on data sets that were left out, up to this many times the steps.
@@ -59,7 +57,7 @@ _PLACES = np.arange(len(_DOUBLINGS), dtype=float)
 _END_ODDS = np.log(19)
 
 
-class Ahead(NamedTuple):
+class StepOutlook(NamedTuple):
     """The best validation error by a step, with its 90% interval."""
 
     step: float
@@ -80,7 +78,7 @@ class Crossing(NamedTuple):
     """That further steps reach it at all."""
 
 
-class Prospect(NamedTuple):
+class ChangeOutlook(NamedTuple):
     """The best validation error after one change, with its 90% interval."""
 
     action: ActionCode
@@ -98,7 +96,7 @@ class Prospect(NamedTuple):
 
 @dataclass(frozen=True)
 class RunForecast:
-    prospects: list[Prospect]
+    prospects: list[ChangeOutlook]
     """In order of merit. Empty where the family is not known."""
     likely: dict[str, float]
     """A probability for each of underfitting, overfitting and good_fit."""
@@ -111,7 +109,7 @@ class RunForecast:
     _path: Array
     """At each of _DOUBLINGS: the error, the ends of its interval, and p_helps."""
 
-    def at(self, steps: Sequence[float]) -> list[Ahead]:
+    def at(self, steps: Sequence[float]) -> list[StepOutlook]:
         return [self._ahead(step) for step in steps]
 
     def step_for(self, error: float) -> Crossing:
@@ -127,16 +125,16 @@ class RunForecast:
         expected, soonest, latest = (self._crossing(errors, error) for errors in self._path[:3])
         return Crossing(expected, soonest, latest, probability)
 
-    def _ahead(self, step: float) -> Ahead:
+    def _ahead(self, step: float) -> StepOutlook:
         steps = self._run.steps
         if step <= steps[-1]:
             seen = float(self._run.validation[: max(int(steps.searchsorted(step, side="right")), 1)].min())
-            return Ahead(step, seen, seen, seen, 0.0, True)
+            return StepOutlook(step, seen, seen, seen, 0.0, True)
         growth = (step - float(steps[-1])) / self._length
         place = np.interp(math.log2(1 + growth * self._described.pace), _DOUBLINGS, _PLACES)
         before, after = self._path[:, math.floor(place)], self._path[:, math.ceil(place)]
         error, low, high, p_helps = (before + place % 1 * (after - before)).tolist()
-        return Ahead(step, error, low, high, p_helps, growth + 1 <= TESTED_GROWTH)
+        return StepOutlook(step, error, low, high, p_helps, growth + 1 <= TESTED_GROWTH)
 
     def _crossing(self, errors: Array, error: float) -> float | None:
         if errors[-1] > error:
@@ -184,7 +182,7 @@ def strangeness(ensemble: Ensemble, whitening: Array, features: Array) -> Array:
     return distance
 
 
-def _prospects(table: Array, family: Family, schedule_ended: bool) -> list[Prospect]:
+def _prospects(table: Array, family: Family, schedule_ended: bool) -> list[ChangeOutlook]:
     columns = table.T.tolist()
     figures = dict(zip(RERUNS, columns[len(HORIZONS) :], strict=True))
     words = CHANGES[family]
@@ -192,7 +190,7 @@ def _prospects(table: Array, family: Family, schedule_ended: bool) -> list[Prosp
         words = words | {"train_longer": _STRETCHED}
     else:
         figures["train_longer"] = columns[TWICE]
-    prospects = [Prospect(action, change, *figures[action]) for action, change in words.items()]
+    prospects = [ChangeOutlook(action, change, *figures[action]) for action, change in words.items()]
     return sorted(prospects, key=lambda prospect: -prospect.merit)
 
 

@@ -11,18 +11,18 @@ import numpy as np
 from fitdoctor.readers.formats import File, formats, read_file
 from fitdoctor.readers.frameworks import interpret
 from fitdoctor.readers.objects import to_bytes
-from fitdoctor.readers.runs import find_runs
+from fitdoctor.readers.splitting import find_runs
 from fitdoctor.readers.table import LIMITS
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_BODY_BYTES
+from fitdoctor.schemas.log import Log
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
-from fitdoctor.schemas.runs import Run
 
 __all__ = ["LIMITS", "export_path", "log_bytes", "read_log"]
 
 
-def read_log(data: bytes, options: FileOptions) -> list[Run] | dict[str, Reading]:
+def read_log(data: bytes, options: FileOptions) -> list[Log] | dict[str, Reading]:
     """The runs in a log of any known format or a packed folder, oldest first, or its finished requests by name."""
     # NaN and infinity are data here, and may meet in any sum.
     with np.errstate(all="ignore"):

@@ -9,7 +9,7 @@ from fitdoctor.readers import names
 from fitdoctor.readers.names import counter_kind, is_bookkeeping, is_learning_rate, is_parameter, is_size, plain
 from fitdoctor.readers.table import Column, Table
 from fitdoctor.schemas.codes import Kind
-from fitdoctor.schemas.runs import Rows
+from fitdoctor.schemas.log import Rows
 
 # "Epoch 3" or "3/10".
 _TYPED_COUNT = re.compile(r"(?:epoch|ep|step|iter)?\W{0,2}(\d{1,15})(?: ?(?:/|of) ?\d+)?\W?", re.IGNORECASE)

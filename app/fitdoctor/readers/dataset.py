@@ -33,7 +33,7 @@ _FIRST_WEEKDAY = 3
 
 
 @dataclass(frozen=True)
-class Dataset:
+class EncodedTable:
     x: dict[str, Cells]
     """A date has become several columns of numbers."""
     y: list[float] | list[str]
@@ -74,7 +74,7 @@ def table_bytes(table: Any) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
-def read_dataset(table: Table, roles: ColumnRoles, *, latest: bool = False) -> Dataset:
+def read_dataset(table: Table, roles: ColumnRoles, *, latest: bool = False) -> EncodedTable:
     """With `latest`, the last rows will be held out as the latest."""
     margins = find_margins(table, table.require(roles.target, "target"))
     repairs = table.repairs + [f"Skipped data row {row + 1:,}, which holds {what}." for row, what in margins.items()]
@@ -93,7 +93,7 @@ def read_dataset(table: Table, roles: ColumnRoles, *, latest: bool = False) -> D
             f"The table has no column to predict {quoted(target.name)} from. {' '.join(repairs[-3:])} Add the features."
         )
     rows = _by_time(time, table.length, rows, repairs) if time else _by_dates(variables, rows, latest, repairs)
-    return Dataset(
+    return EncodedTable(
         x={part: _cells(values[rows]) for name, each in variables.items() for part, values in _parts(name, each)},
         y=y[rows].tolist(),
         groups=_group_labels(groups, table.length, rows) if groups else None,

@@ -9,7 +9,7 @@ import numpy as np
 
 from fitdoctor.readers.cells import NOT_LOGGED
 from fitdoctor.readers.dates import read_dates
-from fitdoctor.readers.examples import (
+from fitdoctor.readers.example_names import (
     FROM_THE_OUTCOME,
     GRADE,
     ID,

@@ -20,8 +20,8 @@ from fitdoctor.readers.names import (
     without_fold,
 )
 from fitdoctor.readers.table import Column, Table, require_room
+from fitdoctor.schemas.log import Side
 from fitdoctor.schemas.quoting import listed, quoted
-from fitdoctor.schemas.runs import Side
 
 # A column that names sides has a few labels, such as train, val, test and val_ema.
 _MOST_SIDES = 12

@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Literal
 
+from fitdoctor.schemas.log import Meaning, Side
 from fitdoctor.schemas.metric import Metric, find_metric
-from fitdoctor.schemas.runs import Meaning, Side
 
 
 def vocabulary(text: str) -> frozenset[str]:

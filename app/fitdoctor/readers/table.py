@@ -12,8 +12,8 @@ from fitdoctor.readers.names import meaning_of, plain
 from fitdoctor.schemas.codes import ModelFamily
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_BODY_BYTES
+from fitdoctor.schemas.log import Checkpoint, Mask, Meaning, Numbers, Rows
 from fitdoctor.schemas.quoting import listed, quoted
-from fitdoctor.schemas.runs import Checkpoint, Mask, Meaning, Numbers, Rows
 
 __all__ = ["Cell", "Checkpoint", "Column", "Mask", "Numbers", "Rows", "Table"]
 

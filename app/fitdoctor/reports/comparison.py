@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fitdoctor.reports.outline import Column, Outline, Table
+from fitdoctor.reports.outline import Outline, ReportColumn, ReportTable
 from fitdoctor.reports.tables import MAX_ROWS
 from fitdoctor.reports.wording import VERDICTS, Tone
 from fitdoctor.schemas.codes import Unit
@@ -40,7 +40,7 @@ def _tone(comparison: Comparison) -> Tone:
     return "unsure" if comparison.warnings or comparison.outcome == "worse" or comparison.more_needed else "good"
 
 
-def _differences(comparison: Comparison) -> Table:
+def _differences(comparison: Comparison) -> ReportTable:
     unit = comparison.unit
     main = [
         f"Validation {comparison.metric}",
@@ -49,13 +49,13 @@ def _differences(comparison: Comparison) -> Table:
         comparison.outcome,
     ]
     columns = [
-        Column("Figure", False),
-        *map(Column, ("Before", "After", "Change", "95% interval")),
-        Column("Outcome", False),
+        ReportColumn("Figure", False),
+        *map(ReportColumn, ("Before", "After", "Change", "95% interval")),
+        ReportColumn("Outcome", False),
     ]
     has_spread = comparison.before.spread or comparison.after.spread
     note = f"± is the standard deviation between {comparison.over}." if has_spread else ""
-    return Table(
+    return ReportTable(
         "Before and after",
         columns,
         [main, *(_other(comparison, each) for each in comparison.changes)],
@@ -85,7 +85,7 @@ def _other(comparison: Comparison, other: Change) -> list[str]:
     ]
 
 
-def _runs(comparison: Comparison) -> Iterator[Table]:
+def _runs(comparison: Comparison) -> Iterator[ReportTable]:
     """Runs that came as bare scores are in the chart, and their names say nothing."""
     groups = {"before": comparison.before.runs, "after": comparison.after.runs}
     if not any(run.source for runs in groups.values() for run in runs):
@@ -96,14 +96,14 @@ def _runs(comparison: Comparison) -> Iterator[Table]:
         for run in _shown(runs)
     ]
     columns = [
-        Column("Side", False),
-        Column("Run", False),
-        Column("Training"),
-        Column("Validation"),
-        Column("Status", False),
+        ReportColumn("Side", False),
+        ReportColumn("Run", False),
+        ReportColumn("Training"),
+        ReportColumn("Validation"),
+        ReportColumn("Status", False),
     ]
     total = sum(map(len, groups.values()))
-    yield Table(
+    yield ReportTable(
         "Runs", columns, rows, f"{len(rows)} of {total:,} runs; the JSON has all of them." if len(rows) < total else ""
     )
 

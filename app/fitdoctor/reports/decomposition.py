@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fitdoctor.reports.outline import Column, Fact, Outline, Table
+from fitdoctor.reports.outline import Fact, Outline, ReportColumn, ReportTable
 from fitdoctor.reports.wording import VERDICTS, tone
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionPoint
 from fitdoctor.schemas.experiment import Loss, Scheme
@@ -85,7 +85,7 @@ def _choice(result: Decomposition) -> Iterator[Fact]:
         yield Fact("Toy model's best k", number(toy.best_k), f"the simulation found {toy.simulated_best_k}")
 
 
-def _sweep(result: Decomposition) -> Table:
+def _sweep(result: Decomposition) -> ReportTable:
     labels = {field: _PARTS[field][0] for field in _terms(result) if field != "noise_variance"} | {"total": "Total"}
     labels |= {"train_error": "Training", "validation_error": "Validation"}
     fields = [field for field in labels if getattr(result.best, field) is not None]
@@ -97,8 +97,12 @@ def _sweep(result: Decomposition) -> Table:
         ]
         for point in result.points
     ]
-    columns = [Column(result.parameter), *(Column(labels[field]) for field in fields), Column("", numeric=False)]
-    return Table(f"Error by {result.parameter}", columns, rows)
+    columns = [
+        ReportColumn(result.parameter),
+        *(ReportColumn(labels[field]) for field in fields),
+        ReportColumn("", numeric=False),
+    ]
+    return ReportTable(f"Error by {result.parameter}", columns, rows)
 
 
 def _method(result: Decomposition) -> str:

@@ -17,15 +17,15 @@ class Fact(NamedTuple):
     note: str = ""
 
 
-class Column(NamedTuple):
+class ReportColumn(NamedTuple):
     label: str
     numeric: bool = True
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     title: str
-    columns: list[Column]
+    columns: list[ReportColumn]
     rows: list[list[str]]
     note: str = ""
     leads: bool = False
@@ -41,7 +41,7 @@ class Outline:
     summary: str
     gate: Gate | None = None
     facts: list[Fact] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    tables: list[ReportTable] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
     avoid: list[Action] = field(default_factory=list)
     warnings: list[Caution] = field(default_factory=list)

@@ -14,9 +14,9 @@ import numpy as np
 
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.log import Log, without_seed
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
-from fitdoctor.schemas.runs import Run, without_seed
 from fitdoctor.schemas.steps import fresh_starts
 from fitdoctor.selection import pairing
 from fitdoctor.selection.alignment import align
@@ -28,7 +28,7 @@ __all__ = ["choose_named", "select", "select_each"]
 Named = TypeVar("Named")
 
 
-def select(runs: Sequence[Run], options: FileOptions) -> Reading:
+def select(runs: Sequence[Log], options: FileOptions) -> Reading:
     """The request for the run that the options name, or else for the last."""
     with np.errstate(all="ignore"):
         candidates, unscored = _list_runs(runs if options.run else _join_seeds(runs), options)
@@ -41,7 +41,7 @@ def select(runs: Sequence[Run], options: FileOptions) -> Reading:
         return request.finish(repairs, candidates)
 
 
-def select_each(runs: Sequence[Run], options: FileOptions) -> dict[str, Reading]:
+def select_each(runs: Sequence[Log], options: FileOptions) -> dict[str, Reading]:
     """The request for each run by itself, by its name."""
     with np.errstate(all="ignore"):
         candidates, _ = _list_runs(runs, options)
@@ -68,7 +68,7 @@ def _unordered(names: list[str]) -> InputError:
     )
 
 
-def _join_seeds(runs: Sequence[Run]) -> Sequence[Run]:
+def _join_seeds(runs: Sequence[Log]) -> Sequence[Log]:
     """Files whose names differ only in a seed are one run, if each is a plain history of the same series."""
     shapes = {(without_seed(run.part), *(series.name for series in run.series)) for run in runs}
     if len(runs) < 2 or len(shapes) > 1 or len({run.part for run in runs}) < len(runs):
@@ -80,10 +80,10 @@ def _join_seeds(runs: Sequence[Run]) -> Sequence[Run]:
     return [replace(runs[0], name=without_seed(runs[0].name), seeds=list(runs))]
 
 
-def _list_runs(runs: Sequence[Run], options: FileOptions) -> tuple[list[Candidate], list[Run]]:
+def _list_runs(runs: Sequence[Log], options: FileOptions) -> tuple[list[Candidate], list[Log]]:
     """The runs that can be judged, each under a name of its own, and those that cannot."""
     candidates: dict[str, Candidate] = {}
-    faults: dict[Run, InputError] = {}
+    faults: dict[Log, InputError] = {}
     seen: dict[tuple[str, bytes], str] = {}
     for run in runs:
         try:
@@ -108,7 +108,7 @@ def _list_runs(runs: Sequence[Run], options: FileOptions) -> tuple[list[Candidat
     return list(candidates.values()), [run for run in faults if run.part or run in later]
 
 
-def _appended_runs(run: Run, options: FileOptions) -> Iterator[Candidate]:
+def _appended_runs(run: Log, options: FileOptions) -> Iterator[Candidate]:
     pair, other_sets = pairing.choose_pair(run, options.metric)
     if run.kind != "history":
         yield Candidate("", run, pair, other_sets, pair.validation.values, slice(None))
@@ -123,7 +123,7 @@ def _appended_runs(run: Run, options: FileOptions) -> Iterator[Candidate]:
         yield Candidate("", run, pair, other_sets, scores[start:end], slice(start, end))
 
 
-def _choose_run(candidates: list[Candidate], unscored: list[Run], asked: str | None) -> tuple[Candidate, list[str]]:
+def _choose_run(candidates: list[Candidate], unscored: list[Log], asked: str | None) -> tuple[Candidate, list[str]]:
     names = [candidate.name for candidate in candidates]
     if asked is not None:
         return choose_named(dict(zip(names, candidates, strict=True)), asked), []

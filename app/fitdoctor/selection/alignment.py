@@ -11,8 +11,8 @@ import numpy as np
 
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.log import Log, LoggedSeries, Mask, Numbers, Rows
 from fitdoctor.schemas.quoting import quoted
-from fitdoctor.schemas.runs import Mask, Numbers, Rows, Run, Series
 from fitdoctor.schemas.steps import repeats_are_usual
 
 # Steps that end this many times further than another series' count something else, such as batches against epochs.
@@ -39,13 +39,15 @@ class Evaluations:
         steps = None if self.steps is None else self.steps[stretch]
         return replace(self, steps=steps, points=points, rows=self.rows[stretch])
 
-    def means(self, series: Series) -> Numbers:
+    def means(self, series: LoggedSeries) -> Numbers:
         """Over the seeds, and NaN where there is no value."""
         values = self.points[series.name]
         return np.ma.filled(values.mean(axis=1) if values.ndim > 1 else values, np.nan)
 
 
-def align(run: Run, validation: Series, train: Series | None, others: Sequence[Series]) -> Evaluations:
+def align(
+    run: Log, validation: LoggedSeries, train: LoggedSeries | None, others: Sequence[LoggedSeries]
+) -> Evaluations:
     if not run.seeds:
         return _align_one(run, validation, train, others)
     seeds = []
@@ -72,7 +74,9 @@ def _side_by_side(seeds: list[Evaluations]) -> Evaluations:
     return Evaluations(steps, points, seeds[0].rows, repairs=repairs)
 
 
-def _align_one(run: Run, validation: Series, train: Series | None, others: Sequence[Series]) -> Evaluations:
+def _align_one(
+    run: Log, validation: LoggedSeries, train: LoggedSeries | None, others: Sequence[LoggedSeries]
+) -> Evaluations:
     repairs: list[str] = []
     restored = None
     validation = _placed(run, validation, repairs)
@@ -103,7 +107,7 @@ def _in_order(evaluations: Evaluations, steps: Numbers, scores: Numbers) -> Eval
     return evaluations if _repeats(steps) else evaluations[np.argsort(steps)]
 
 
-def _placed(run: Run, validation: Series, repairs: list[str]) -> Series:
+def _placed(run: Log, validation: LoggedSeries, repairs: list[str]) -> LoggedSeries:
     known = ~np.isnan(validation.steps)
     if run.steps is None or known.all():
         return validation
@@ -114,7 +118,7 @@ def _placed(run: Run, validation: Series, repairs: list[str]) -> Series:
     return validation.take(known)
 
 
-def _spread_repeats(run: Run, steps: Numbers, repairs: list[str]) -> Numbers:
+def _spread_repeats(run: Log, steps: Numbers, repairs: list[str]) -> Numbers:
     """Several validations in every epoch are no restarts: give each its share of the epoch."""
     if not repeats_are_usual(steps):
         return steps
@@ -125,7 +129,9 @@ def _spread_repeats(run: Run, steps: Numbers, repairs: list[str]) -> Numbers:
     return spread
 
 
-def _drop_repeats(train: Series, validation: Series, repairs: list[str]) -> tuple[Series, float | None]:
+def _drop_repeats(
+    train: LoggedSeries, validation: LoggedSeries, repairs: list[str]
+) -> tuple[LoggedSeries, float | None]:
     """Drop evaluations with no training before them. Also give the step of a checkpoint that the last one repeats."""
     if len(validation) < 3 or train.rows[-1] < validation.rows[0] or validation.rows[-1] < train.rows[0]:
         return validation, None
@@ -141,7 +147,7 @@ def _drop_repeats(train: Series, validation: Series, repairs: list[str]) -> tupl
     return validation.take(~repeats), restored
 
 
-def _restored(train: Series, validation: Series) -> float | None:
+def _restored(train: LoggedSeries, validation: LoggedSeries) -> float | None:
     """A loss that returns to an earlier, lower value to the last digit, with no training, is that checkpoint's."""
     metric, values = validation.meaning.metric, validation.values
     if metric is None or metric.is_rate or metric.higher_is_better or train.rows[-1] >= validation.rows[-1]:
@@ -153,7 +159,9 @@ def _restored(train: Series, validation: Series) -> float | None:
     return float(same[-1] if np.isnan(step := validation.steps[same[-1]]) else step)
 
 
-def _add_failed_ending(run: Run, train: Series, validation: Series, repairs: list[str]) -> tuple[Series, Series]:
+def _add_failed_ending(
+    run: Log, train: LoggedSeries, validation: LoggedSeries, repairs: list[str]
+) -> tuple[LoggedSeries, LoggedSeries]:
     """A run that blew up must not look as if it had ended at its last good point."""
     rows = _blank_ending(run, train, validation)
     if len(rows):
@@ -166,7 +174,7 @@ def _add_failed_ending(run: Run, train: Series, validation: Series, repairs: lis
     return _failed_at(run, train, rows[rows > train.rows[-1]]), _failed_at(run, validation, rows)
 
 
-def _blank_ending(run: Run, train: Series, validation: Series) -> Rows:
+def _blank_ending(run: Log, train: LoggedSeries, validation: LoggedSeries) -> Rows:
     """The rows after the last validation, in a table where every row had one until then, that carry the run on."""
     last = validation.rows[-1]
     rows = np.arange(last + 1, run.length)
@@ -188,7 +196,7 @@ def _blank_ending(run: Run, train: Series, validation: Series) -> Rows:
     return rows[:0] if still_trained.all() and 1 in (len(rows), len(validation)) else rows
 
 
-def _failed_at(run: Run, series: Series, rows: Rows) -> Series:
+def _failed_at(run: Log, series: LoggedSeries, rows: Rows) -> LoggedSeries:
     if not len(rows):
         return series
     missing = np.full(len(rows), np.nan)
@@ -200,7 +208,7 @@ def _failed_at(run: Run, series: Series, rows: Rows) -> Series:
     )
 
 
-def _beside(series: Series, validation: Series, in_epochs: bool) -> Rows:
+def _beside(series: LoggedSeries, validation: LoggedSeries, in_epochs: bool) -> Rows:
     """A held-out score comes from the same evaluations: in the same rows, or else at the same steps."""
     if series.meaning.side not in ("validation", "test") or np.array_equal(series.rows, validation.rows):
         return _assign(series, validation, in_epochs)
@@ -215,7 +223,7 @@ def _beside(series: Series, validation: Series, in_epochs: bool) -> Rows:
     return targets
 
 
-def _assign(series: Series, validation: Series, in_epochs: bool) -> Rows:
+def _assign(series: LoggedSeries, validation: LoggedSeries, in_epochs: bool) -> Rows:
     """For each point, the validation point that it leads up to, or _NOWHERE."""
     if np.array_equal(series.rows, validation.rows):
         return np.arange(len(series))
@@ -235,7 +243,7 @@ def _assign(series: Series, validation: Series, in_epochs: bool) -> Rows:
     return targets
 
 
-def _averages(series: Series, targets: Rows, length: int) -> Points:
+def _averages(series: LoggedSeries, targets: Rows, length: int) -> Points:
     """The mean of what leads up to each point. A failure counts only if nothing came after it."""
     if np.array_equal(targets, np.arange(length)):
         return np.ma.MaskedArray(series.values)
@@ -250,7 +258,7 @@ def _averages(series: Series, targets: Rows, length: int) -> Points:
     return np.ma.MaskedArray(means, last == _NOWHERE)
 
 
-def _share_steps(series: Series, validation: Series) -> bool:
+def _share_steps(series: LoggedSeries, validation: LoggedSeries) -> bool:
     if 2 * np.isnan(series.steps).sum() >= len(series) or np.isnan(validation.steps).any():
         return False
     if 2 * (np.diff(validation.steps) == 0).sum() >= len(validation):
@@ -263,11 +271,11 @@ def _share_steps(series: Series, validation: Series) -> bool:
     return bool((np.diff(steps) >= 0).all()) and not _are_apart(series, validation)
 
 
-def _are_apart(series: Series, validation: Series) -> bool:
+def _are_apart(series: LoggedSeries, validation: LoggedSeries) -> bool:
     return bool(series.rows[-1] < validation.rows[0] or validation.rows[-1] < series.rows[0])
 
 
-def _by_order(series: Series, validation: Series) -> Rows:
+def _by_order(series: LoggedSeries, validation: LoggedSeries) -> Rows:
     # Under counters of their own, two series of one length are the same epochs, whichever is logged first.
     is_counted = not np.isnan(validation.steps).any()
     takes_turns = is_counted and len(series) == len(validation) and not np.isin(series.rows, validation.rows).any()
@@ -277,7 +285,7 @@ def _by_order(series: Series, validation: Series) -> Rows:
     return np.where(targets < len(validation), targets, _NOWHERE)
 
 
-def _by_step(series: Series, validation: Series) -> Rows:
+def _by_step(series: LoggedSeries, validation: LoggedSeries) -> Rows:
     known = ~np.isnan(series.steps)
     points = series.take(known)
     runs, validation_runs = _runs(points, validation)
@@ -291,7 +299,7 @@ def _by_step(series: Series, validation: Series) -> Rows:
     return targets
 
 
-def _runs(series: Series, validation: Series) -> tuple[Rows, Rows]:
+def _runs(series: LoggedSeries, validation: LoggedSeries) -> tuple[Rows, Rows]:
     """Which of the appended runs each point of the two belongs to."""
     if not _repeats(validation.steps) and not _repeats(series.steps):
         return np.zeros(len(series), np.intp), np.zeros(len(validation), np.intp)
@@ -304,7 +312,7 @@ def _runs(series: Series, validation: Series) -> tuple[Rows, Rows]:
     return runs, runs[np.where(follows | (before < 0), after, before)]
 
 
-def _logs_batches(series: Series, shared: Mask) -> bool:
+def _logs_batches(series: LoggedSeries, shared: Mask) -> bool:
     """Whether most validated rows end an epoch that has other rows, whose scores are then those of batches."""
     return not shared.all() and 2 * int((shared[1:] & (np.diff(series.steps) == 0)).sum()) > shared.sum()
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.log import Numbers
 from fitdoctor.schemas.metric import Metric, find_metric
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import FileOptions
-from fitdoctor.schemas.runs import Numbers
 from fitdoctor.schemas.scores import Counts, EstimatedBest, read_phrase
 
 # Errors that are shares of something, and so may be given in percent, though they are no rates.
@@ -27,7 +27,7 @@ _LEAST_ERROR = 1e-4
 
 
 @dataclass(frozen=True)
-class Scored:
+class MetricScores:
     """One metric of the run."""
 
     label: str
@@ -51,7 +51,7 @@ class Scored:
 
 @dataclass(frozen=True)
 class _Reading:
-    scored: Scored
+    scored: MetricScores
     value: float
     """The given number, in the unit of the scores."""
 
@@ -77,7 +77,7 @@ class _Reading:
         return abs(math.log(given / final))
 
 
-def bind(options: FileOptions, metrics: Sequence[Scored]) -> tuple[dict[str, Any], str] | None:
+def bind(options: FileOptions, metrics: Sequence[MetricScores]) -> tuple[dict[str, Any], str] | None:
     """The options to set, with a sentence that says so. None where the first metric, the default, stands."""
     field = next((name for name in ("target", "best_possible", "dummy") if getattr(options, name) is not None), None)
     if field is None or not metrics:
@@ -104,7 +104,7 @@ def bind(options: FileOptions, metrics: Sequence[Scored]) -> tuple[dict[str, Any
     return update, f"Took {field} for a value of {chosen.scored.label}. Set metric if it belongs to another."
 
 
-def _in_unit(given: Any, scored: Scored) -> float | None:
+def _in_unit(given: Any, scored: MetricScores) -> float | None:
     """The given score in the unit of this metric's scores, or None if the metric cannot take it."""
     metric, factor = scored.metric, scored.factor
     if isinstance(given, EstimatedBest):
@@ -132,7 +132,7 @@ def _in_unit(given: Any, scored: Scored) -> float | None:
     return value if (metric.worst or 0) * factor * metric.higher_is_better <= value <= 100 else None
 
 
-def _refuse_rate_of_a_loss(field: str, given: Any, metrics: Sequence[Scored]) -> None:
+def _refuse_rate_of_a_loss(field: str, given: Any, metrics: Sequence[MetricScores]) -> None:
     if isinstance(given, Counts | str) and not any(scored.metric.is_rate for scored in metrics):
         raise InputError(
             f"{field}: this is a rate, such as an accuracy, but the file's only metrics are "

@@ -9,9 +9,9 @@ import numpy as np
 
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_SERIES
+from fitdoctor.schemas.log import Log, LoggedSeries, Meaning
 from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.quoting import listed, quoted
-from fitdoctor.schemas.runs import Meaning, Run, Series
 
 # Views of one run, the most telling first: a loss turns before a rate does.
 _LOSSES = ("loss", "log_loss", "mse", "rmse", "mae", "perplexity")
@@ -26,12 +26,12 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True)
 class Pair:
-    validation: Series
-    train: Series | None
+    validation: LoggedSeries
+    train: LoggedSeries | None
     comparable: bool = True
 
 
-def choose_pair(run: Run, metric: str | None) -> tuple[Pair, list[Pair]]:
+def choose_pair(run: Log, metric: str | None) -> tuple[Pair, list[Pair]]:
     """The pair to judge, and the pairs of further validation sets. A column that the options name is taken as it is."""
     train, validation = run.named.get("train"), run.named.get("validation")
     if train is not None and train is validation:
@@ -51,13 +51,13 @@ def choose_pair(run: Run, metric: str | None) -> tuple[Pair, list[Pair]]:
     return Pair(first, train, is_vouched or are_sets or _same_quantity(train, first)), others
 
 
-def pair_for(run: Run, validation: Series) -> Pair:
+def pair_for(run: Log, validation: LoggedSeries) -> Pair:
     """With the training series of the same quantity, if there is one."""
     matching = [series for series in _trains(run) if _same_quantity(series, validation) and is_in_range(series)]
     return Pair(validation, min(matching, key=_train_rank, default=None))
 
 
-def held_out(run: Run) -> list[Series]:
+def held_out(run: Log) -> list[LoggedSeries]:
     """The series that could be judged. One test score after a whole curve is only a final check."""
     is_curve = run.kind == "history" and any(len(series) > 1 for series in run.series)
     return [
@@ -70,9 +70,9 @@ def held_out(run: Run) -> list[Series]:
     ]
 
 
-def further_metrics(run: Run, judged: Series) -> list[Pair]:
+def further_metrics(run: Log, judged: LoggedSeries) -> list[Pair]:
     """One pair for each other known metric on the same held-out rows: the task's own first, and losses last."""
-    by_metric: dict[str, list[Series]] = {}
+    by_metric: dict[str, list[LoggedSeries]] = {}
     for series in held_out(run):
         meaning = series.meaning
         # Without a framework, "error" could be a rate or a loss.
@@ -82,11 +82,11 @@ def further_metrics(run: Run, judged: Series) -> list[Pair]:
         if meaning.metric and is_other and is_same_set and not is_vague and is_in_range(series):
             by_metric.setdefault(meaning.metric.name, []).append(series)
 
-    def closeness(series: Series) -> tuple[Any, ...]:
+    def closeness(series: LoggedSeries) -> tuple[Any, ...]:
         meaning = series.meaning
         return meaning.qualifier != judged.meaning.qualifier, bool(meaning.qualifier), meaning.is_per_batch
 
-    def importance(series: Series) -> tuple[Any, ...]:
+    def importance(series: LoggedSeries) -> tuple[Any, ...]:
         is_monitored = run.kept is not None and run.kept.chosen_by == series.name
         return is_loss(series.meaning), not is_monitored, _preference(series.meaning)[1]
 
@@ -96,7 +96,7 @@ def further_metrics(run: Run, judged: Series) -> list[Pair]:
     return [pair_for(run, series) for series in sorted(chosen, key=importance)]
 
 
-def unsided_rates(run: Run) -> list[Series]:
+def unsided_rates(run: Log) -> list[LoggedSeries]:
     """Rates such as a bare "accuracy", in a run that has none on held-out rows."""
     rates = [series for series in run.series if series.meaning.metric and series.meaning.metric.is_rate]
     if run.kind != "history" or any(series.meaning.side == "validation" for series in rates):
@@ -105,18 +105,18 @@ def unsided_rates(run: Run) -> list[Series]:
     return [series for series in rates if series.meaning.side is None and series.meaning.quantity not in tested][:1]
 
 
-def third_set(run: Run, judged: Series) -> Series | None:
+def third_set(run: Log, judged: LoggedSeries) -> LoggedSeries | None:
     """The same quantity on a third set."""
     found = [s for s in run.series if s.meaning.side == "test" and _same_quantity(s, judged) and not _is_placeholder(s)]
     is_third = judged.meaning.side == "validation" and judged is not run.named.get("train")
     return min(found, key=lambda series: series.meaning.is_per_batch) if found and is_third else None
 
 
-def possible_parts(run: Run, judged: Series) -> list[Pair]:
+def possible_parts(run: Log, judged: LoggedSeries) -> list[Pair]:
     """The losses that are named after something, beside one that is not."""
     if not _is_plain_loss(judged.meaning) or judged.meaning.qualifier:
         return []
-    parts: dict[str, Series] = {}
+    parts: dict[str, LoggedSeries] = {}
     for series in sorted(held_out(run), key=lambda series: series.meaning.is_per_batch):
         meaning = series.meaning
         is_same_set = meaning.side == judged.meaning.side and meaning.set_name == judged.meaning.set_name
@@ -133,7 +133,7 @@ def _is_plain_loss(meaning: Meaning) -> bool:
     return meaning.metric is not None and meaning.metric.name == "loss"
 
 
-def is_in_range(series: Series) -> bool:
+def is_in_range(series: LoggedSeries) -> bool:
     """Whether the metric that its name gives can take its values, a rate as a fraction or in percent."""
     metric, values = series.meaning.metric, series.values[np.isfinite(series.values)]
     if metric is None or metric.perfect is None or _is_plain_loss(series.meaning) or not len(values):
@@ -145,16 +145,16 @@ def is_in_range(series: Series) -> bool:
     return not is_past_worst and best <= sign * factor * metric.perfect + _ROUNDING
 
 
-def _is_placeholder(series: Series) -> bool:
+def _is_placeholder(series: LoggedSeries) -> bool:
     """Loggers write zeros for a loss that was never taken."""
     return series.meaning.quantity.endswith("loss") and not series.values.any()
 
 
-def _trains(run: Run) -> list[Series]:
+def _trains(run: Log) -> list[LoggedSeries]:
     return [series for series in run.series if series.meaning.side in ("train", None)]
 
 
-def _same_quantity(one: Series, other: Series) -> bool:
+def _same_quantity(one: LoggedSeries, other: LoggedSeries) -> bool:
     return one.meaning.quantity == other.meaning.quantity
 
 
@@ -177,7 +177,7 @@ def _preference(meaning: Meaning) -> tuple[int, int, str]:
     return tier, place, name if meaning.qualifier else meaning.quantity
 
 
-def _choose_validation(run: Run, trains: list[Series], metric: str | None) -> list[Series]:
+def _choose_validation(run: Log, trains: list[LoggedSeries], metric: str | None) -> list[LoggedSeries]:
     """The series to judge, and after it those of other sets that have as good a claim."""
     every = held_out(run)
     if not every:
@@ -186,7 +186,7 @@ def _choose_validation(run: Run, trains: list[Series], metric: str | None) -> li
     trained = {series.meaning.quantity for series in trains}
     most = max(map(len, [series for series in found if not series.meaning.is_per_batch] or found))
 
-    def rank(series: Series) -> tuple[Any, ...]:
+    def rank(series: LoggedSeries) -> tuple[Any, ...]:
         meaning = series.meaning
         is_unpaired, is_sparse = meaning.quantity not in trained, len(series) < _ENOUGH_POINTS * most
         is_unknown = meaning.metric is None and series.higher_is_better is None and bool(meaning.quantity)
@@ -204,7 +204,7 @@ def _choose_validation(run: Run, trains: list[Series], metric: str | None) -> li
     return [first, *sets, *(series for series in every if _names_another_set(series, first) and series not in rest)]
 
 
-def _names_another_set(series: Series, judged: Series) -> bool:
+def _names_another_set(series: LoggedSeries, judged: LoggedSeries) -> bool:
     """As val2_loss and val_ood_loss do beside val_loss. Most such words name a part of the loss instead."""
     meaning, own = series.meaning, judged.meaning
     is_alike = meaning.metric == own.metric and meaning.side == own.side and meaning.is_per_batch == own.is_per_batch
@@ -217,11 +217,11 @@ def _spelling(name: str) -> list[str]:
     return sorted(re.findall(r"[a-z]+|\d+", name.lower()))
 
 
-def is_labelled(series: Series, name: str) -> bool:
+def is_labelled(series: LoggedSeries, name: str) -> bool:
     return _spelling(series.meaning.label) == _spelling(name)
 
 
-def _measuring(name: str, found: list[Series]) -> list[Series]:
+def _measuring(name: str, found: list[LoggedSeries]) -> list[LoggedSeries]:
     """The series of the metric that the options ask for, or else those that it could be a closer name for."""
     metric = find_metric(name)
     same = [s for s in found if (s.meaning.metric == metric if metric else name.lower() in s.name.lower())]
@@ -247,12 +247,12 @@ def _contradicts(meaning: Meaning, name: str) -> bool:
     return own.higher_is_better != asked.higher_is_better or not is_vague
 
 
-def _train_rank(series: Series) -> tuple[Any, ...]:
+def _train_rank(series: LoggedSeries) -> tuple[Any, ...]:
     meaning = series.meaning
     return _preference(meaning), len(series) == 1, meaning.is_per_batch, meaning.side is None
 
 
-def _choose_train(trains: list[Series], validation: Series) -> Series | None:
+def _choose_train(trains: list[LoggedSeries], validation: LoggedSeries) -> LoggedSeries | None:
     if matching := [series for series in trains if _same_quantity(series, validation)]:
         # Of two that are named alike, the one with a point for each validation was logged with it.
         first, *rest = _distinct(_best(matching, lambda series: (*_train_rank(series), len(series) != len(validation))))
@@ -265,27 +265,27 @@ def _choose_train(trains: list[Series], validation: Series) -> Series | None:
     return min(known, key=_train_rank, default=None)
 
 
-def _best(found: Iterable[Series], rank: Callable[[Series], tuple[Any, ...]]) -> list[Series]:
+def _best(found: Iterable[LoggedSeries], rank: Callable[[LoggedSeries], tuple[Any, ...]]) -> list[LoggedSeries]:
     ranks = {series: rank(series) for series in found}
     first = min(ranks.values())
     return [series for series in ranks if ranks[series] == first]
 
 
-def _distinct(found: list[Series]) -> list[Series]:
-    by_values: dict[bytes, Series] = {}
+def _distinct(found: list[LoggedSeries]) -> list[LoggedSeries]:
+    by_values: dict[bytes, LoggedSeries] = {}
     for series in found:
         by_values.setdefault(series.values.tobytes(), series)
     return list(by_values.values())
 
 
-def _several(side: str, found: list[Series]) -> InputError:
+def _several(side: str, found: list[LoggedSeries]) -> InputError:
     return InputError(
         f"Several columns could be the {'training' if side == 'train' else side} series: "
         f"{listed(series.name for series in found)}. Name one in {side}_column."
     )
 
 
-def no_validation(run: Run) -> InputError:
+def no_validation(run: Log) -> InputError:
     fix = run.fix or "Log the same metric on training and on held-out data, as in loss and val_loss."
     zeros = [s.name for s in run.series if s.meaning.side in ("validation", "test") and _is_placeholder(s)]
     if run.unreadable or zeros:

@@ -12,15 +12,15 @@ import numpy as np
 
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS, MAX_NAME_LENGTH, MAX_RUNS, MAX_SERIES
+from fitdoctor.schemas.log import Log, LoggedSeries, Numbers, Setting, too_many_points
 from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.observations import OBSERVATIONS
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
-from fitdoctor.schemas.runs import Numbers, Run, Series, Setting, too_many_points
 from fitdoctor.schemas.source import Source, SourceRun
 from fitdoctor.selection import pairing
 from fitdoctor.selection.alignment import Evaluations, Points, align
-from fitdoctor.selection.binding import Scored
+from fitdoctor.selection.binding import MetricScores
 from fitdoctor.selection.pairing import Pair
 
 # Enough of a line to recognise it.
@@ -38,7 +38,7 @@ class Candidate:
     """A run that could be judged. One history holds several where runs were appended to a file."""
 
     name: str
-    run: Run
+    run: Log
     pair: Pair
     other_sets: list[Pair]
     scores: Numbers
@@ -65,12 +65,12 @@ class Request:
             self.further = [other for other in self.further if self._was_logged(other.validation)]
             self.parts = self.parts if self._add_up(self.parts) else []
 
-    def _beside(self) -> list[Series]:
+    def _beside(self) -> list[LoggedSeries]:
         pairs = [*self.further, *self.sets, *self.parts]
         found = [*(s for pair in pairs for s in (pair.validation, pair.train)), self.test, self.run.learning_rate]
         return list(dict.fromkeys(filter(None, found)))
 
-    def _was_logged(self, series: Series | None) -> bool:
+    def _was_logged(self, series: LoggedSeries | None) -> bool:
         points = self._own.points.get(series.name) if series else None
         return points is not None and bool(points.count())
 
@@ -86,7 +86,7 @@ class Request:
         missed = terms @ np.linalg.lstsq(terms, total)[0] - total
         return bool(np.abs(missed).mean() <= _SAME_SUM * np.abs(total).mean())
 
-    def metrics(self) -> Iterator[Scored]:
+    def metrics(self) -> Iterator[MetricScores]:
         """The judged metric and the further ones, as far as their names are known."""
         run = self.run
         if self.pair.validation.meaning.metric is None:
@@ -99,10 +99,10 @@ class Request:
                 is_monitored = run.kept is not None and run.kept.chosen_by == series.name
                 # Folds and candidates have no first score that a target could be measured against.
                 course = finite if run.kind == "history" else np.array([final])
-                yield Scored(series.meaning.label, metric, course, final, is_monitored)
+                yield MetricScores(series.meaning.label, metric, course, final, is_monitored)
         for series in pairing.unsided_rates(run):
             if (metric := series.meaning.metric) and len(finite := series.values[np.isfinite(series.values)]):
-                yield Scored(series.meaning.label, metric, finite, float(finite[-1]), unsided_column=series.name)
+                yield MetricScores(series.meaning.label, metric, finite, float(finite[-1]), unsided_column=series.name)
 
     def _final(self, scores: Numbers, finite: Numbers, higher_is_better: bool) -> float:
         kept = self._kept() if self.evaluations else {}
@@ -143,7 +143,7 @@ class Request:
             raise too_many_points(len(evaluations.rows))
         self.repairs += evaluations.repairs
 
-        def points(series: Series | None) -> list[Any] | None:
+        def points(series: LoggedSeries | None) -> list[Any] | None:
             return _to_list(evaluations.points[series.name]) if series and self._was_logged(series) else None
 
         def sides(pair: Pair) -> Fields:
@@ -173,7 +173,7 @@ class Request:
                 fields["learning_rate"] = float(rates.compressed()[0]) if is_constant else rates.tolist()
         return fields
 
-    def _is_latest(self, series: Series) -> bool:
+    def _is_latest(self, series: LoggedSeries) -> bool:
         """Whether a lone score closes the run that is judged."""
         return self._is_last and (bool(self.run.seeds) or bool(series.rows[0] >= self._own.rows.max()))
 
@@ -203,7 +203,7 @@ class Request:
         if run.kind != "metrics" and len(tried) < len(settings):
             self.repairs.append("Took rows with the same settings as folds.")
 
-        def points(series: Series | None) -> Any:
+        def points(series: LoggedSeries | None) -> Any:
             if series is None:
                 return None
             found = _gather(series, settings)
@@ -278,14 +278,14 @@ def _listing(candidate: Candidate) -> SourceRun:
     return SourceRun(name=candidate.name, points=len(candidate.scores), last=_finite(candidate.scores[-1]))
 
 
-def _row_to_show(run: Run, rows: Any) -> int:
+def _row_to_show(run: Log, rows: Any) -> int:
     """The first evaluation whose text was kept."""
     kept = np.fromiter(run.lines, np.intp, len(run.lines))
     found = kept[np.isin(kept, rows)]
     return int(found.min() if len(found) else rows[0] if len(rows) else 0)
 
 
-def _taken(run: Run, row: int, used: set[str]) -> dict[str, float | None]:
+def _taken(run: Log, row: int, used: set[str]) -> dict[str, float | None]:
     taken = {}
     if run.steps is not None and run.x_columns:
         taken[run.x_columns[0]] = _finite(run.steps[row])
@@ -312,7 +312,7 @@ def _in_one_unit(pair: Pair) -> Pair:
     return pair if len(in_percent) == 1 else Pair(pair.validation, None)
 
 
-def _name_other_metric(train: Series, validation: Series) -> str:
+def _name_other_metric(train: LoggedSeries, validation: LoggedSeries) -> str:
     """A name that sets it apart from the validation metric, and a known one if that is enough."""
     metric, label = train.meaning.metric, train.meaning.label or train.name
     if metric and metric != validation.meaning.metric:
@@ -320,7 +320,7 @@ def _name_other_metric(train: Series, validation: Series) -> str:
     return f"training {label}" if metric and label == metric.name else label.replace("_", " ")
 
 
-def _describe_metric(run: Run, pair: Pair, repairs: list[str]) -> Fields:
+def _describe_metric(run: Log, pair: Pair, repairs: list[str]) -> Fields:
     """The request's fields that say what the scores are, from the names of the columns that hold them."""
     both = [pair.validation, *([pair.train] if pair.train and pair.comparable else [])]
     series = next((series for series in both if series.meaning.metric), both[0])
@@ -357,7 +357,9 @@ def _describe_score(scores: Numbers, repairs: list[str]) -> Fields:
     return fields
 
 
-def _gather(series: Series, settings: dict[int, tuple[Setting, ...]]) -> defaultdict[tuple[Setting, ...], list[float]]:
+def _gather(
+    series: LoggedSeries, settings: dict[int, tuple[Setting, ...]]
+) -> defaultdict[tuple[Setting, ...], list[float]]:
     found: defaultdict[tuple[Setting, ...], list[float]] = defaultdict(list)
     folds = series.values[:, None] if series.folds is None else series.folds
     for row, mean, scores in zip(series.rows.tolist(), series.values.tolist(), folds.tolist(), strict=True):

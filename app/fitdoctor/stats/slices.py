@@ -29,7 +29,7 @@ _BLANK = "(blank)"
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundSlice:
     column: str
     value: str
     members: NDArray[np.bool_]
@@ -55,7 +55,7 @@ class _Candidate(NamedTuple):
     members: NDArray[np.bool_]
 
 
-def find_slices(columns: dict[str, Cells], rows: Codes, test: "ExcessTest") -> list[Found]:
+def find_slices(columns: dict[str, Cells], rows: Codes, test: "ExcessTest") -> list[FoundSlice]:
     """The slices among these rows, whose losses the test holds, the surest first.
 
     This is Benjamini and Hochberg's procedure, with every column given the same weight however many candidates it has.
@@ -163,7 +163,7 @@ def _apart(column: str, binned: _Binned, tried: Codes, chances: Floats, excess: 
     return chosen
 
 
-def _describe(candidate: _Candidate, cells: Cells) -> Found:
+def _describe(candidate: _Candidate, cells: Cells) -> FoundSlice:
     inside, span = cells[candidate.members], None
     if isinstance(inside, Categories):
         names = [inside.names[code] for code in np.flatnonzero(np.bincount(inside.codes + 1)[1:])] or [_BLANK]
@@ -174,4 +174,4 @@ def _describe(candidate: _Candidate, cells: Cells) -> Found:
         lowest, highest = float(inside.min()), float(inside.max())
         span = (lowest, highest) if np.isfinite([lowest, highest]).all() else None
         ends = [name_of(end) if end.is_integer() else numerals.number(end) for end in (lowest, highest)]
-    return Found(candidate.column, " to ".join(dict.fromkeys(ends)), candidate.members, span)
+    return FoundSlice(candidate.column, " to ".join(dict.fromkeys(ends)), candidate.members, span)

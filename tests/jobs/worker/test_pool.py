@@ -6,8 +6,8 @@ import pytest
 
 from fitdoctor.jobs.processes import PoolClosed
 from fitdoctor.jobs.submission import Submission
-from fitdoctor.jobs.worker.child import Fault
-from fitdoctor.jobs.worker.pool import Pool
+from fitdoctor.jobs.worker.child import ChildFault
+from fitdoctor.jobs.worker.pool import ComputePool
 from fitdoctor.schemas.experiment import DecompositionRequest
 from tests.jobs.support import SMALL, endless_job
 from tests.serving import wait_until
@@ -41,7 +41,7 @@ def requests():
 
 @pytest.fixture
 def pool(requests):
-    pool = Pool(1, requests)
+    pool = ComputePool(1, requests)
     yield pool
     pool.close()
 
@@ -88,7 +88,7 @@ def test_one_death_is_borne_and_a_second_fails_the_job(pool, requests):
     assert isinstance(pool.run("small", 0), bytes)
     requests.meanwhile = lambda: computing().kill() or True
     fault = pool.run("endless", 0)
-    assert isinstance(fault, Fault)
+    assert isinstance(fault, ChildFault)
     assert "died twice" in fault.message
 
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from fitdoctor.api.answers import REQUEST_TYPES
-from fitdoctor.api.examples import REQUESTS
+from fitdoctor.api.sample_requests import REQUESTS
 from fitdoctor.decomposition import decompose
 from fitdoctor.diagnosis import diagnose
 from fitdoctor.schemas.experiment import DecompositionRequest

@@ -5,9 +5,9 @@ import pytest
 
 from fitdoctor import FileOptions, compare_runs, render
 from fitdoctor.reports.charts import NARROW, WIDE, draw
-from fitdoctor.reports.charts.scales import Scale, linear
+from fitdoctor.reports.charts.scales import AxisScale, linear
 from fitdoctor.reports.charts.sheet import Sheet
-from fitdoctor.reports.charts.style import Line
+from fitdoctor.reports.charts.style import LineStyle
 from tests.browser import chromium, watched_page
 from tests.reports.charts.cases import MARKUP, NAMES, result
 
@@ -71,7 +71,7 @@ def test_the_two_widths_of_a_report_share_no_id():
 
 def test_a_point_is_drawn_where_its_ticks_say():
     sheet = Sheet(WIDE)
-    sheet.plot(linear([0, 10]), linear([0, 1])).line([(2, 0.2), (8, 1)], Line("red"))
+    sheet.plot(linear([0, 10]), linear([0, 1])).line([(2, 0.2), (8, 1)], LineStyle("red"))
     chart = ElementTree.fromstring(sheet.to_svg("title", ""))
     ticks = {each.text + each.get("text-anchor"): each for each in chart.iter(f"{SVG}text")}
     (line,) = [each.get("d") for each in chart.iter(f"{SVG}path") if each.get("stroke") == "red"]
@@ -84,7 +84,7 @@ def test_a_point_is_drawn_where_its_ticks_say():
     assert [float(each) for each in re.findall(r"[\d.]+", line)] == pytest.approx(expected, abs=0.1)
 
 
-@pytest.mark.parametrize("scale", [Scale(3, 9), Scale(3, 9, reverse=True), Scale(-5, 900, log_from=0.1)])
+@pytest.mark.parametrize("scale", [AxisScale(3, 9), AxisScale(3, 9, reverse=True), AxisScale(-5, 900, log_from=0.1)])
 def test_a_scale_can_be_read_backwards(scale):
     assert scale.value_at(scale(4.5)) == pytest.approx(4.5)
 

@@ -8,7 +8,7 @@ import numpy as np
 from fitdoctor.decomposition.arrays import Floats, Integers, Tally
 from fitdoctor.decomposition.floor.blend import blend
 from fitdoctor.decomposition.floor.design import Design
-from fitdoctor.decomposition.floor.excess import Evidence, estimate
+from fitdoctor.decomposition.floor.excess import FloorEvidence, estimate
 from fitdoctor.decomposition.floor.fitting import outputs_of
 from fitdoctor.decomposition.floor.models import MODELS
 from fitdoctor.decomposition.floor.wording import describe_split, summarize, warnings_of
@@ -64,13 +64,13 @@ class Estimation:
         )
         return floor.model_copy(update={"summary": summarize(floor), "warnings": warnings_of(floor)})
 
-    def evidence(self) -> Evidence:
+    def evidence(self) -> FloorEvidence:
         (predicted,), error, is_labelled = self._whole.predictions, float(self._losses.mean()), bool(self._data.classes)
         squared = np.square(predicted - self._y).mean() + 1e-300
         line = self._whole.members[list(MODELS).index("linear model")]
         # The rows of one group err together.
         spread = float(np.linalg.norm(np.bincount(self._units, self._losses - error)))
-        return Evidence(
+        return FloorEvidence(
             error=error,
             expected_error=_expected_error_rate(predicted) if is_labelled else error,
             standard_error=math.hypot(spread, _UNSEEN_MISTAKES * is_labelled) / len(self._rows),

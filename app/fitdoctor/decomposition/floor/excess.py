@@ -19,7 +19,7 @@ _CALIBRATED_ROWS, _DISCOUNT_POWER = 2_000, 0.4
 _LEAST_MOVEMENT, _LEAST_BEND = 1e-4, 1e-2
 
 
-class Evidence(NamedTuple):
+class FloorEvidence(NamedTuple):
     """From held-out rows."""
 
     error: float
@@ -50,7 +50,7 @@ class Calibration(NamedTuple):
     """The standard deviation on each side, per unit of avoidable error."""
 
 
-class Estimate(NamedTuple):
+class FloorEstimate(NamedTuple):
     best_possible: float
     low: float
     high: float
@@ -60,7 +60,7 @@ NUMBERS = Calibration(1.29, 0.7, 0.13, 0.0, 1.13, 0.15, 0.44)
 LABELS = Calibration(2.43, 0.92, 0.21, 1.0, 0.9, 0.6, 0.41)
 
 
-def estimate(evidence: Evidence, calibration: Calibration | None = None) -> Estimate:
+def estimate(evidence: FloorEvidence, calibration: Calibration | None = None) -> FloorEstimate:
     fitted = calibration or (LABELS if evidence.is_labelled else NUMBERS)
     luck = _MOST_LUCK * evidence.standard_error
     error = evidence.error + fitted.trust * min(max(evidence.expected_error - evidence.error, -luck), luck)
@@ -79,4 +79,4 @@ def estimate(evidence: Evidence, calibration: Calibration | None = None) -> Esti
     above = math.hypot(sampling / (1 + avoidable), fitted.above * excess)
     high = min(best_possible + _NORMAL_QUANTILE * above, max(error, best_possible) + _NORMAL_QUANTILE * sampling)
     low = max(best_possible - _NORMAL_QUANTILE * below, 0)
-    return Estimate(best_possible, low, min(high, 1) if evidence.is_labelled else high)
+    return FloorEstimate(best_possible, low, min(high, 1) if evidence.is_labelled else high)

@@ -10,9 +10,9 @@ from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.explain import lower_first
 from fitdoctor.diagnosis.kinds import points
 from fitdoctor.diagnosis.kinds.points import Folds
-from fitdoctor.diagnosis.kinds.scores import ScoresSubject
+from fitdoctor.diagnosis.kinds.scores import ObservedScores
+from fitdoctor.diagnosis.observed import Explanation, Judgement, Priority, Suggestion
 from fitdoctor.diagnosis.prospects import LIKELY, SUREST
-from fitdoctor.diagnosis.subject import Candidate, Priority, Standing, Story
 from fitdoctor.diagnosis.verdict import judge
 from fitdoctor.forecast.data_forecast import TESTED_GROWTH, outlook
 from fitdoctor.schemas.diagnosis import Forecast, SizeForTarget
@@ -33,7 +33,7 @@ _FOLD_COLUMNS = 100
 _ROOM_BELOW = 0.1
 
 
-class CurveSubject(ScoresSubject):
+class ObservedCurve(ObservedScores):
     cells = ("C10",)
 
     def __init__(self, request: LearningCurve) -> None:
@@ -48,8 +48,8 @@ class CurveSubject(ScoresSubject):
         self.needed: SizeForTarget | None = None
         self._forecast(request, {size: by_size[size] for size in self.scored})
 
-    def candidates(self, standing: Standing) -> Iterator[Candidate]:
-        yield from super().candidates(standing)
+    def candidates(self, judgement: Judgement) -> Iterator[Suggestion]:
+        yield from super().candidates(judgement)
         if not (ahead := self.decisive):
             return
         scale, error = self.pair.scale, self.pair.validation.error
@@ -63,19 +63,19 @@ class CurveSubject(ScoresSubject):
         if self.needed and not self.pair.meets_target:
             reason += f" {self.needed.message}"
         # Measured on this very model, it outranks cures that are only likely to work.
-        priority = Priority.MEASURED if standing.verdict in ("overfitting", "inconclusive") else Priority.LATER
+        priority = Priority.MEASURED if judgement.verdict in ("overfitting", "inconclusive") else Priority.LATER
         outcome = f"{growth} times the data should take {scale.name} from {scale.say(error)} to about {middle}"
         share = gain / abs(error) if error else 0.0
-        yield Candidate("get_more_data", priority, reason, None, share, outcome, against=not self._more_data_helps)
+        yield Suggestion("get_more_data", priority, reason, None, share, outcome, against=not self._more_data_helps)
 
-    def story(self, standing: Standing) -> Story:
-        story = super().story(standing)
-        facts = f"At size {position(self.largest)}, {lower_first(story.facts)}"
-        if standing.verdict == "inconclusive" and self.pair.best is None and self._more_data_helps:
-            return Story(facts, "The curve is still improving", "Still improving with data")
-        return story._replace(facts=facts)
+    def explanation(self, judgement: Judgement) -> Explanation:
+        explanation = super().explanation(judgement)
+        facts = f"At size {position(self.largest)}, {lower_first(explanation.facts)}"
+        if judgement.verdict == "inconclusive" and self.pair.best is None and self._more_data_helps:
+            return Explanation(facts, "The curve is still improving", "Still improving with data")
+        return explanation._replace(facts=facts)
 
-    def fields(self, standing: Standing) -> dict[str, Any]:
+    def fields(self, judgement: Judgement) -> dict[str, Any]:
         verdicts = {size: judge(point.pair).verdict for size, point in self.scored.items()}
         return {
             "judged_at": self.largest,

@@ -7,25 +7,25 @@ from typing import Any, Literal
 import numpy as np
 
 from fitdoctor.diagnosis.changes import Progress
-from fitdoctor.diagnosis.criteria import Criteria, read_criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.evaluation import Evaluation, Part, Split, Version
-from fitdoctor.diagnosis.kinds.runs import ProgressSubject
-from fitdoctor.diagnosis.subject import Failures, Standing, Story
+from fitdoctor.diagnosis.evaluation import Evaluation, ScoredRows, Split, Version
+from fitdoctor.diagnosis.kinds.runs import ObservedProgress
+from fitdoctor.diagnosis.observed import Explanation, Failures, Judgement
 from fitdoctor.schemas.breakdown import Slice, SplitScore
 from fitdoctor.schemas.examples import Examples
 from fitdoctor.schemas.numerals import count, score
+from fitdoctor.stats.criteria import Criteria, read_criteria
 from fitdoctor.stats.intervals import TAIL, critical_value
 from fitdoctor.stats.outcomes import Mask, other_measures
 from fitdoctor.stats.scale import Scale, own_scale
 from fitdoctor.stats.scoring import Classified
-from fitdoctor.stats.slices import FEWEST_ROWS, ExcessTest, Found, find_slices
+from fitdoctor.stats.slices import FEWEST_ROWS, ExcessTest, FoundSlice, find_slices
 
 # A slice's cause is bias where training shows at least this share of the error that validation has in excess there.
 _SHARE_IN_TRAINING = 0.5
 
 
-class ExamplesSubject(ProgressSubject):
+class ObservedExamples(ObservedProgress):
     def __init__(self, request: Examples) -> None:
         self.evaluation = evaluation = Evaluation(request)
         versions = evaluation.versions
@@ -55,14 +55,14 @@ class ExamplesSubject(ProgressSubject):
             if part.scale.metric.name == "balanced_accuracy"
         ]
 
-    def story(self, standing: Standing) -> Story:
-        story = super().story(standing)
-        sentences = [story.facts, *self.evaluation.notes, *map(self._say, self.slices[:1])]
-        return story._replace(facts=" ".join(sentences))
+    def explanation(self, judgement: Judgement) -> Explanation:
+        explanation = super().explanation(judgement)
+        sentences = [explanation.facts, *self.evaluation.notes, *map(self._say, self.slices[:1])]
+        return explanation._replace(facts=" ".join(sentences))
 
-    def fields(self, standing: Standing) -> dict[str, Any]:
+    def fields(self, judgement: Judgement) -> dict[str, Any]:
         version = self.version
-        parts: list[tuple[Split, Part | None]] = [
+        parts: list[tuple[Split, ScoredRows | None]] = [
             *(("train", version.train), ("validation", version.validation), ("test", version.test)),
         ]
         parts += [("validation", part) for part in self._others]
@@ -77,7 +77,7 @@ class ExamplesSubject(ProgressSubject):
             for split, part in parts
             if part
         ]
-        runs = super().fields(standing) if self.evaluation.request.version is not None else {}
+        runs = super().fields(judgement) if self.evaluation.request.version is not None else {}
         return runs | {"scores": scores, "slices": self.slices}
 
     @cached_property
@@ -92,7 +92,7 @@ class ExamplesSubject(ProgressSubject):
         assert self.version.train is not None
         return _excess_test(self.version.train)
 
-    def _other_parts(self) -> list[Part]:
+    def _other_parts(self) -> list[ScoredRows]:
         evaluation, rows = self.evaluation, self.version.validation.rows
         parts = []
         for measure in other_measures(evaluation.outcomes, evaluation.measure.name):
@@ -102,7 +102,7 @@ class ExamplesSubject(ProgressSubject):
             parts.append(evaluation.part(rows, measure, scale))
         return [part for part in parts if part]
 
-    def _within(self, whole: Part, members: Mask) -> Part | None:
+    def _within(self, whole: ScoredRows, members: Mask) -> ScoredRows | None:
         """Some of a part's examples, scored by themselves."""
         if not whole.scored.is_mean:
             return self.evaluation.part(whole.rows[members])
@@ -110,7 +110,7 @@ class ExamplesSubject(ProgressSubject):
         ids = None if whole.ids is None else whole.ids[members]
         return replace(whole, rows=whole.rows[members], scored=scored, ids=ids) if members.any() else None
 
-    def _describe(self, found: Found) -> Slice | None:
+    def _describe(self, found: FoundSlice) -> Slice | None:
         held_out, seen = self.version.validation, self.version.train
         members = found.members[held_out.rows]
         inside, outside = self._within(held_out, members), self._within(held_out, ~members)
@@ -133,7 +133,7 @@ class ExamplesSubject(ProgressSubject):
             largest=found.span and found.span[1],
         )
 
-    def _cause(self, found: Found, held_out: Mask) -> Literal["bias", "variance", "both"] | None:
+    def _cause(self, found: FoundSlice, held_out: Mask) -> Literal["bias", "variance", "both"] | None:
         """Whether the slice stands out among the training examples as it does among the held-out ones."""
         if not (seen := self.version.train):
             return None
@@ -174,17 +174,17 @@ def _criteria(evaluation: Evaluation, version: Version) -> Criteria:
     return read_criteria(request, {"validation": version.validation.estimate.score})
 
 
-def _figures(part: Part) -> dict[str, Any]:
+def _figures(part: ScoredRows) -> dict[str, Any]:
     low, high = part.interval
     return {"score": part.estimate.score, "low": low, "high": high}
 
 
-def _excess_test(part: Part) -> ExcessTest:
+def _excess_test(part: ScoredRows) -> ExcessTest:
     classes = part.outcomes.label if isinstance(part.outcomes, Classified) and not part.scored.is_mean else None
     return ExcessTest(part.scored.losses, classes, part.repeats)
 
 
-def _excess(part: Part, members: Mask) -> tuple[float, float]:
+def _excess(part: ScoredRows, members: Mask) -> tuple[float, float]:
     """How much higher the mean loss is inside than outside, and the standard error of that."""
     inside, outside = part.scored.losses[members], part.scored.losses[~members]
     variance = part.repeats * (inside.var() / len(inside) + outside.var() / len(outside))

@@ -9,19 +9,19 @@ import numpy as np
 from fitdoctor.diagnosis import explain
 from fitdoctor.diagnosis.actions import AGAINST_BIAS, AGAINST_VARIANCE, upper_first, usual_candidates
 from fitdoctor.diagnosis.catalog import check
-from fitdoctor.diagnosis.criteria import Criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.learning_rate import wrong_rate
+from fitdoctor.diagnosis.faults.learning_rate import wrong_rate
+from fitdoctor.diagnosis.observed import Explanation, Failures, Finding, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.prospects import Prospects, look_ahead
-from fitdoctor.diagnosis.subject import Candidate, Failures, Finding, Priority, Standing, Story, Subject
-from fitdoctor.diagnosis.training_run import Track, TrainingRun
 from fitdoctor.diagnosis.turns import Turn, after_a_turn, find_turn
 from fitdoctor.diagnosis.verdict import judge_plainly
+from fitdoctor.runs.training_run import Curves, TrainingRun
 from fitdoctor.schemas.codes import Trend
 from fitdoctor.schemas.diagnosis import Best, Curve, OtherSeries
 from fitdoctor.schemas.numerals import count
 from fitdoctor.schemas.observations import History
 from fitdoctor.schemas.thinning import evenly_spaced
+from fitdoctor.stats.criteria import Criteria
 from fitdoctor.stats.estimates import Estimate, measure
 from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.log_curve import MIN_POINTS, TURNED_UP
@@ -44,7 +44,7 @@ _WITHOUT_EVIDENCE: dict[Trend, tuple[str, str]] = {
 }
 
 
-class HistorySubject(Subject):
+class ObservedHistory(Observed):
     run: TrainingRun
 
     def __init__(self, request: History) -> None:
@@ -54,7 +54,7 @@ class HistorySubject(Subject):
         self.judged = -1 if run.judged is None else run.judged
         if run.main and (pair := self._pair_of(run.main, run.criteria)):
             self.pair = pair
-            others = (self._pair_of(track, Criteria(request, track.scale)) for track in run.metrics[1:])
+            others = (self._pair_of(curves, Criteria(request, curves.scale)) for curves in run.metrics[1:])
             self.other_metrics = list(filter(None, others))
             self.test = pair.given_test() or self._logged_test(run.main)
 
@@ -63,75 +63,77 @@ class HistorySubject(Subject):
         return look_ahead(self.run)
 
     @cached_property
-    def wrong_rate(self) -> Candidate | None:
+    def wrong_rate(self) -> Suggestion | None:
         return wrong_rate(self.run)
 
     @cached_property
     def turn(self) -> Turn | None:
         return find_turn(self.run)
 
-    def standing(self) -> Standing:
+    def judgement(self) -> Judgement:
         assert self.pair, "a run with no finite validation score has a fault"
         plain, turn = judge_plainly(self.pair), self.turn
         if plain.basis in ("beats_best", "meets_target") or (plain.verdict == "good_fit" and self.pair.at_best):
             return plain
         if turn and turn.cause == "overfitting":
-            return Standing("overfitting", "curve", "variance")
+            return Judgement("overfitting", "curve", "variance")
         if turn and turn.cause == "setback" and plain.verdict in ("overfitting", "both"):
-            return Standing("inconclusive", "curve")
+            return Judgement("inconclusive", "curve")
         if self.run.trend == "improving" and plain.verdict == "both":
-            return Standing("underfitting", plain.basis, "bias")
+            return Judgement("underfitting", plain.basis, "bias")
         if self.run.trend == "improving" and plain.verdict == "overfitting" and plain.basis == "target":
-            return Standing("inconclusive", "curve", plain=plain.verdict)
+            return Judgement("inconclusive", "curve", plain=plain.verdict)
         return plain
 
-    def candidates(self, standing: Standing) -> Iterator[Candidate]:
-        if not self.pair or standing.basis == "chance":
+    def candidates(self, judgement: Judgement) -> Iterator[Suggestion]:
+        if not self.pair or judgement.basis == "chance":
             return
         prospects, turn, is_improving = self.prospects, self.turn, self.run.trend == "improving"
         # Advice on the gap needs a gap, and a run that has stopped gaining.
-        has_gap = bool(self.pair.variance) or standing.basis == "curve"
-        is_premature = standing.verdict != "overfitting" and (is_improving or not has_gap or turn is not None)
-        for usual in usual_candidates(self.pair, standing):
+        has_gap = bool(self.pair.variance) or judgement.basis == "curve"
+        is_premature = judgement.verdict != "overfitting" and (is_improving or not has_gap or turn is not None)
+        for usual in usual_candidates(self.pair, judgement):
             if usual.against or not (is_premature and usual.code in AGAINST_VARIANCE):
                 yield usual
-        yield from after_a_turn(self.run, turn, standing.basis == "curve") if turn else self._going_on(standing)
-        if standing.verdict != "good_fit" and self.wrong_rate:
+        yield from after_a_turn(self.run, turn, judgement.basis == "curve") if turn else self._going_on(judgement)
+        if judgement.verdict != "good_fit" and self.wrong_rate:
             yield self.wrong_rate
         if prospects:
-            overfits = standing.verdict == "overfitting"
+            overfits = judgement.verdict == "overfitting"
             yield from prospects.candidates(AGAINST_BIAS if overfits else AGAINST_VARIANCE if is_premature else ())
             is_on_its_way = is_improving and not self.pair.meets_target and not self.wrong_rate
             if is_on_its_way and (finishing := prospects.toward_the_target()):
                 yield finishing
 
-    def story(self, standing: Standing) -> Story:
+    def explanation(self, judgement: Judgement) -> Explanation:
         assert self.pair, "a run with no finite validation score has a fault"
-        plain, turn = explain.tell(self.pair, standing), self.turn
+        plain, turn = explain.tell(self.pair, judgement), self.turn
         facts = self._course_of_turn(turn) if turn else self._course()
-        story = plain._replace(facts=facts + self._against_reference(self.pair))
+        explanation = plain._replace(facts=facts + self._against_reference(self.pair))
         is_improving = self.run.trend == "improving"
-        if standing.verdict == "overfitting" and is_improving and not turn:
-            return story._replace(label="Overfitting, though still improving")
-        if standing.verdict != "inconclusive" or not (standing.lacks_reference or standing.basis == "curve"):
-            return story
+        if judgement.verdict == "overfitting" and is_improving and not turn:
+            return explanation._replace(label="Overfitting, though still improving")
+        if judgement.verdict != "inconclusive" or not (judgement.lacks_reference or judgement.basis == "curve"):
+            return explanation
         if turn and turn.cause == "overconfidence" and self.run.task_metric:
             conclusion = "The model is growing too sure of its mistakes, which is no reason to stop"
-            return Story(story.facts, conclusion, f"Overconfident, but {self.run.task_metric.name} still improves")
+            return Explanation(
+                explanation.facts, conclusion, f"Overconfident, but {self.run.task_metric.name} still improves"
+            )
         if rate := self.wrong_rate:
             label = f"The learning rate is probably too {'low' if rate.code == 'raise_learning_rate' else 'high'}"
-            return Story(story.facts, label, label)
+            return Explanation(explanation.facts, label, label)
         if turn:
             cause = "The learning rate has just restarted" if self.run.rate_restart else "Training got worse too"
-            return Story(story.facts, f"{cause}, so this is not overfitting", cause)
+            return Explanation(explanation.facts, f"{cause}, so this is not overfitting", cause)
         if self.pair.misses_target:
             label = "Short of the target" + (", but still improving" if is_improving else "")
-            return Story(story.facts, label, label)
+            return Explanation(explanation.facts, label, label)
         if self.prospects:
-            return Story(story.facts, self.prospects.label, self.prospects.label)
-        return Story(story.facts, *_WITHOUT_EVIDENCE[self.run.trend])
+            return Explanation(explanation.facts, self.prospects.label, self.prospects.label)
+        return Explanation(explanation.facts, *_WITHOUT_EVIDENCE[self.run.trend])
 
-    def fields(self, standing: Standing) -> dict[str, Any]:
+    def fields(self, judgement: Judgement) -> dict[str, Any]:
         run, drawn = self.run, self._drawn_points()
         seeds = run.validation_points.seeds
         train = np.full(len(run.steps), np.nan) if run.train_points is None else run.train_points.scores
@@ -146,12 +148,12 @@ class HistorySubject(Subject):
                 validation=_with_nulls(run.validation_points.scores[drawn]),
                 seeds=None if seeds is None else [_with_nulls(seed[drawn]) for seed in seeds.T[:_DRAWN_SEEDS]],
             ),
-            "series": [self._describe(track, drawn) for track in run.others] or None,
+            "series": [self._describe(curves, drawn) for curves in run.others] or None,
         }
         if not self.prospects:
             return fields | {"forecast": []}
-        is_usable = standing.is_sound and standing.basis != "chance"
-        return fields | self.prospects.fields(is_usable, standing.verdict == "inconclusive")
+        is_usable = judgement.is_sound and judgement.basis != "chance"
+        return fields | self.prospects.fields(is_usable, judgement.verdict == "inconclusive")
 
     def second_descent(self) -> Sequence[tuple[str, float]] | None:
         main = self.run.main
@@ -169,17 +171,17 @@ class HistorySubject(Subject):
     def untested_reach(self) -> float | None:
         return self.prospects.untested_reach if self.prospects else None
 
-    def _pair_of(self, track: Track, criteria: Criteria) -> ErrorPair | None:
-        is_comparable = track is not self.run.main or not self.run.scale_ratio
-        train = track.train.written_at(self.judged) if track.train and is_comparable else None
-        if (validation := track.validation.written_at(self.judged)) is None:
+    def _pair_of(self, curves: Curves, criteria: Criteria) -> ErrorPair | None:
+        is_comparable = curves is not self.run.main or not self.run.scale_ratio
+        train = curves.train.written_at(self.judged) if curves.train and is_comparable else None
+        if (validation := curves.validation.written_at(self.judged)) is None:
             return None
         return ErrorPair(criteria, criteria.train(train), criteria.validation(validation), gap_is_normal=True)
 
-    def _logged_test(self, main: Track) -> Estimate | None:
+    def _logged_test(self, main: Curves) -> Estimate | None:
         """Two samples differ by chance from the first step on, so only the part of the gap that opened counts."""
         test = next(
-            (track.validation for track in self.run.others if track.role == "set" and track.name == "test"), None
+            (curves.validation for curves in self.run.others if curves.role == "set" and curves.name == "test"), None
         )
         if not test or not self.pair or (written := test.written_at(self.judged)) is None:
             return None
@@ -189,7 +191,7 @@ class HistorySubject(Subject):
         allowance = min(at_first, tolerance)
         return estimate._replace(low=estimate.low - allowance, surely_above=estimate.surely_above - allowance)
 
-    def _going_on(self, standing: Standing) -> Iterator[Candidate]:
+    def _going_on(self, judgement: Judgement) -> Iterator[Suggestion]:
         run, validation = self.run, self.run.validation
         if validation is None:
             return
@@ -197,43 +199,43 @@ class HistorySubject(Subject):
         if self.judged == validation.end and _ends_off_its_best(validation):
             best = run.place(validation.best)
             reason = f"It scored {validation.say_at(validation.best)} against {end} at the end, though partly by luck."
-            priority = Priority.SHOWN if run.trend == "too_short" and standing.verdict != "good_fit" else Priority.ASK
-            yield Candidate("stop_early", priority, reason, f"Keep the checkpoint of {best}")
+            priority = Priority.SHOWN if run.trend == "too_short" and judgement.verdict != "good_fit" else Priority.ASK
+            yield Suggestion("stop_early", priority, reason, f"Keep the checkpoint of {best}")
         if run.trend == "turned_up":
             reason = f"Validation only got worse after {run.place(validation.best)}, and ends at {end}."
-            yield Candidate("train_longer", Priority.SHOWN, reason, against=True)
-            yield Candidate("stop_early", Priority.FOLLOW_UP, f"{reason} The kept model is fine, but time is lost.")
+            yield Suggestion("train_longer", Priority.SHOWN, reason, against=True)
+            yield Suggestion("stop_early", Priority.FOLLOW_UP, f"{reason} The kept model is fine, but time is lost.")
         elif run.trend == "improving":
             reason = f"Validation is still improving at {run.place(validation.end)}, where it stands at {end}."
             is_worth_going_on = not self.prospects or self.prospects.is_likely_to_help(self.prospects.twice)
             if is_worth_going_on:
-                yield Candidate("stop_early", Priority.SHOWN, reason, against=True)
+                yield Suggestion("stop_early", Priority.SHOWN, reason, against=True)
             if not self.prospects:
-                is_done = standing.verdict in ("good_fit", "overfitting")
-                yield Candidate("train_longer", Priority.FOLLOW_UP if is_done else Priority.MEASURED, reason)
+                is_done = judgement.verdict in ("good_fit", "overfitting")
+                yield Suggestion("train_longer", Priority.FOLLOW_UP if is_done else Priority.MEASURED, reason)
         elif run.trend == "too_short":
-            if standing.verdict == "inconclusive":
+            if judgement.verdict == "inconclusive":
                 reason = f"With only {count(validation.count, 'evaluation')}, a bend cannot be told from noise."
-                yield Candidate("train_longer", Priority.SUGGESTED, reason, "Train for longer, or evaluate more often")
+                yield Suggestion("train_longer", Priority.SUGGESTED, reason, "Train for longer, or evaluate more often")
         else:
             reason = f"Validation shows no clear gain over the last third of the run, and ends at {end}."
-            yield Candidate("train_longer", Priority.USUAL, reason, against=True)
-            yield from self._doubt_of_a_small_gain(standing)
+            yield Suggestion("train_longer", Priority.USUAL, reason, against=True)
+            yield from self._doubt_of_a_small_gain(judgement)
             if validation.curve.swings:
                 reason = f"The score jumps between evaluations, so {end} is partly luck. Smaller steps help."
                 is_steady = run.train is not None and exceeds(
                     _STEADY * validation.curve.noise(), run.train.curve.noise()
                 )
-                yield Candidate("lower_learning_rate", Priority.FOLLOW_UP if is_steady else Priority.MEASURED, reason)
+                yield Suggestion("lower_learning_rate", Priority.FOLLOW_UP if is_steady else Priority.MEASURED, reason)
                 reason = "Where training has settled, such jumps come from scoring too few rows."
-                yield Candidate("cross_validate", Priority.MEASURED if is_steady else Priority.FOLLOW_UP, reason)
+                yield Suggestion("cross_validate", Priority.MEASURED if is_steady else Priority.FOLLOW_UP, reason)
 
-    def _doubt_of_a_small_gain(self, standing: Standing) -> Iterator[Candidate]:
+    def _doubt_of_a_small_gain(self, judgement: Judgement) -> Iterator[Suggestion]:
         """A loss alone cannot tell a late fine-tune from a model that only found the mean."""
         loss = self.run.loss
         start = self.run.untrained(loss) if loss else None
         is_known = self.criteria.chance is not None or self.criteria.family == "fine_tune" or self.run.task_metric
-        if not loss or not loss.train or not start or is_known or standing.verdict != "inconclusive":
+        if not loss or not loss.train or not start or is_known or judgement.verdict != "inconclusive":
             return
         hardly_fits = exceeds(loss.train.late, (1 - 2 * _SMALL_GAIN) * start) and loss.validation.count > MIN_POINTS
         if hardly_fits and exceeds(loss.validation.lowest, (1 - _SMALL_GAIN) * max(start, loss.validation.first)):
@@ -241,17 +243,17 @@ class HistorySubject(Subject):
                 f"Validation {loss.name} has gained under {_SMALL_GAIN:.0%} in all. Unless the run began from a "
                 "trained model, send the score of always predicting the mean or the larger class as dummy."
             )
-            yield Candidate("fix_measurement", Priority.ASK, reason, "Check that the model beats a constant answer")
+            yield Suggestion("fix_measurement", Priority.ASK, reason, "Check that the model beats a constant answer")
 
     def _course_of_turn(self, turn: Turn) -> str:
-        run, series, train = self.run, turn.track.validation, turn.track.train
+        run, series, train = self.run, turn.curves.validation, turn.curves.train
         ending = "ends" if self.judged == series.end else f"stands at the kept {run.place(self.judged)}"
         course = f"was best at {run.place(turn.best)} ({series.say_at(turn.best)}) and {ending} at "
         course += series.say_at(self.judged)
         if train and train.place_of(turn.best) >= 0 and not run.scale_ratio:
             course += f", while training went from {train.say_at(turn.best)} to {train.say_at(self.judged)}"
-        course += self._seed_count(turn.track)
-        return f"{upper_first(turn.track.title)} {course}.{self._task_score(turn.track)}"
+        course += self._seed_count(turn.curves)
+        return f"{upper_first(turn.curves.title)} {course}.{self._task_score(turn.curves)}"
 
     def _course(self) -> str:
         run, main = self.run, self.run.main
@@ -286,33 +288,33 @@ class HistorySubject(Subject):
                 told.append(f"{short} {name} ({scale.say(reference)})")
         return f" Its {scale.name} of {scale.say(error)} {' and '.join(told)}." if told else ""
 
-    def _seed_count(self, track: Track) -> str:
-        trends = [seed.curve.trend() for seed in track.validation.each_seed()]
+    def _seed_count(self, curves: Curves) -> str:
+        trends = [seed.curve.trend() for seed in curves.validation.each_seed()]
         turned = f", of which {trends.count('turned_up')} turned up" if "turned_up" in trends else ""
         return f" (the mean of {count(len(trends), 'seed')} or folds{turned})" if trends else ""
 
-    def _task_score(self, told: Track) -> str:
+    def _task_score(self, told: Curves) -> str:
         task = self.run.task_metric
         if not task or task is told or task.validation.place_of(self.judged) < 0:
             return ""
         return f" Validation {task.name} is {task.validation.say_at(self.judged)}."
 
-    def _best_of(self, track: Track) -> Best:
-        best = track.validation.best
-        train = track.train and track.train.score_at(best)
-        return Best(x=self.run.step(best), train=train, validation=float(track.validation.scores[best]))
+    def _best_of(self, curves: Curves) -> Best:
+        best = curves.validation.best
+        train = curves.train and curves.train.score_at(best)
+        return Best(x=self.run.step(best), train=train, validation=float(curves.validation.scores[best]))
 
-    def _describe(self, track: Track, drawn: Indices) -> OtherSeries:
+    def _describe(self, curves: Curves, drawn: Indices) -> OtherSeries:
         return OtherSeries(
-            name=track.scale.metric.name if track.role == "metric" else track.name,
-            role=track.role,
-            higher_is_better=track.scale.metric.higher_is_better,
-            unit=track.scale.unit,
-            train=track.train and track.train.score_at(self.judged),
-            validation=track.validation.score_at(self.judged),
-            best=self._best_of(track),
-            trend=self.run.trend_of(track.validation),
-            curve=_with_nulls(track.validation.scores[drawn]),
+            name=curves.scale.metric.name if curves.role == "metric" else curves.name,
+            role=curves.role,
+            higher_is_better=curves.scale.metric.higher_is_better,
+            unit=curves.scale.unit,
+            train=curves.train and curves.train.score_at(self.judged),
+            validation=curves.validation.score_at(self.judged),
+            best=self._best_of(curves),
+            trend=self.run.trend_of(curves.validation),
+            curve=_with_nulls(curves.validation.scores[drawn]),
         )
 
     def _drawn_points(self) -> Indices:
@@ -326,11 +328,11 @@ class HistorySubject(Subject):
 @check(
     "restarted",
     "The steps go back. Only the last start is judged, unless the run went on from the same weights.",
-    on=HistorySubject,
+    on=ObservedHistory,
     when_broken=True,
 )
-def restarted(subject: HistorySubject, standing: Standing) -> Finding | None:
-    order, logged = subject.run.order, len(subject.run.request.validation)
+def restarted(observed: ObservedHistory, judgement: Judgement) -> Finding | None:
+    order, logged = observed.run.order, len(observed.run.request.validation)
     if order.restarts:
         return Finding(
             "warning",

@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitdoctor.diagnosis.criteria import Criteria, read_criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.explain import in_units
-from fitdoctor.diagnosis.subject import Failures
+from fitdoctor.diagnosis.observed import Failures
 from fitdoctor.schemas.codes import Verdict
 from fitdoctor.schemas.diagnosis import Best, CurvePoint, Position
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.observations import LearningCurve, Sweep
 from fitdoctor.schemas.scores import Point
+from fitdoctor.stats.criteria import Criteria, read_criteria
 from fitdoctor.stats.log_curve import find_hump
 from fitdoctor.stats.scale import is_good
 
 
-class Scored(NamedTuple):
+class ScoredPoint(NamedTuple):
     """A point that has a score."""
 
     x: Position
@@ -65,15 +65,15 @@ def read_folds(request: LearningCurve | Sweep) -> tuple[Criteria, list[Folds]]:
     return read_criteria(request, {"train": train or None, "validation": validation}), points
 
 
-def score_point(criteria: Criteria, x: Position, folds: Folds, row: int = 0) -> Scored | None:
+def score_point(criteria: Criteria, x: Position, folds: Folds, row: int = 0) -> ScoredPoint | None:
     if not folds.usable:
         return None
-    return Scored(
+    return ScoredPoint(
         x, ErrorPair(criteria, criteria.train(folds.train or None), criteria.validation(folds.validation)), row
     )
 
 
-def describe_point(x: Position, scored: Scored | None, verdict: Verdict) -> CurvePoint:
+def describe_point(x: Position, scored: ScoredPoint | None, verdict: Verdict) -> CurvePoint:
     if scored is None:
         return CurvePoint(x=x, train=None, validation=None, gap=None, verdict=verdict)
     pair = scored.pair
@@ -86,7 +86,7 @@ def failures_among(points: list[Folds]) -> Failures:
     return Failures(failed, len(points), "point")
 
 
-def second_descent(points: Sequence[Scored]) -> list[Scored] | None:
+def second_descent(points: Sequence[ScoredPoint]) -> list[ScoredPoint] | None:
     """A peak that comes from the gap, and not from a worse training score."""
     errors = np.array([point.error for point in points])
     least = np.array(

@@ -4,41 +4,41 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from fitdoctor.diagnosis.catalog import check
-from fitdoctor.diagnosis.criteria import read_criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.explain import in_units
-from fitdoctor.diagnosis.kinds.scores import ScoresSubject
-from fitdoctor.diagnosis.subject import Finding, Standing, Story
+from fitdoctor.diagnosis.kinds.scores import ObservedScores
+from fitdoctor.diagnosis.observed import Explanation, Finding, Judgement
 from fitdoctor.diagnosis.verdict import cells, judge
 from fitdoctor.schemas.breakdown import RunDiagnosis
 from fitdoctor.schemas.observations import Iterations
+from fitdoctor.stats.criteria import read_criteria
 
 if TYPE_CHECKING:
     from fitdoctor.diagnosis.changes import Progress
 
 
-class ProgressSubject(ScoresSubject):
+class ObservedProgress(ObservedScores):
     """The last of several runs or versions."""
 
     def __init__(self, progress: "Progress", pairs: Sequence[ErrorPair]) -> None:
         super().__init__(pairs[-1])
         self.progress, self.pairs = progress, pairs
 
-    def story(self, standing: Standing) -> Story:
-        return self.progress.retell(super().story(standing))
+    def explanation(self, judgement: Judgement) -> Explanation:
+        return self.progress.retell(super().explanation(judgement))
 
-    def fields(self, standing: Standing) -> dict[str, Any]:
+    def fields(self, judgement: Judgement) -> dict[str, Any]:
         rows = [self._row(place, pair) for place, pair in enumerate(self.pairs)]
-        return {"runs": [*rows[:-1], rows[-1].model_copy(update={"verdict": standing.verdict})]}
+        return {"runs": [*rows[:-1], rows[-1].model_copy(update={"verdict": judgement.verdict})]}
 
     def _row(self, place: int, pair: ErrorPair) -> RunDiagnosis:
-        standing, scale = judge(pair), pair.scale
+        judgement, scale = judge(pair), pair.scale
         return RunDiagnosis(
             name=self.progress.names[place],
             train=pair.train.score if pair.train else None,
             validation=pair.validation.score,
-            cell=next(iter(cells(pair, standing)), None),
-            verdict=standing.verdict,
+            cell=next(iter(cells(pair, judgement)), None),
+            verdict=judgement.verdict,
             bias=in_units(scale, pair.bias),
             variance=in_units(scale, pair.variance),
             gap=in_units(scale, pair.gap.error if pair.gap else None),
@@ -47,7 +47,7 @@ class ProgressSubject(ScoresSubject):
         )
 
 
-class RunsSubject(ProgressSubject):
+class ObservedRuns(ObservedProgress):
     cells = ("C9",)
 
     def __init__(self, request: Iterations) -> None:
@@ -79,7 +79,7 @@ class RunsSubject(ProgressSubject):
     "got_worse",
     "The last run is worse than the one before it or than the best one, by more than seeds or sampling explain.",
     fails_gate=True,
-    on=ProgressSubject,
+    on=ObservedProgress,
 )
-def got_worse(subject: ProgressSubject, standing: Standing) -> Finding | None:
-    return subject.progress.finding()
+def got_worse(observed: ObservedProgress, judgement: Judgement) -> Finding | None:
+    return observed.progress.finding()

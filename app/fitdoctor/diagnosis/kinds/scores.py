@@ -4,16 +4,16 @@ from collections.abc import Iterable
 
 from fitdoctor.diagnosis import explain
 from fitdoctor.diagnosis.actions import usual_candidates
-from fitdoctor.diagnosis.criteria import Criteria, read_criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.subject import Candidate, Failures, Standing, Story, Subject
+from fitdoctor.diagnosis.observed import Explanation, Failures, Judgement, Observed, Suggestion
 from fitdoctor.diagnosis.verdict import judge
 from fitdoctor.schemas.observations import Metrics, OtherScore
+from fitdoctor.stats.criteria import Criteria, read_criteria
 from fitdoctor.stats.estimates import measure
 from fitdoctor.stats.scale import own_scale
 
 
-class ScoresSubject(Subject):
+class ObservedScores(Observed):
     pair: ErrorPair
 
     def __init__(self, pair: ErrorPair) -> None:
@@ -23,22 +23,24 @@ class ScoresSubject(Subject):
         if worst.failed_folds:
             self.failures = Failures(worst.failed_folds, worst.failed_folds + worst.folds, "fold")
 
-    def standing(self) -> Standing:
+    def judgement(self) -> Judgement:
         return judge(self.pair)
 
-    def candidates(self, standing: Standing) -> Iterable[Candidate]:
-        return usual_candidates(self.pair, standing)
+    def candidates(self, judgement: Judgement) -> Iterable[Suggestion]:
+        return usual_candidates(self.pair, judgement)
 
-    def story(self, standing: Standing) -> Story:
-        return explain.tell(self.pair, standing)
+    def explanation(self, judgement: Judgement) -> Explanation:
+        return explain.tell(self.pair, judgement)
 
 
-def read_scores(request: Metrics) -> ScoresSubject:
+def read_scores(request: Metrics) -> ObservedScores:
     criteria = read_criteria(request, {"train": request.train, "validation": request.validation})
-    subject = ScoresSubject(ErrorPair(criteria, criteria.train(request.train), criteria.validation(request.validation)))
-    subject.written = (request.train, request.validation)
-    subject.other_metrics = [_other_metric(request, other) for other in request.secondary or ()]
-    return subject
+    observed = ObservedScores(
+        ErrorPair(criteria, criteria.train(request.train), criteria.validation(request.validation))
+    )
+    observed.written = (request.train, request.validation)
+    observed.other_metrics = [_other_metric(request, other) for other in request.secondary or ()]
+    return observed
 
 
 def _other_metric(request: Metrics, other: OtherScore) -> ErrorPair:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fitdoctor.diagnosis.kinds.points import Folds, Scored
+from fitdoctor.diagnosis.kinds.points import Folds, ScoredPoint
 from fitdoctor.schemas.codes import ActionCode
 from fitdoctor.schemas.diagnosis import ParameterEffect, Position, Search
 from fitdoctor.stats.estimates import Z, expected_maximum
@@ -47,7 +47,9 @@ def as_numbers(values: Sequence[Position]) -> Floats | None:
     return np.array(values, float) if all(type(value) in (int, float) for value in values) else None
 
 
-def describe_search(scored: Sequence[Scored], best: Scored, settings: Settings, folds: Sequence[Folds]) -> Search:
+def describe_search(
+    scored: Sequence[ScoredPoint], best: ScoredPoint, settings: Settings, folds: Sequence[Folds]
+) -> Search:
     errors, scale = np.array([point.error for point in scored]), best.pair.scale
     tried = {name: [values[point.row] for point in scored] for name, values in settings.items()}
     effects = [
@@ -88,7 +90,7 @@ def _share_explained(groups: np.ndarray, errors: Floats) -> float:
     return max(0.0, 1 - float(residuals @ residuals) / (len(errors) - len(sizes)) / total)
 
 
-def _standard_error(best: Scored, folds: Sequence[Folds]) -> float | None:
+def _standard_error(best: ScoredPoint, folds: Sequence[Folds]) -> float | None:
     estimate = best.pair.validation
     if estimate.folds > 1:
         errors = best.pair.scale.error(as_array(folds[best.row].validation))
@@ -96,7 +98,9 @@ def _standard_error(best: Scored, folds: Sequence[Folds]) -> float | None:
     return estimate.margin / Z if estimate.has_interval else None
 
 
-def _simplest(scored: Sequence[Scored], best: Scored, tried: Settings, folds: Sequence[Folds]) -> Scored | None:
+def _simplest(
+    scored: Sequence[ScoredPoint], best: ScoredPoint, tried: Settings, folds: Sequence[Folds]
+) -> ScoredPoint | None:
     """The one-standard-error rule. The simplest model is the one that fits its training rows least."""
     if (standard_error := _standard_error(best, folds)) is None:
         return None
@@ -121,7 +125,7 @@ def _ranks(values: Sequence[Position]) -> Floats | None:
     return ranks / max(len(distinct) - 1, 1)
 
 
-def _optimism(scored: Sequence[Scored], best: Scored, folds: Sequence[Folds]) -> float | None:
+def _optimism(scored: Sequence[ScoredPoint], best: ScoredPoint, folds: Sequence[Folds]) -> float | None:
     width = len(folds[best.row].validation)
     rows = [as_array(folds[point.row].validation) for point in scored if len(folds[point.row].validation) == width]
     errors = best.pair.scale.error(np.array([row for row in rows if not np.isnan(row).any()]))

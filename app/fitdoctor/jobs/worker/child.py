@@ -10,7 +10,7 @@ from typing import NamedTuple
 _HOLD_SECONDS = 1.0
 
 
-class Order(NamedTuple):
+class WorkOrder(NamedTuple):
     job_id: str
     task: int | list[bytes]
     """The position of a piece to run, or all the pieces to fold."""
@@ -19,7 +19,7 @@ class Order(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fault:
+class ChildFault:
     message: str
     """For the job's owner."""
     trace: str | None = None
@@ -45,8 +45,8 @@ def _work_until_idle(connection: Connection) -> None:
 
     held: dict[str, DecompositionWork | FloorWork] = {}
     while True:
-        order: Order = connection.recv()
-        answer: bytes | Fault | None
+        order: WorkOrder = connection.recv()
+        answer: bytes | ChildFault | None
         try:
             if order.request is not None:
                 held.clear()
@@ -64,12 +64,12 @@ def _work_until_idle(connection: Connection) -> None:
             return
 
 
-def _fault(error: Exception) -> Fault:
+def _fault(error: Exception) -> ChildFault:
     from fitdoctor.schemas.errors import InputError
 
     if isinstance(error, InputError):
-        return Fault(str(error))
+        return ChildFault(str(error))
     if isinstance(error, MemoryError):
-        return Fault("The worker ran out of memory. Send fewer rows, features or values.")
+        return ChildFault("The worker ran out of memory. Send fewer rows, features or values.")
     message = f"fitdoctor itself failed ({type(error).__name__}). The worker's log says where; please report it."
-    return Fault(message, "".join(traceback.format_tb(error.__traceback__)))
+    return ChildFault(message, "".join(traceback.format_tb(error.__traceback__)))

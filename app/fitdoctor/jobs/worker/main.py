@@ -16,7 +16,7 @@ from fitdoctor.jobs.settings import JobSettings
 from fitdoctor.jobs.tables import RELEASE
 from fitdoctor.jobs.worker.ledger import Ledger, Tally
 from fitdoctor.jobs.worker.pieces import APPLICATION, QUEUE, Pieces
-from fitdoctor.jobs.worker.pool import Pool
+from fitdoctor.jobs.worker.pool import ComputePool
 from fitdoctor.jobs.worker.upkeep import Upkeep
 
 # A worker may miss four heartbeats before it counts as dead.
@@ -44,7 +44,7 @@ class Worker:
         self._id = str(uuid.uuid4())
         self._database = Database(settings, redoable=True)
         self._ledger, self._roster = Ledger(self._database), Roster(self._database)
-        self._pool = Pool(settings.job_processes, _Source(self._database))
+        self._pool = ComputePool(settings.job_processes, _Source(self._database))
         self._pieces = Pieces(self._database, settings, self._pool)
         self._beat_seconds = settings.worker_timeout / _BEATS_PER_TIMEOUT
         self._next_beat = 0.0

@@ -13,9 +13,9 @@ from fitdoctor.jobs.errors import JobsUnavailableError
 from fitdoctor.jobs.settings import JobSettings
 from fitdoctor.jobs.store import Store
 from fitdoctor.jobs.tables import RELEASE
-from fitdoctor.jobs.worker.child import Fault
+from fitdoctor.jobs.worker.child import ChildFault
 from fitdoctor.jobs.worker.ledger import Ledger, Tally
-from fitdoctor.jobs.worker.pool import Pool
+from fitdoctor.jobs.worker.pool import ComputePool
 
 APPLICATION = "fitdoctor"
 QUEUE = "fitdoctor-pieces"
@@ -29,7 +29,7 @@ def job_of(workflow_id: str) -> str:
 
 
 class Pieces:
-    def __init__(self, database: Database, settings: JobSettings, pool: Pool) -> None:
+    def __init__(self, database: Database, settings: JobSettings, pool: ComputePool) -> None:
         self._database = database
         self._ledger, self._store = Ledger(database), Store(database, settings)
         self._time_limit = settings.job_time_limit
@@ -110,7 +110,7 @@ class Pieces:
             answer = self._pool.run(job_id, outputs) if outputs else None
         if isinstance(answer, bytes):
             self._store.finish(job_id, "succeeded", result=answer.decode())
-        elif isinstance(answer, Fault):
+        elif isinstance(answer, ChildFault):
             if answer.trace:
                 logger.error("%s\n%s", answer.message, answer.trace)
             self._store.finish(job_id, "failed", error=answer.message)

@@ -4,22 +4,24 @@ from functools import partial
 from typing import Protocol
 
 from fitdoctor.jobs.processes import Child, ChildDiedError, Children
-from fitdoctor.jobs.worker.child import Fault, Order, serve
+from fitdoctor.jobs.worker.child import ChildFault, WorkOrder, serve
 
 # Enough for the service to win the cores whenever it has a request to answer.
 _NICENESS = 10
 # A piece of a cancelled job gets this long to end by itself, which is cheaper than starting another process.
 _CHECK_SECONDS = 1.0
-_DIED = Fault("The process that ran this job died twice, most likely for want of memory. Send fewer rows or features.")
+_DIED = ChildFault(
+    "The process that ran this job died twice, most likely for want of memory. Send fewer rows or features."
+)
 
 
-class Source(Protocol):
+class WorkSource(Protocol):
     def request(self, job_id: str) -> bytes | None: ...
     def is_wanted(self, job_id: str) -> bool: ...
 
 
-class Pool:
-    def __init__(self, size: int, source: Source) -> None:
+class ComputePool:
+    def __init__(self, size: int, source: WorkSource) -> None:
         self._source = source
         self._children = Children(size, "fitdoctor-compute", serve, _NICENESS)
         for child in self._children.all:
@@ -29,13 +31,13 @@ class Pool:
         for child in self._children.all:
             child.wait_until_ready()
 
-    def run(self, job_id: str, task: int | list[bytes]) -> bytes | Fault | None:
+    def run(self, job_id: str, task: int | list[bytes]) -> bytes | ChildFault | None:
         """Run or fold pieces. None means that the job ended meanwhile, and that its work was stopped."""
         with self._children.borrow() as child:
             try:
-                answer = self._ask(child, Order(job_id, task))
+                answer = self._ask(child, WorkOrder(job_id, task))
                 if answer is None and (request := self._source.request(job_id)) is not None:
-                    answer = self._ask(child, Order(job_id, task, request))
+                    answer = self._ask(child, WorkOrder(job_id, task, request))
             except TimeoutError:
                 return None
             except ChildDiedError:
@@ -45,6 +47,8 @@ class Pool:
     def close(self) -> None:
         self._children.close()
 
-    def _ask(self, child: Child, order: Order) -> bytes | Fault | None:
-        answer: bytes | Fault | None = child.ask(order, _CHECK_SECONDS, partial(self._source.is_wanted, order.job_id))
+    def _ask(self, child: Child, order: WorkOrder) -> bytes | ChildFault | None:
+        answer: bytes | ChildFault | None = child.ask(
+            order, _CHECK_SECONDS, partial(self._source.is_wanted, order.job_id)
+        )
         return answer

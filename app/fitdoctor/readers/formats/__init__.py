@@ -18,13 +18,13 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from fitdoctor.readers.examples import read_table
+from fitdoctor.readers.example_names import read_table
 from fitdoctor.readers.names import MODEL, REPEAT, RUN, is_log_name
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
+from fitdoctor.schemas.log import too_many_points
 from fitdoctor.schemas.reading import FileOptions, Reading
-from fitdoctor.schemas.runs import too_many_points
 
 _HEAD_BYTES = 2**16
 _OPENS_JSON = re.compile(rb"\s*(?:\{\s*[\"'}]|\[\s*[\[{\]])")
@@ -44,7 +44,7 @@ class File:
     options: FileOptions = field(default_factory=FileOptions)
     is_name: Callable[[str], bool] = is_log_name
     """Whether a cell is a name that the caller looks for, which tells a header from a title."""
-    orders: frozenset["Order"] | None = None
+    orders: frozenset["FormatOrder"] | None = None
     """The only formats to ask, for a caller that wants a plain table."""
 
     def expects(self, name: str) -> bool:
@@ -85,7 +85,7 @@ Content = list[Table] | dict[str, Reading] | Reading
 """One table for each run in the file, oldest first, or a finished request. A folder may hold several, by name."""
 
 
-class Order(IntEnum):
+class FormatOrder(IntEnum):
     """When a format is asked whether a file is its own."""
 
     BINARY = auto()
@@ -107,7 +107,7 @@ class Order(IntEnum):
 
 @dataclass(frozen=True)
 class Format:
-    order: Order
+    order: FormatOrder
     read: Callable[[File], Content | None]
     """Gives None, quickly, for a file of another format. An InputError refuses the file."""
     export: Callable[[Path, FileOptions], bytes | None] | None = None
@@ -122,10 +122,14 @@ def formats() -> list[Format]:
 
 def read_file(file: File) -> Content:
     for format in formats():
-        if format.order > Order.FOLDER:
+        if format.order > FormatOrder.FOLDER:
             _require_text(file.head)
         if (file.orders is None or format.order in file.orders) and (content := format.read(file)) is not None:
-            return or_examples(content, file) if format.order in (Order.MARKUP, Order.PRINTED, Order.JSON) else content
+            return (
+                or_examples(content, file)
+                if format.order in (FormatOrder.MARKUP, FormatOrder.PRINTED, FormatOrder.JSON)
+                else content
+            )
     return []
 
 
@@ -138,7 +142,11 @@ def or_examples(content: Content, file: File) -> Content:
 
 def read_tables(file: File) -> list[Table]:
     """The file's tables as they stand, such as a data set: no sheet is chosen, and no name is interpreted."""
-    content = read_file(replace(file, orders=frozenset({Order.BINARY, Order.FOLDER, Order.JSON, Order.DELIMITED})))
+    content = read_file(
+        replace(
+            file, orders=frozenset({FormatOrder.BINARY, FormatOrder.FOLDER, FormatOrder.JSON, FormatOrder.DELIMITED})
+        )
+    )
     return content if isinstance(content, list) else []
 
 

@@ -20,7 +20,7 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 
 from fitdoctor.readers.cells import Scalar, read_points
-from fitdoctor.readers.formats import Content, File, Format, Order, read_file
+from fitdoctor.readers.formats import Content, File, Format, FormatOrder, read_file
 from fitdoctor.readers.formats.events import is_event_file, read_board, small_records
 from fitdoctor.readers.frameworks import interpret
 from fitdoctor.readers.table import MAX_FILES, MAX_UNPACKED_BYTES, Table
@@ -295,4 +295,4 @@ def _read_log(folder: Path, path: str, options: FileOptions) -> tuple[bytes, boo
     return b"", False
 
 
-FORMAT = Format(Order.FOLDER, read, export)
+FORMAT = Format(FormatOrder.FOLDER, read, export)

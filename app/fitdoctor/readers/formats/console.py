@@ -5,7 +5,7 @@ from codecs import BOM_UTF8
 from itertools import islice
 
 from fitdoctor.readers.cells import read_number
-from fitdoctor.readers.formats import File, Format, Order
+from fitdoctor.readers.formats import File, Format, FormatOrder
 from fitdoctor.readers.formats.delimited import plain_header
 from fitdoctor.readers.grid import HEAD_ROWS
 from fitdoctor.readers.table import Table
@@ -74,4 +74,4 @@ def _may_be_table(file: File, head: list[str]) -> bool:
     )
 
 
-FORMAT = Format(Order.PRINTED, read)
+FORMAT = Format(FormatOrder.PRINTED, read)

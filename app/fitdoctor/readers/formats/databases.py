@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import to_json
 
 from fitdoctor.readers.cells import read_records
-from fitdoctor.readers.formats import File, Format, Order
+from fitdoctor.readers.formats import File, Format, FormatOrder
 from fitdoctor.readers.names import counter_kind, is_learning_rate, meaning_of
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
@@ -201,4 +201,4 @@ def objective_columns(count: int, names: Sequence[str] | None) -> list[str]:
     return [f"values_{name}" for name in names or range(count)]
 
 
-FORMAT = Format(Order.BINARY, read, export)
+FORMAT = Format(FormatOrder.BINARY, read, export)

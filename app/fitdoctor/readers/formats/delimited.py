@@ -8,7 +8,7 @@ from itertools import chain, islice
 import numpy as np
 
 from fitdoctor.readers.cells import read_number
-from fitdoctor.readers.formats import File, Format, Order, require_few_points
+from fitdoctor.readers.formats import File, Format, FormatOrder, require_few_points
 from fitdoctor.readers.grid import HEAD_ROWS, Expected, Header, Row, find_header, holds_number, read_grid
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
@@ -111,4 +111,4 @@ def plain_header(file: File) -> tuple[str, int, Row] | None:
     return (separator, header.place, names) if is_table else None
 
 
-FORMAT = Format(Order.DELIMITED, read)
+FORMAT = Format(FormatOrder.DELIMITED, read)

@@ -7,7 +7,7 @@ from functools import cache
 from typing import IO, Any
 
 from fitdoctor.readers.cells import Scalar, read_points
-from fitdoctor.readers.formats import File, Format, Order
+from fitdoctor.readers.formats import File, Format, FormatOrder
 from fitdoctor.readers.names import meaning_of, shared_start, without_sides, words
 from fitdoctor.readers.table import Column, Table
 from fitdoctor.schemas.errors import InputError
@@ -138,4 +138,4 @@ def read(file: File) -> list[Table] | None:
     return [read_board({"": file.data})] if is_event_file(file.data) else None
 
 
-FORMAT = Format(Order.BINARY, read)
+FORMAT = Format(FormatOrder.BINARY, read)

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from fitdoctor.readers import frameworks
 from fitdoctor.readers.cells import LONGEST_PATH, ColumnBuilder, read_records
-from fitdoctor.readers.formats import File, Format, Order, require_few_points
+from fitdoctor.readers.formats import File, Format, FormatOrder, require_few_points
 from fitdoctor.readers.grid import HEAD_ROWS
 from fitdoctor.readers.names import counter_kind, is_parameter, is_size, meaning_of
 from fitdoctor.readers.table import Column, Table, require_room
@@ -216,4 +216,4 @@ def _names_run(key: str) -> bool:
     return not (meaning.side or meaning.metric or meaning.is_fold or key in ("metrics", "scores"))
 
 
-FORMAT = Format(Order.JSON, read)
+FORMAT = Format(FormatOrder.JSON, read)

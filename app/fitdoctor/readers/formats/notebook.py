@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from fitdoctor.readers.formats import File, Format, Order
+from fitdoctor.readers.formats import File, Format, FormatOrder
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
 
@@ -71,4 +71,4 @@ def _outputs(cell: dict[str, Any]) -> Iterator[str]:
             yield f"\n{markup if '<table' in markup else plain}\n"
 
 
-FORMAT = Format(Order.DOCUMENT, read)
+FORMAT = Format(FormatOrder.DOCUMENT, read)

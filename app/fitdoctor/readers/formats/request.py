@@ -2,7 +2,7 @@
 
 from typing import Any, TypeGuard
 
-from fitdoctor.readers.formats import File, Format, Order
+from fitdoctor.readers.formats import File, Format, FormatOrder
 from fitdoctor.schemas.codes import Kind
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.observations import OBSERVATIONS
@@ -58,4 +58,4 @@ def _infer_kind(fields: dict[str, Any], repairs: list[str]) -> Kind:
     return "history"
 
 
-FORMAT = Format(Order.DOCUMENT, read)
+FORMAT = Format(FormatOrder.DOCUMENT, read)

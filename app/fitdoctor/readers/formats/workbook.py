@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from fitdoctor.readers.examples import is_example_name
-from fitdoctor.readers.formats import Content, File, Format, Order, or_examples
+from fitdoctor.readers.example_names import is_example_name
+from fitdoctor.readers.formats import Content, File, Format, FormatOrder, or_examples
 from fitdoctor.readers.formats.archive import WORKBOOK, ZIP, choose_parts, names_in, pack, unpack
 from fitdoctor.readers.grid import Row, read_grid
 from fitdoctor.readers.table import MAX_WORKBOOK_CELLS
@@ -60,4 +60,4 @@ def _values(sheet: Any) -> Iterator[tuple[Any, ...]]:
         raise InputError(_DAMAGED) from None
 
 
-FORMAT = Format(Order.BINARY, read)
+FORMAT = Format(FormatOrder.BINARY, read)

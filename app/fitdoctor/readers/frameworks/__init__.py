@@ -16,7 +16,7 @@ from fitdoctor.readers.layouts import add_total_loss, average_folds, widen
 from fitdoctor.readers.table import Table
 
 
-class Order(IntEnum):
+class FrameworkOrder(IntEnum):
     """When a framework is asked whether a table is its own. The first that says yes is the only one."""
 
     EXPORT = auto()
@@ -30,7 +30,7 @@ class Order(IntEnum):
 
 @dataclass(frozen=True)
 class Framework:
-    order: Order
+    order: FrameworkOrder
     adapt: Callable[[Table], bool]
     """Annotates a table of this framework, and says whether it was one."""
     read_json: Callable[[dict[str, Any]], Table | None] | None = None
@@ -51,9 +51,9 @@ def read_json(document: Any) -> Table | None:
 def interpret(table: Table) -> Table:
     """Give every series a column of its own, with a name that says what it holds."""
     if not table.is_interpreted:
-        any(framework.adapt(table) for framework in _frameworks() if framework.order == Order.EXPORT)
+        any(framework.adapt(table) for framework in _frameworks() if framework.order == FrameworkOrder.EXPORT)
         widen(table)
-        any(framework.adapt(table) for framework in _frameworks() if framework.order > Order.EXPORT)
+        any(framework.adapt(table) for framework in _frameworks() if framework.order > FrameworkOrder.EXPORT)
         if table.family != "gradient_boosting":
             add_total_loss(table)
         average_folds(table)

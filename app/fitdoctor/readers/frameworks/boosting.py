@@ -11,12 +11,12 @@ import numpy as np
 
 from fitdoctor.readers.cells import read_records
 from fitdoctor.readers.formats.json_documents import read_document
-from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.names import counter_kind, meaning_of, plain
 from fitdoctor.readers.table import Checkpoint, Column, Table, require_room
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.log import Side
 from fitdoctor.schemas.quoting import quoted
-from fitdoctor.schemas.runs import Side
 
 _FIX = "Put both the training and the validation data in eval_set, evals or valid_sets."
 _CATBOOST_FIX = "Pass an eval_set to fit()."
@@ -200,4 +200,4 @@ def _scores(iteration: dict[str, Any], columns: dict[str, list[str]]) -> Iterato
             yield from zip(columns[name], scores, strict=True)
 
 
-FRAMEWORK = Framework(Order.GENERAL, adapt, read_training)
+FRAMEWORK = Framework(FrameworkOrder.GENERAL, adapt, read_training)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.quoting import quoted
@@ -43,4 +43,4 @@ def adapt(table: Table) -> bool:
     return True
 
 
-FRAMEWORK = Framework(Order.GENERAL, adapt)
+FRAMEWORK = Framework(FrameworkOrder.GENERAL, adapt)

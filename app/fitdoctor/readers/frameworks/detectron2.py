@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.quoting import quoted
 
@@ -55,4 +55,4 @@ def _sort_writes(table: Table) -> None:
         table.sort_rows(order)
 
 
-FRAMEWORK = Framework(Order.PARTICULAR, adapt)
+FRAMEWORK = Framework(FrameworkOrder.PARTICULAR, adapt)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.readers.cells import read_records
-from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.table import Checkpoint, Column, Table
 from fitdoctor.schemas import numerals
 
@@ -93,4 +93,4 @@ def _find_loaded(table: Table, loss: Column, end: int) -> bool:
     return True
 
 
-FRAMEWORK = Framework(Order.PARTICULAR, adapt, read_state)
+FRAMEWORK = Framework(FrameworkOrder.PARTICULAR, adapt, read_state)

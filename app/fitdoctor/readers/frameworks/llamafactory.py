@@ -1,6 +1,6 @@
 """LLaMA-Factory's trainer_log.jsonl, which copies a few fields of each log of the Trainer and adds its progress."""
 
-from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.table import Table
 
 _FIX = 'Set val_size or eval_dataset, and an eval_strategy of "steps" or "epoch".'
@@ -19,4 +19,4 @@ def adapt(table: Table) -> bool:
     return True
 
 
-FRAMEWORK = Framework(Order.PARTICULAR, adapt)
+FRAMEWORK = Framework(FrameworkOrder.PARTICULAR, adapt)

@@ -2,7 +2,7 @@
 
 import re
 
-from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.table import Table
 
 _LOADER = re.compile(r"/dataloader_idx_\d+")
@@ -41,4 +41,4 @@ def _starts_with(table: Table, *names: str) -> bool:
     return tuple(name.lower() for name in table.columns)[: len(names)] == names
 
 
-FRAMEWORK = Framework(Order.VAGUE, adapt)
+FRAMEWORK = Framework(FrameworkOrder.VAGUE, adapt)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.names import meaning_of
 from fitdoctor.readers.table import Column, Mask, Table
 
@@ -75,4 +75,4 @@ def _count(table: Table, step: Column, is_training: Mask) -> None:
         table.counter = "epoch"
 
 
-FRAMEWORK = Framework(Order.PARTICULAR, adapt)
+FRAMEWORK = Framework(FrameworkOrder.PARTICULAR, adapt)

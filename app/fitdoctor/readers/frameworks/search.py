@@ -2,7 +2,7 @@
 
 import re
 
-from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.codes import ModelFamily
 
@@ -41,4 +41,4 @@ def _keep_last_round(table: Table, name: str) -> None:
         table.repairs.append("Kept only the last round of the halving search.")
 
 
-FRAMEWORK = Framework(Order.PARTICULAR, adapt)
+FRAMEWORK = Framework(FrameworkOrder.PARTICULAR, adapt)

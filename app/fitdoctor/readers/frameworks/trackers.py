@@ -1,6 +1,6 @@
 """The CSV exports of Weights & Biases and MLflow."""
 
-from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.table import Table
 
 _BAND = ("__MIN", "__MAX")
@@ -29,4 +29,4 @@ def _name_runs(table: Table) -> None:
             column.run, _, column.alias = column.name.rpartition(" - ")
 
 
-FRAMEWORK = Framework(Order.EXPORT, adapt)
+FRAMEWORK = Framework(FrameworkOrder.EXPORT, adapt)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.names import is_learning_rate, meaning_of
 from fitdoctor.readers.table import Column, Table
 from fitdoctor.schemas import numerals
@@ -89,4 +89,4 @@ def _adapt_ray(table: Table) -> bool:
     return True
 
 
-FRAMEWORK = Framework(Order.PARTICULAR, adapt)
+FRAMEWORK = Framework(FrameworkOrder.PARTICULAR, adapt)

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from fitdoctor.readers.frameworks import Framework, Order
+from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.layouts import sum_parts
 from fitdoctor.readers.table import Column, Table
 
@@ -70,4 +70,4 @@ def _is_after_softmax(columns: dict[str, Column]) -> bool:
     return is_old or held_out[-1] > max(_LOSS_PER_MISTAKE * (1 - accuracy[-1]), 2 * train[-1])
 
 
-FRAMEWORK = Framework(Order.PARTICULAR, adapt)
+FRAMEWORK = Framework(FrameworkOrder.PARTICULAR, adapt)

@@ -8,9 +8,9 @@ import numpy as np
 
 from fitdoctor.readers.names import meaning_of
 from fitdoctor.readers.printed.lines import Label, Role, with_side
-from fitdoctor.readers.printed.scanning import Printout, Series
+from fitdoctor.readers.printed.scanning import PrintedSeries, Printout
 from fitdoctor.readers.table import Mask, Numbers, Rows
-from fitdoctor.schemas.runs import Side
+from fitdoctor.schemas.log import Side
 from fitdoctor.schemas.steps import repeats_are_usual
 
 # Whatever is said to hold "as a rule" holds this often. The rest are restarts, and lines that were lost or garbled.
@@ -20,7 +20,7 @@ _MOST_SERIES = 500
 _HELD_OUT: tuple[Side, ...] = ("validation", "test")
 
 
-def is_held_out(series: Series) -> bool:
+def is_held_out(series: PrintedSeries) -> bool:
     return meaning_of(series.label.name).side in _HELD_OUT
 
 
@@ -34,17 +34,17 @@ class Clock:
 
 
 @dataclass(frozen=True)
-class Evaluations:
+class PrintedEvaluations:
     """A held-out series with one point for each time that the model was scored."""
 
-    series: Series
+    series: PrintedSeries
     clock: Clock | None
     note: str = ""
 
     def __len__(self) -> int:
         return len(self.series)
 
-    def take(self, chosen: Mask | slice) -> "Evaluations":
+    def take(self, chosen: Mask | slice) -> "PrintedEvaluations":
         clock = self.clock and replace(self.clock, times=self.clock.times[chosen])
         return replace(self, series=self.series.take(chosen), clock=clock)
 
@@ -52,7 +52,7 @@ class Evaluations:
 class Counter:
     """Every line that shows an epoch, or a step, or a fold."""
 
-    def __init__(self, parts: list[Series], is_aside: Mask) -> None:
+    def __init__(self, parts: list[PrintedSeries], is_aside: Mask) -> None:
         lines = np.concatenate([np.empty(0, np.intp), *(part.lines for part in parts)])
         order = np.argsort(lines, kind="stable")
         self.lines = lines[order]
@@ -73,7 +73,7 @@ class Counter:
     def name(self, lines: Rows) -> str:
         return self._usual_kind(lines).label.name if len(self._kinds) else ""
 
-    def _usual_kind(self, lines: Rows) -> Series:
+    def _usual_kind(self, lines: Rows) -> PrintedSeries:
         before = (np.searchsorted(self._plain_lines, lines, side="right") - 1).clip(min=0)
         return self._parts[np.bincount(self._kinds[before]).argmax()]
 
@@ -95,12 +95,12 @@ class Timing:
 
     def __init__(self, printout: Printout) -> None:
         self.printout = printout
-        self._by_role: defaultdict[Role, list[Series]] = defaultdict(list)
+        self._by_role: defaultdict[Role, list[PrintedSeries]] = defaultdict(list)
         for series in printout.series:
             self._by_role[series.label.role].append(series)
         self._counters: dict[Role, Counter] = {}
 
-    def of_role(self, role: Role) -> list[Series]:
+    def of_role(self, role: Role) -> list[PrintedSeries]:
         return self._by_role[role]
 
     def counter(self, role: Role) -> Counter:
@@ -109,7 +109,7 @@ class Timing:
         return self._counters[role]
 
     @cached_property
-    def scores(self) -> list[Series]:
+    def scores(self) -> list[PrintedSeries]:
         longest = sorted(self._by_role["score"], key=len, reverse=True)[:_MOST_SERIES]
         found = [part for series in longest for part in self._under_headings(self._without_asides(series))]
         return sorted(filter(len, found), key=lambda series: series.lines[0])
@@ -125,7 +125,7 @@ class Timing:
             is_training[series.lines] |= not is_held_out(series)
         return np.flatnonzero(is_training)
 
-    def _without_asides(self, series: Series) -> Series:
+    def _without_asides(self, series: PrintedSeries) -> PrintedSeries:
         """A line such as "New best: epoch 7" counts only where it stands in for that epoch's ordinary line."""
         is_aside = self.printout.is_aside[series.lines]
         role = next((role for role in ("epoch", "step") if role in series.label.counters), None)
@@ -146,7 +146,7 @@ class Timing:
         has_scores = [any(field.label.role == "score" for field in kind.fields) for kind in kinds]
         return lines, np.array(sides)[self.printout.kind_of[lines]], np.array(has_scores)[self.printout.kind_of[lines]]
 
-    def _under_headings(self, series: Series) -> list[Series]:
+    def _under_headings(self, series: PrintedSeries) -> list[PrintedSeries]:
         """A score that names no side is held out if it is the only one of its name below a line that is."""
         lines, sides, has_scores = self._headings
         if meaning_of(series.label.name).side or series.label.counters or not len(lines) or not len(series):
@@ -163,18 +163,18 @@ class Timing:
             parts.append(replace(series.take((side == place) & is_alone), label=label))
         return parts
 
-    def times(self, series: Series, role: Role) -> Numbers:
+    def times(self, series: PrintedSeries, role: Role) -> Numbers:
         counter = self.counter(role)
         return counter.on(series.lines) if role in series.label.counters else counter.around(series.lines)
 
-    def evaluations(self, series: Series) -> Evaluations:
+    def evaluations(self, series: PrintedSeries) -> PrintedEvaluations:
         if series.label.is_bar:
             series, note = self._last_redraws(series)
         else:
             series, note = self._join_batches(series)
-        return Evaluations(series, self._clock(series), note)
+        return PrintedEvaluations(series, self._clock(series), note)
 
-    def _last_redraws(self, series: Series) -> tuple[Series, str]:
+    def _last_redraws(self, series: PrintedSeries) -> tuple[PrintedSeries, str]:
         epochs, progress = self.times(series, "epoch"), self.counter("progress").on(series.lines)
         changes = _differs(series.values)
         restarts = np.diff(progress) < 0
@@ -192,7 +192,7 @@ class Timing:
         is_redrawn = len(kept) < len(series) and not series.label.with_other_side
         return kept, "Took what each progress bar showed last." if is_redrawn else ""
 
-    def _join_batches(self, series: Series) -> tuple[Series, str]:
+    def _join_batches(self, series: PrintedSeries) -> tuple[PrintedSeries, str]:
         """Lines with no training between them score one model: its batches, its workers or a repeated print."""
         epochs = self.times(series, "epoch")
         steps = self.times(series, "step")
@@ -220,7 +220,7 @@ class Timing:
         is_one_pass = is_idle.all() and len(self._training_lines) > 1
         return bool(is_idle[rises].mean() > AS_A_RULE and ((falls & ~is_idle).any() or is_one_pass))
 
-    def _clock(self, series: Series) -> Clock | None:
+    def _clock(self, series: PrintedSeries) -> Clock | None:
         """Epochs where each has one evaluation, else steps that run on through them, else epochs all the same."""
         epochs, steps = self.times(series, "epoch"), self.times(series, "step")
         own = series.label.counters

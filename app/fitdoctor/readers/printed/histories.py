@@ -12,8 +12,8 @@ from itertools import pairwise
 import numpy as np
 
 from fitdoctor.readers.names import REPEAT, is_parameter, is_size, meaning_of, without_sides
-from fitdoctor.readers.printed.evaluations import AS_A_RULE, Evaluations, Timing, is_held_out
-from fitdoctor.readers.printed.scanning import Printout, Series
+from fitdoctor.readers.printed.evaluations import AS_A_RULE, PrintedEvaluations, Timing, is_held_out
+from fitdoctor.readers.printed.scanning import PrintedSeries, Printout
 from fitdoctor.readers.table import Checkpoint, Column, Numbers, Rows, Table
 from fitdoctor.schemas.limits import MAX_RUNS, MAX_SERIES
 from fitdoctor.schemas.quoting import quoted
@@ -31,7 +31,7 @@ _NOWHERE = -1
 
 @dataclass(frozen=True)
 class _Run:
-    lead: Evaluations
+    lead: PrintedEvaluations
     first: int
     end: int
     """The lines that belong to it."""
@@ -50,7 +50,7 @@ def read_histories(printout: Printout) -> list[tuple[int, int, Table]]:
     return [(run.lead.series.lines[0], run.lead.series.lines[-1], _tabulate(timing, run, held_out)) for run in runs]
 
 
-def _evaluations(timing: Timing, series: Series) -> Evaluations:
+def _evaluations(timing: Timing, series: PrintedSeries) -> PrintedEvaluations:
     """The iterations of a search are no time. They show by a parameter that goes up and down with them."""
     found = timing.evaluations(series)
     if found.clock is None or found.clock.role != "step" or meaning_of(series.label.name).quantity == "loss":
@@ -59,13 +59,13 @@ def _evaluations(timing: Timing, series: Series) -> Evaluations:
     return replace(found, clock=None) if any((move > 0).any() and (move < 0).any() for move in moves) else found
 
 
-def _choose_leads(timing: Timing, candidates: list[Evaluations]) -> list[Evaluations]:
+def _choose_leads(timing: Timing, candidates: list[PrintedEvaluations]) -> list[PrintedEvaluations]:
     """The stretches that lead the runs, in the order of the text. Of two that overlap, the longer one does."""
     believed = [candidate for candidate in candidates if _is_history(timing, candidate)]
     believed = [candidate for candidate in believed if len(candidate) > 1] or believed
     believed = [candidate for candidate in believed if candidate.clock] or believed
     stretches = [stretch for candidate in believed for stretch in _stretches(timing, candidate)]
-    leads: list[Evaluations] = []
+    leads: list[PrintedEvaluations] = []
     firsts: list[int] = []
     for stretch in sorted(stretches, key=_rank):
         first, last = stretch.series.lines[[0, -1]].tolist()
@@ -77,7 +77,7 @@ def _choose_leads(timing: Timing, candidates: list[Evaluations]) -> list[Evaluat
     return leads[-MAX_RUNS:]
 
 
-def _rank(stretch: Evaluations) -> tuple[int, ...]:
+def _rank(stretch: PrintedEvaluations) -> tuple[int, ...]:
     label, meaning = stretch.series.label, meaning_of(stretch.series.label.name)
     is_by_batch = bool(stretch.note) or label.is_running
     return (
@@ -92,7 +92,7 @@ def _rank(stretch: Evaluations) -> tuple[int, ...]:
     )
 
 
-def _is_history(timing: Timing, candidate: Evaluations) -> bool:
+def _is_history(timing: Timing, candidate: PrintedEvaluations) -> bool:
     """Whether a program printed these as it trained. Scores of several models, or in prose, must not pass for that."""
     series, clock = candidate.series, candidate.clock
     if series.label.is_sentence and len(series) < _FEWEST_UNCOUNTED:
@@ -133,7 +133,7 @@ def _is_cycle(printout: Printout, lines: Rows) -> bool:
     return len(set(wordings)) <= max(1, len(wordings) / 2)
 
 
-def _settings(timing: Timing, series: Series) -> dict[str, Numbers]:
+def _settings(timing: Timing, series: PrintedSeries) -> dict[str, Numbers]:
     """The parameters, sizes or folds that were printed with each of these scores, which then are separate fits."""
     found = {}
     for setting in timing.of_role("setting") + timing.of_role("fold"):
@@ -143,7 +143,7 @@ def _settings(timing: Timing, series: Series) -> dict[str, Numbers]:
     return found
 
 
-def _stretches(timing: Timing, candidate: Evaluations) -> Iterator[Evaluations]:
+def _stretches(timing: Timing, candidate: PrintedEvaluations) -> Iterator[PrintedEvaluations]:
     """A count that goes back to its start begins another run. One that goes back less far was resumed."""
     if candidate.clock is None and _settings(timing, candidate.series):
         starts = []
@@ -164,7 +164,7 @@ def _stretches(timing: Timing, candidate: Evaluations) -> Iterator[Evaluations]:
         yield stretch
 
 
-def _boundary(timing: Timing, earlier: Evaluations, later: Evaluations) -> int:
+def _boundary(timing: Timing, earlier: PrintedEvaluations, later: PrintedEvaluations) -> int:
     """Where the later run starts: at the first count that goes back, or else straight after the earlier one."""
     last, first = int(earlier.series.lines[-1]), int(later.series.lines[0])
     if earlier.clock and later.clock and earlier.clock.role == later.clock.role:
@@ -187,7 +187,7 @@ class _Placed:
     note: str = ""
 
 
-def _tabulate(timing: Timing, run: _Run, held_out: dict[Series, Evaluations]) -> Table:
+def _tabulate(timing: Timing, run: _Run, held_out: dict[PrintedSeries, PrintedEvaluations]) -> Table:
     lead, lines = run.lead, run.lead.series.lines
     chosen: dict[tuple[object, ...], _Placed] = {}
     present = [series for series in timing.scores if series.lines[0] < run.end and series.lines[-1] >= run.first]
@@ -216,7 +216,7 @@ def _shown_lines(printout: Printout, lines: Rows) -> dict[int, str]:
     return {row: printout.line(lines[row]).strip() for row in (0, len(lines) - 1)}
 
 
-def _place(timing: Timing, run: _Run, series: Series, evaluations: Evaluations | None) -> _Placed | None:
+def _place(timing: Timing, run: _Run, series: PrintedSeries, evaluations: PrintedEvaluations | None) -> _Placed | None:
     """A series that shares the lead's lines is taken from those. `evaluations` is given for one that is held out."""
     lead, label = run.lead, series.label
     points, note = series.between(run.first, run.end), ""
@@ -262,7 +262,7 @@ def _place(timing: Timing, run: _Run, series: Series, evaluations: Evaluations |
     return _Placed(Column(label.name, filled, values), rank, note)
 
 
-def _rows_of(timing: Timing, lead: Evaluations, points: Series, is_training: bool) -> Rows:
+def _rows_of(timing: Timing, lead: PrintedEvaluations, points: PrintedSeries, is_training: bool) -> Rows:
     """The evaluation that each point belongs to: by its count where that can be trusted, and else by its place."""
     lines, clock = lead.series.lines, lead.clock
     # An epoch that is shown only with its validation says nothing of the lines that follow it.

@@ -21,7 +21,7 @@ from fitdoctor.readers.names import (
     without_sides,
 )
 from fitdoctor.readers.printed.tables import header_of
-from fitdoctor.schemas.runs import Side
+from fitdoctor.schemas.log import Side
 
 Role = Literal["score", "epoch", "step", "fold", "progress", "learning rate", "setting", "best", "kept"]
 Span = tuple[int, int]

@@ -53,7 +53,7 @@ Bytes = NDArray[np.uint8]
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class PrintedSeries:
     label: Label
     lines: Rows
     values: Numbers
@@ -61,10 +61,10 @@ class Series:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def take(self, chosen: Mask | Rows | slice) -> "Series":
-        return Series(self.label, self.lines[chosen], self.values[chosen])
+    def take(self, chosen: Mask | Rows | slice) -> "PrintedSeries":
+        return PrintedSeries(self.label, self.lines[chosen], self.values[chosen])
 
-    def between(self, first: int, end: int) -> "Series":
+    def between(self, first: int, end: int) -> "PrintedSeries":
         return self.take(slice(*np.searchsorted(self.lines, (first, end))))
 
 
@@ -76,7 +76,7 @@ class Printout:
     starts: Rows
     kinds: list[Line]
     kind_of: NDArray[np.int32]
-    series: list[Series]
+    series: list[PrintedSeries]
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -186,7 +186,7 @@ class Scanner(dict[bytes, int]):
         series = self._sort(np.concatenate(lines), np.concatenate(slots), numbers)
         return Printout(text, np.concatenate(starts), self.kinds, np.concatenate(kinds), series)
 
-    def _sort(self, lines: Rows, slots: NDArray[np.int32], numbers: "_Numbers") -> list[Series]:
+    def _sort(self, lines: Rows, slots: NDArray[np.int32], numbers: "_Numbers") -> list[PrintedSeries]:
         names = list(self._labels)
         labels = self._slots.rows[slots, 2].astype(np.int32)
         values = numbers.finish(lambda place: names[labels[place]].role == "score") * self._slots.rows[slots, 3]
@@ -194,7 +194,7 @@ class Scanner(dict[bytes, int]):
         values[divisors - 1] /= values[divisors]
         order = np.argsort(labels, kind="stable")[len(divisors) :]
         groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else []
-        return [Series(names[labels[group[0]]], lines[group], values[group]) for group in groups]
+        return [PrintedSeries(names[labels[group[0]]], lines[group], values[group]) for group in groups]
 
 
 class _Growing:

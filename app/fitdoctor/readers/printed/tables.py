@@ -69,13 +69,13 @@ def _unmarked(split: Split, line: str) -> list[str]:
     return split(_MARKUP.sub("", line))
 
 
-class Header(NamedTuple):
+class PrintedHeader(NamedTuple):
     names: tuple[str, ...]
     split: Split
 
 
 @lru_cache(maxsize=2**10)
-def header_of(line: str) -> Header | None:
+def header_of(line: str) -> PrintedHeader | None:
     """The names of a log's columns, if this line holds them."""
     is_ruled = any(rule in line for rule in _RULES)
     for split in (_between_rules,) if is_ruled else (_at_tabs, _at_gaps, _at_spaces):
@@ -90,7 +90,7 @@ def header_of(line: str) -> Header | None:
         is_split_short = not is_ruled and any(map(_holds_two_names, names))
         is_scored = len(known) > 1 and any(meaning_of(name).is_score for name in known)
         if is_scored and not (is_sentence or is_split_short) and all(read_number(name) is None for name in names):
-            return Header(names, split)
+            return PrintedHeader(names, split)
     return None
 
 
@@ -107,7 +107,7 @@ class _Layout(NamedTuple):
 
 
 @lru_cache(maxsize=2**12)
-def _layout(header: Header, shape: bytes) -> _Layout | None:
+def _layout(header: PrintedHeader, shape: bytes) -> _Layout | None:
     line, is_ruled = shape.decode(errors="replace"), header.split is _between_rules
     if [*map(str.strip, _unmarked(header.split, line))] == [re.sub("[1-9]", "0", name) for name in header.names]:
         return _Layout(header.split, "")
@@ -135,7 +135,7 @@ def _kind_of_cell(cell: str) -> str:
     return ":" if _TIME.fullmatch(cell) else "a" if read_number(cell) is None else "."
 
 
-def read_below(header: Header, lines: Iterator[bytes]) -> Iterator[tuple[int, int, Table]]:
+def read_below(header: PrintedHeader, lines: Iterator[bytes]) -> Iterator[tuple[int, int, Table]]:
     """The tables that this header opens, each with its first and last line. Other output may stand between rows.
 
     Where the header comes again and the count starts again, so does the table.
@@ -166,14 +166,14 @@ def read_below(header: Header, lines: Iterator[bytes]) -> Iterator[tuple[int, in
         yield first, last, _tabulate(header, rows, layouts)
 
 
-def _count(header: Header, layout: _Layout, line: bytes) -> float:
+def _count(header: PrintedHeader, layout: _Layout, line: bytes) -> float:
     """A row's epoch or step, or else its first cell."""
     place = next((place for place, name in enumerate(header.names) if counter_kind(name)), 0)
     cell = layout.split(line.decode(errors="replace"))[place - len(header.names)]
     return read_number(cell.partition("/")[0]) or 0
 
 
-def _tabulate(header: Header, lines: list[bytes], layouts: list[_Layout]) -> Table:
+def _tabulate(header: PrintedHeader, lines: list[bytes], layouts: list[_Layout]) -> Table:
     def rows() -> Iterator[Cells]:
         return (layout.split(line.decode(errors="replace")) for line, layout in zip(lines, layouts, strict=True))
 

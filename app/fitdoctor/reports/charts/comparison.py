@@ -8,9 +8,9 @@ from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.schemas.comparison import Comparison, Group
 from fitdoctor.schemas.numerals import change, count, score
 
-_BEFORE = style.Line(style.BLUE, width=0, marker="square", size=8, opacity=0.75)
-_AFTER = style.Line(style.ORANGE, width=0, marker="circle", size=9, opacity=0.75)
-_MEAN = style.Line(style.INK, width=0, marker="diamond", size=11)
+_BEFORE = style.LineStyle(style.BLUE, width=0, marker="square", size=8, opacity=0.75)
+_AFTER = style.LineStyle(style.ORANGE, width=0, marker="circle", size=9, opacity=0.75)
+_MEAN = style.LineStyle(style.INK, width=0, marker="diamond", size=11)
 
 
 def draw(sheet: Sheet, comparison: Comparison) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.plot import MARKER_SPACING, Plot
-from fitdoctor.reports.charts.scales import Scale, for_positions, for_scores, linear
+from fitdoctor.reports.charts.scales import AxisScale, for_positions, for_scores, linear
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.tables import forecast_to_show, is_twice_the_run
 from fitdoctor.reports.wording import axis_name
@@ -20,7 +20,7 @@ _FAINTEST_HOPE = 0.05
 _MOST_SEEDS, _MOST_OTHER_SERIES = 10, 3
 
 
-class Scores(NamedTuple):
+class ChartPoint(NamedTuple):
     at: float
     train: float | None
     validation: float | None
@@ -37,11 +37,11 @@ class Expected(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Curves:
+class CurveChart:
     title: str
-    x: Scale
+    x: AxisScale
     x_name: str
-    points: Sequence[Scores]
+    points: Sequence[ChartPoint]
     best_at: float | None = None
     judged_at: float | None = None
     seeds: Sequence[Sequence[float | None]] = ()
@@ -58,11 +58,11 @@ def draw_history(sheet: Sheet, diagnosis: Diagnosis, curve: Curve) -> None:
     needed = diagnosis.step_for_target.step if diagnosis.step_for_target else None
     # What is forecast is the best score so far, so the band opens from that and not from the last point.
     start = Expected(max(curve.x), best.validation, best.validation, best.validation) if best else None
-    curves = Curves(
+    curves = CurveChart(
         title="Training history",
         x=for_positions(_reach([*curve.x, *(ahead.at for ahead in forecast)], needed), may_be_log=False),
         x_name=axis_name(diagnosis),
-        points=list(map(Scores, curve.x, curve.train, curve.validation)),
+        points=list(map(ChartPoint, curve.x, curve.train, curve.validation)),
         best_at=as_number(best.x) if best else None,
         judged_at=as_number(diagnosis.judged_at),
         seeds=curve.seeds or (),
@@ -86,14 +86,16 @@ def draw_history(sheet: Sheet, diagnosis: Diagnosis, curve: Curve) -> None:
 
 
 def draw_learning_curve(sheet: Sheet, diagnosis: Diagnosis, curve: Sequence[CurvePoint]) -> None:
-    points = [Scores(at, point.train, point.validation) for point in curve if (at := as_number(point.x)) is not None]
+    points = [
+        ChartPoint(at, point.train, point.validation) for point in curve if (at := as_number(point.x)) is not None
+    ]
     forecast = _forecast(diagnosis)
     needed = diagnosis.size_for_target.size if diagnosis.size_for_target else None
     sizes = [point.at for point in points] + [ahead.at for ahead in forecast]
     x = for_positions(_reach(sizes, needed), may_be_log=True)
     best_at = as_number(diagnosis.best.x) if diagnosis.best else None
     plot = draw_curves(
-        sheet, diagnosis, Curves("Learning curve", x, "training size", points, best_at, forecast=forecast)
+        sheet, diagnosis, CurveChart("Learning curve", x, "training size", points, best_at, forecast=forecast)
     )
     size, last = max((point.at, point.validation) for point in points if point.validation is not None)
     _draw_forecast(plot, Expected(size, last, last, last), forecast, "Forecast")
@@ -101,7 +103,7 @@ def draw_learning_curve(sheet: Sheet, diagnosis: Diagnosis, curve: Sequence[Curv
     sheet.key()
 
 
-def draw_curves(sheet: Sheet, diagnosis: Diagnosis, curves: Curves) -> Plot:
+def draw_curves(sheet: Sheet, diagnosis: Diagnosis, curves: CurveChart) -> Plot:
     """Both series and what they are measured against. The caller adds its own marks, and then the key."""
     points, best, seeds = curves.points, diagnosis.best, curves.seeds[:_MOST_SEEDS]
     levels = [
@@ -195,10 +197,10 @@ def _worth_drawing(others: Sequence[OtherSeries]) -> list[OtherSeries]:
 
 def _draw_alone(
     sheet: Sheet,
-    beside: Curves,
+    beside: CurveChart,
     title: tuple[str, str],
     points: Sequence[tuple[float, float | None]],
-    look: style.Line,
+    look: style.LineStyle,
     suffix: str = "",
 ) -> None:
     """One series in a low plot of its own."""

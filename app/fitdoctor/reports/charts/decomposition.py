@@ -6,7 +6,7 @@ from statistics import median_low
 
 from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.plot import Plot, Point
-from fitdoctor.reports.charts.scales import LOG_RATIO, Scale, linear, named
+from fitdoctor.reports.charts.scales import LOG_RATIO, AxisScale, linear, named
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.charts.sweep import draw_sweep
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionPoint, Fit, Fits
@@ -79,11 +79,11 @@ def _layers(point: DecompositionPoint) -> Iterator[tuple[str, float]]:
     yield "Variance", point.variance
 
 
-def _error_scale(points: Sequence[DecompositionPoint]) -> Scale:
+def _error_scale(points: Sequence[DecompositionPoint]) -> AxisScale:
     """Parts stack only on a linear axis, so a bar that would flatten all the others runs off the top."""
     heights = [max(point.total, point.bias or 0) for point in points]
     ceiling = max(LOG_RATIO * min(heights), 3 * median_low(heights)) or max(heights)
-    return Scale(0, linear([0, *(height for height in heights if height <= ceiling)]).high, padding=(0, 0.12))
+    return AxisScale(0, linear([0, *(height for height in heights if height <= ceiling)]).high, padding=(0, 0.12))
 
 
 def _mark_bars(plot: Plot, points: Sequence[DecompositionPoint], result: Decomposition) -> None:
@@ -116,8 +116,8 @@ def _draw_fit(plot: Plot, fits: Fits, fit: Fit) -> None:
         [mean + sign * _DEVIATIONS * sd for mean, sd in zip(fit.mean, fit.sd, strict=True)] for sign in (-1, 1)
     )
     plot.band(fits.x, low, high, replace(style.BAND, opacity=0.3), f"± {_DEVIATIONS} standard deviations")
-    plot.line(zip(fits.x, fit.mean, strict=True), style.Line(style.BLUE), "Mean fit")
+    plot.line(zip(fits.x, fit.mean, strict=True), style.LineStyle(style.BLUE), "Mean fit")
     if fits.truth:
-        plot.line(zip(fits.x, fits.truth, strict=True), style.Line(style.INK, width=1.2, dash="5 2"), "Truth")
-    dots = style.Line(style.MUTED, marker="circle", size=4, opacity=0.7)
+        plot.line(zip(fits.x, fits.truth, strict=True), style.LineStyle(style.INK, width=1.2, dash="5 2"), "Truth")
+    dots = style.LineStyle(style.MUTED, marker="circle", size=4, opacity=0.7)
     plot.marks(zip(fits.sample_x, fits.sample_y, strict=True), dots, "Training rows")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fitdoctor.reports.charts.breakdown import draw_breakdown
-from fitdoctor.reports.charts.curves import Curves, Scores, draw_curves, draw_history, draw_learning_curve
+from fitdoctor.reports.charts.curves import ChartPoint, CurveChart, draw_curves, draw_history, draw_learning_curve
 from fitdoctor.reports.charts.scales import for_positions
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.charts.split import draw_run_splits, draw_scores, draw_split
@@ -35,8 +35,8 @@ def draw(sheet: Sheet, diagnosis: Diagnosis) -> None:
 
 def _draw_runs(sheet: Sheet, diagnosis: Diagnosis, runs: Sequence[RunDiagnosis]) -> None:
     if len(runs) > _MOST_RUNS:
-        points = [Scores(place, run.train, run.validation) for place, run in enumerate(runs, 1)]
+        points = [ChartPoint(place, run.train, run.validation) for place, run in enumerate(runs, 1)]
         x = for_positions([1, len(runs)], may_be_log=False)
-        draw_curves(sheet, diagnosis, Curves(f"All {len(runs):,} runs", x, "run", points))
+        draw_curves(sheet, diagnosis, CurveChart(f"All {len(runs):,} runs", x, "run", points))
         sheet.key()
     draw_run_splits(sheet, diagnosis, runs[-_MOST_RUNS:])

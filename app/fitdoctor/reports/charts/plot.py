@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from xml.etree.ElementTree import Element
 
 from fitdoctor.reports.charts import svg
-from fitdoctor.reports.charts.scales import Scale
-from fitdoctor.reports.charts.style import Area, Line
+from fitdoctor.reports.charts.scales import AxisScale
+from fitdoctor.reports.charts.style import Area, LineStyle
 from fitdoctor.reports.charts.svg import Pixel
 
 Point = tuple[float, float]
-Key = dict[str, Line | Area]
+Key = dict[str, LineStyle | Area]
 
 # Markers closer than this many pixels run together.
 MARKER_SPACING = 12
@@ -24,8 +24,8 @@ _THINNEST_BAR = 2.5
 class Plot:
     """Marks are painted in the order of the calls, markers last. One with a label is explained in the next key."""
 
-    x: Scale
-    y: Scale
+    x: AxisScale
+    y: AxisScale
     left: float
     top: float
     width: float
@@ -35,7 +35,7 @@ class Plot:
     clipped: Element = field(default_factory=lambda: Element("g"))
     unclipped: Element = field(default_factory=lambda: Element("g"))
 
-    def line(self, points: Iterable[tuple[float, float | None]], look: Line, label: str = "") -> None:
+    def line(self, points: Iterable[tuple[float, float | None]], look: LineStyle, label: str = "") -> None:
         """Joins the points that have a value. The markers are left off where they would run together."""
         pixels = [self._pixel(x, y) for x, y in points if y is not None]
         is_crowded = len(pixels) > 2 and abs(pixels[-1][0] - pixels[0][0]) < (len(pixels) - 1) * MARKER_SPACING
@@ -43,17 +43,17 @@ class Plot:
             look = replace(look, marker=None, width=min(look.width, _CROWDED_LINE_WIDTH))
         self._draw(pixels, look, label)
 
-    def marks(self, points: Iterable[Point], look: Line, label: str = "") -> None:
+    def marks(self, points: Iterable[Point], look: LineStyle, label: str = "") -> None:
         """Markers with no line between them."""
         self.line(points, replace(look, width=0), label)
 
-    def level(self, y: float, look: Line, label: str = "") -> None:
+    def level(self, y: float, look: LineStyle, label: str = "") -> None:
         self.line([(self.x.value_at(0), y), (self.x.value_at(1), y)], look, label)
 
-    def upright(self, x: float, look: Line, label: str = "") -> None:
+    def upright(self, x: float, look: LineStyle, label: str = "") -> None:
         self.line([(x, self.y.value_at(0)), (x, self.y.value_at(1))], look, label)
 
-    def whisker(self, x: float, low: float, high: float, look: Line, label: str = "") -> None:
+    def whisker(self, x: float, low: float, high: float, look: LineStyle, label: str = "") -> None:
         self._draw([self._pixel(x, low), self._pixel(x, high)], look, label, turned=True)
 
     def band(
@@ -72,7 +72,7 @@ class Plot:
     def _holds(self, pixel: Pixel) -> bool:
         return -1 <= pixel[0] - self.left <= self.width + 1 and -1 <= pixel[1] - self.top <= self.height + 1
 
-    def _draw(self, pixels: Sequence[Pixel], look: Line, label: str, turned: bool = False) -> None:
+    def _draw(self, pixels: Sequence[Pixel], look: LineStyle, label: str, turned: bool = False) -> None:
         if look.width and len(pixels) > 1:
             self.clipped.append(svg.line(pixels, look))
         if look.marker and (inside := list(filter(self._holds, pixels))):
@@ -96,11 +96,11 @@ class Row(Plot):
             right = left + math.copysign(max(abs(right - left), _THINNEST_BAR), right - left)
             self._fill([_box((left, bottom), (right, top))], look, label)
 
-    def span(self, start: float, end: float, look: Line, label: str = "") -> None:
+    def span(self, start: float, end: float, look: LineStyle, label: str = "") -> None:
         """A line along the track, such as an interval."""
         self.line([(start, 0), (end, 0)], look, label)
 
-    def dots(self, values: Iterable[float], look: Line, label: str = "") -> None:
+    def dots(self, values: Iterable[float], look: LineStyle, label: str = "") -> None:
         self.marks([(value, 0) for value in values], look, label)
 
 

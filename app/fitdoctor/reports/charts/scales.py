@@ -23,7 +23,7 @@ _FEWEST_STEPS, _STEP_SLACK = 4, 0.85
 
 
 @dataclass(frozen=True)
-class Scale:
+class AxisScale:
     """Maps values to places from 0 to 1 along an axis."""
 
     low: float
@@ -82,19 +82,19 @@ class Scale:
         return [0.0, *(sign * size for size in sizes if size >= log_from for sign in (1, -1))]
 
 
-def linear(values: Iterable[float]) -> Scale:
+def linear(values: Iterable[float]) -> AxisScale:
     low, *_, high = sorted([*values] * 2)
     if high - low <= max(_FINEST_SHARE * abs(high), _FINEST_SPAN):
         room = abs(high) / 10 if abs(high) > _FINEST_SPAN else 1
-        return Scale(low - room, high + room)
-    return Scale(low, high)
+        return AxisScale(low - room, high + room)
+    return AxisScale(low, high)
 
 
-def named(names: Sequence[str]) -> Scale:
-    return Scale(-0.5, len(names) - 0.5, names=names, padding=(0, 0))
+def named(names: Sequence[str]) -> AxisScale:
+    return AxisScale(-0.5, len(names) - 0.5, names=names, padding=(0, 0))
 
 
-def for_positions(values: Sequence[float], *, may_be_log: bool) -> Scale:
+def for_positions(values: Sequence[float], *, may_be_log: bool) -> AxisScale:
     """For steps, sizes or parameter values: logarithmic where they were spaced by multiplying."""
     scale = replace(linear(values), whole=all(value == int(value) for value in values))
     sizes = sorted({value for value in values if value > _FINEST_SPAN})
@@ -106,7 +106,7 @@ def for_positions(values: Sequence[float], *, may_be_log: bool) -> Scale:
     return replace(scale, log_from=sizes[0] / (_VANISHING if scale.low > 0 else 2))
 
 
-def for_scores(diagnosis: Diagnosis, values: Sequence[float], best: float | None = None) -> Scale:
+def for_scores(diagnosis: Diagnosis, values: Sequence[float], best: float | None = None) -> AxisScale:
     """Logarithmic where the worst of the scores would flatten what happens around the best one."""
     scale = replace(linear(values), suffix="%" if diagnosis.unit == "percent" else "")
     worst = scale.low if diagnosis.higher_is_better else scale.high

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from fitdoctor.reports.charts import svg
 from fitdoctor.reports.charts.plot import Key, Plot, Row
-from fitdoctor.reports.charts.scales import Scale
+from fitdoctor.reports.charts.scales import AxisScale
 from fitdoctor.reports.charts.style import (
     FONT_SIZE,
     FONTS,
@@ -18,7 +18,7 @@ from fitdoctor.reports.charts.style import (
     RULE,
     TRACK,
     Area,
-    Line,
+    LineStyle,
 )
 from fitdoctor.reports.charts.text import shorten, width_of, wrap
 from fitdoctor.reports.wording import printable
@@ -31,7 +31,7 @@ _BAR_HEIGHT, _ROW_GAP = 18, 10
 _TICK_LENGTH, _TICK_ROOM = 4, 24
 _X_TICK_SPACING, _Y_TICK_SPACING = 65, 40
 _NARROWEST_PANEL = 200
-_ACROSS_A_ROW = Scale(-1, 1, padding=(0, 0))
+_ACROSS_A_ROW = AxisScale(-1, 1, padding=(0, 0))
 
 
 class Sheet:
@@ -60,7 +60,7 @@ class Sheet:
             self.write(note, colour=MUTED)
         self._cursor += FONT_SIZE / 2
 
-    def plot(self, x: Scale, y: Scale, x_title: str = "", height: float = PLOT_HEIGHT) -> Plot:
+    def plot(self, x: AxisScale, y: AxisScale, x_title: str = "", height: float = PLOT_HEIGHT) -> Plot:
         (plot,) = self._side_by_side(x, y, [""], height)
         if x_title:
             title = shorten(x.titled(x_title), plot.width)
@@ -68,12 +68,12 @@ class Sheet:
             self._cursor += FONT_SIZE + 2
         return plot
 
-    def panels(self, x: Scale, y: Scale, titles: Sequence[str], height: float) -> list[Plot]:
+    def panels(self, x: AxisScale, y: AxisScale, titles: Sequence[str], height: float) -> list[Plot]:
         """One titled plot for each title, on the same scales: side by side where they fit, and otherwise stacked."""
         groups = [titles] if self.inner_width >= _NARROWEST_PANEL * len(titles) else [[title] for title in titles]
         return [plot for group in groups for plot in self._side_by_side(x, y, group, height)]
 
-    def rows(self, x: Scale, labels: Sequence[tuple[str, str]]) -> list[Row]:
+    def rows(self, x: AxisScale, labels: Sequence[tuple[str, str]]) -> list[Row]:
         """A track under each title and note, all along one axis."""
         rows = []
         for title, note in labels:
@@ -150,7 +150,7 @@ class Sheet:
         self._elements.append(svg.element("text", text, x=x, y=y, fill=colour, text_anchor=anchor or None, **font))
 
     def _rule(self, start: svg.Pixel, end: svg.Pixel, colour: str) -> None:
-        self._elements.append(svg.line([start, end], Line(colour, width=1)))
+        self._elements.append(svg.line([start, end], LineStyle(colour, width=1)))
 
     def _write_pair(self, title: str, note: str) -> None:
         """A title with its note to the right or, where both do not fit, below."""
@@ -162,7 +162,7 @@ class Sheet:
         if not fits:
             self.write(note, colour=MUTED)
 
-    def _side_by_side(self, x: Scale, y: Scale, titles: Sequence[str], height: float) -> list[Plot]:
+    def _side_by_side(self, x: AxisScale, y: AxisScale, titles: Sequence[str], height: float) -> list[Plot]:
         ticks = y.ticks(round(height / _Y_TICK_SPACING))
         indent = max((width_of(label) for _, label in ticks), default=0) + FONT_SIZE / 2
         width = (self.inner_width - indent - (len(titles) - 1) * MARGIN) / len(titles)
@@ -184,13 +184,13 @@ class Sheet:
         self.plots += plots
         return plots
 
-    def _x_axis(self, x: Scale, left: float, width: float) -> None:
+    def _x_axis(self, x: AxisScale, left: float, width: float) -> None:
         self._rule((left, self._cursor), (left + width, self._cursor), RULE)
         for at, label in _ticks_that_fit(x, width):
             self._rule((left + at, self._cursor), (left + at, self._cursor + _TICK_LENGTH), RULE)
             self._text(label, left + at, self._cursor + _TICK_ROOM - FONT_SIZE / 2, MUTED, anchor="middle")
 
-    def _sample(self, look: Line | Area, left: float, middle: float) -> None:
+    def _sample(self, look: LineStyle | Area, left: float, middle: float) -> None:
         right = left + _SAMPLE_WIDTH
         if isinstance(look, Area):
             corners = [(left, middle - 5), (right, middle - 5), (right, middle + 5), (left, middle + 5)]
@@ -203,7 +203,7 @@ class Sheet:
             self._elements.append(svg.markers([(place, middle) for place in places], look.marker, look))
 
 
-def _ticks_that_fit(x: Scale, width: float) -> list[tuple[float, str]]:
+def _ticks_that_fit(x: AxisScale, width: float) -> list[tuple[float, str]]:
     """Every tick with its distance from the left, or every second or third one until no two labels touch."""
     every = x.ticks(max(2, round(width / _X_TICK_SPACING)))
     reach = [(place * width, width_of(label) / 2, label) for place, label in every]

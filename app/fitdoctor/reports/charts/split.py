@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.plot import Row
-from fitdoctor.reports.charts.scales import Scale, for_scores
+from fitdoctor.reports.charts.scales import AxisScale, for_scores
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.wording import VERDICTS
 from fitdoctor.schemas.breakdown import RunDiagnosis
@@ -19,7 +19,7 @@ class Mark(NamedTuple):
     score: float
 
 
-class Part(NamedTuple):
+class BarPart(NamedTuple):
     """The stretch between two scores."""
 
     name: str
@@ -98,7 +98,7 @@ def draw_scores(sheet: Sheet, diagnosis: Diagnosis, validation: float) -> None:
         )
 
 
-def _parts(diagnosis: Diagnosis, train: float | None, validation: float | None) -> Iterator[Part]:
+def _parts(diagnosis: Diagnosis, train: float | None, validation: float | None) -> Iterator[BarPart]:
     if train is None or validation is None:
         return
     worse, floor, perfect = _worse(diagnosis), diagnosis.best_possible, diagnosis.perfect
@@ -106,17 +106,17 @@ def _parts(diagnosis: Diagnosis, train: float | None, validation: float | None) 
     if floor is not None:
         best = Mark("best possible", floor)
         if perfect is not None and worse * (floor - perfect) >= 0:
-            yield Part("Noise floor", Mark("perfect", perfect), best, style.NOISE)
+            yield BarPart("Noise floor", Mark("perfect", perfect), best, style.NOISE)
         if worse * (train - floor) >= 0:
-            yield Part("Bias", best, trained, style.BIAS, diagnosis.bias_interval)
+            yield BarPart("Bias", best, trained, style.BIAS, diagnosis.bias_interval)
         else:
-            yield Part("Training beats best possible by", best, trained, style.BACKWARDS)
+            yield BarPart("Training beats best possible by", best, trained, style.BACKWARDS)
     elif perfect is not None and worse * (train - perfect) >= 0:
-        yield Part("Noise floor or bias", Mark("perfect", perfect), trained, style.NOISE_OR_BIAS)
+        yield BarPart("Noise floor or bias", Mark("perfect", perfect), trained, style.NOISE_OR_BIAS)
     if worse * (validation - train) >= 0:
-        yield Part("Variance", trained, validated, style.VARIANCE, diagnosis.variance_interval)
+        yield BarPart("Variance", trained, validated, style.VARIANCE, diagnosis.variance_interval)
     else:
-        yield Part("Validation beats training by", trained, validated, style.BACKWARDS)
+        yield BarPart("Validation beats training by", trained, validated, style.BACKWARDS)
 
 
 def _worse(diagnosis: Diagnosis) -> int:
@@ -124,12 +124,12 @@ def _worse(diagnosis: Diagnosis) -> int:
     return -1 if diagnosis.higher_is_better else 1
 
 
-def _whisker(diagnosis: Diagnosis, part: Part) -> list[float]:
+def _whisker(diagnosis: Diagnosis, part: BarPart) -> list[float]:
     lengths = (part.interval.low, part.interval.high) if part.interval else ()
     return [part.start.score + _worse(diagnosis) * length for length in lengths]
 
 
-def _scale(diagnosis: Diagnosis, parts: Sequence[Part], others: Sequence[float]) -> Scale:
+def _scale(diagnosis: Diagnosis, parts: Sequence[BarPart], others: Sequence[float]) -> AxisScale:
     """Worse is to the right, whichever way the metric runs."""
     scores = [*others, *(mark.score for part in parts for mark in (part.start, part.end))]
     if diagnosis.target is not None:

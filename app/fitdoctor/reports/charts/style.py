@@ -19,7 +19,7 @@ _GREY = "#c3cad3"
 
 
 @dataclass(frozen=True)
-class Line:
+class LineStyle:
     """A line, markers, or both."""
 
     colour: str
@@ -47,17 +47,17 @@ VARIANCE = Area(ORANGE)
 BACKWARDS = Area("white", opacity=0.7, outlined=True)
 BAND = Area(ORANGE, opacity=0.18)
 
-TRAINING = Line(BLUE, dash="8 3", marker="square", size=5.5)
-VALIDATION = Line(ORANGE, marker="circle", size=7)
-SEED = Line(ORANGE, width=1, opacity=0.45)
-FORECAST = Line(ORANGE, dash="2 3", marker="diamond", size=10)
-BEST_POSSIBLE = Line(MUTED, width=1.2, dash="8 4")
-DUMMY = Line(RULE, width=1.5, dash="2 2")
-TARGET = Line(GREEN, width=1.5, dash="8 3 2 3")
-JUDGED = Line(INK, width=1.2, dash="1 3")
-WHISKER = Line(INK, width=1.2, marker="tick", size=8)
+TRAINING = LineStyle(BLUE, dash="8 3", marker="square", size=5.5)
+VALIDATION = LineStyle(ORANGE, marker="circle", size=7)
+SEED = LineStyle(ORANGE, width=1, opacity=0.45)
+FORECAST = LineStyle(ORANGE, dash="2 3", marker="diamond", size=10)
+BEST_POSSIBLE = LineStyle(MUTED, width=1.2, dash="8 4")
+DUMMY = LineStyle(RULE, width=1.5, dash="2 2")
+TARGET = LineStyle(GREEN, width=1.5, dash="8 3 2 3")
+JUDGED = LineStyle(INK, width=1.2, dash="1 3")
+WHISKER = LineStyle(INK, width=1.2, marker="tick", size=8)
 
-BEST = Line(INK, width=0, marker="star", size=17)
-FAILED = Line(INK, width=0, marker="cross", size=7)
-GOAL = Line(GREEN, width=0, marker="down", size=11)
-OFF_SCALE = Line(INK, width=0, marker="up", size=10)
+BEST = LineStyle(INK, width=0, marker="star", size=17)
+FAILED = LineStyle(INK, width=0, marker="cross", size=7)
+GOAL = LineStyle(GREEN, width=0, marker="down", size=11)
+OFF_SCALE = LineStyle(INK, width=0, marker="up", size=10)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from xml.etree.ElementTree import Element
 
-from fitdoctor.reports.charts.style import BLUE, INK, Area, Hatch, Line, Marker
+from fitdoctor.reports.charts.style import BLUE, INK, Area, Hatch, LineStyle, Marker
 
 Pixel = tuple[float, float]
 
@@ -47,7 +47,7 @@ def _path(strokes: Iterable[Iterable[Pixel]]) -> str:
     return "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in stroke) for stroke in strokes)
 
 
-def line(pixels: Sequence[Pixel], look: Line) -> Element:
+def line(pixels: Sequence[Pixel], look: LineStyle) -> Element:
     return element(
         "path",
         d=_path([pixels]),
@@ -59,7 +59,7 @@ def line(pixels: Sequence[Pixel], look: Line) -> Element:
     )
 
 
-def markers(pixels: Sequence[Pixel], marker: Marker, look: Line, *, turned: bool = False) -> Element:
+def markers(pixels: Sequence[Pixel], marker: Marker, look: LineStyle, *, turned: bool = False) -> Element:
     """`turned` lays each marker on its side, as the ends of an upright whisker are."""
     radius = look.size / 2
     shape = [[(dy, dx) if turned else (dx, dy) for dx, dy in stroke] for stroke in _MARKERS[marker]]

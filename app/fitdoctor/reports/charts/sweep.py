@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fitdoctor.reports.charts import style
-from fitdoctor.reports.charts.curves import Curves, Scores, as_number, draw_curves
+from fitdoctor.reports.charts.curves import ChartPoint, CurveChart, as_number, draw_curves
 from fitdoctor.reports.charts.scales import for_positions, for_scores, named
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.wording import axis_name
@@ -26,11 +26,11 @@ def draw_sweep(sheet: Sheet, diagnosis: Diagnosis, points: Sequence[CurvePoint])
         # As in max_depth=None, no value means no limit: it comes last, and the others keep only their order.
         values = [*numbers, None]
         x, places = named([position(value) for value in values]), {value: at for at, value in enumerate(values)}
-    curves = Curves(
+    curves = CurveChart(
         title=f"Sweep of {axis_name(diagnosis)}",
         x=x,
         x_name=axis_name(diagnosis),
-        points=[Scores(places[point.x], point.train, point.validation) for point in points],
+        points=[ChartPoint(places[point.x], point.train, point.validation) for point in points],
         best_at=places.get(diagnosis.best.x) if diagnosis.best else None,
         judged_at=None if diagnosis.validation is None else places.get(diagnosis.judged_at),
     )
@@ -49,7 +49,7 @@ def _draw_candidates(sheet: Sheet, diagnosis: Diagnosis, points: Sequence[CurveP
     rows = sheet.rows(x, [(position(point.x), _note(diagnosis, point)) for point in shown])
     for point, row in zip(shown, rows, strict=True):
         if point.train is not None and point.validation is not None:
-            row.span(point.train, point.validation, style.Line(style.RULE))
+            row.span(point.train, point.validation, style.LineStyle(style.RULE))
         for label, value, look in (
             ("Training", point.train, style.TRAINING),
             ("Validation", point.validation, style.VALIDATION),

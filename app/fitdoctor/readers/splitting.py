@@ -16,9 +16,9 @@ from fitdoctor.readers.table import Cell, Column, Table
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_CURVE_POINTS, MAX_NAME_LENGTH, MAX_RUNS
+from fitdoctor.schemas.log import Log, LoggedSeries, Mask, Numbers, Rows, Setting, Side
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import FileOptions
-from fitdoctor.schemas.runs import Mask, Numbers, Rows, Run, Series, Setting, Side
 
 _SUMMARY = re.compile(
     r"(?:(?:grand |sub)?totals?|sum|summary|mean|average|avg|std|sd|stdev|overall|median|min|max|best|final)\b.{0,12}",
@@ -33,7 +33,7 @@ _LATE_START = 0.2
 _SAME_SUM, _FEWEST_SUMMED = 1e-4, 4
 
 
-def find_runs(tables: list[Table], options: FileOptions) -> list[Run]:
+def find_runs(tables: list[Table], options: FileOptions) -> list[Log]:
     """The runs in order. Where the options name columns, only those that have them."""
     runs, faults = [], []
     for whole in tables:
@@ -166,7 +166,7 @@ def _require_few(runs: int) -> None:
         raise InputError(f"The file holds {runs:,} runs, and the limit is {MAX_RUNS:,}. Export fewer runs.")
 
 
-def _read_run(table: Table, options: FileOptions) -> Run:
+def _read_run(table: Table, options: FileOptions) -> Log:
     try:
         asked: dict[Side, str | None] = {"train": options.train_column, "validation": options.validation_column}
         named = {side: table.require(name, side) for side, name in asked.items() if name}
@@ -239,15 +239,15 @@ def _split_folds(table: Table, scores: list[Column]) -> list[Table]:
     return seeds
 
 
-def _read_seed(table: Table, scores: list[Column], axis: Axis) -> Run:
+def _read_seed(table: Table, scores: list[Column], axis: Axis) -> Log:
     own = [table.columns[score.name] for score in scores if score.name in table.columns]
     table.counter = next((column.name for column in axis.columns), None)
     counter = find_counter(table, np.arange(table.length)) if table.counter else None
     return _gather(table, own, Axis("history", [] if counter is None else [counter]), {})
 
 
-def _gather(table: Table, scores: list[Column], axis: Axis, named: dict[Side, Column]) -> Run:
-    run = Run(table.title, axis.kind, table.format or "table", table.length, [], [c.name for c in axis.columns])
+def _gather(table: Table, scores: list[Column], axis: Axis, named: dict[Side, Column]) -> Log:
+    run = Log(table.title, axis.kind, table.format or "table", table.length, [], [c.name for c in axis.columns])
     run.columns, run.fix, run.part, run.lines = list(table.columns), table.fix, table.part, table.lines
     run.repairs, run.kept, run.is_search = table.repairs, table.kept, table.parameters is not None
     # Columns that are named as a network's say little about rows that are separate fits.
@@ -269,11 +269,11 @@ def _gather(table: Table, scores: list[Column], axis: Axis, named: dict[Side, Co
     rates = [column for column in table if is_learning_rate(column.known_as) and not _unreadable(column)]
     if rates and axis.kind == "history":
         rate = min(rates, key=lambda column: len(column.known_as)).numeric()
-        run.learning_rate = Series(rate.name, rate.meaning, rate.rows, _steps_at(run, rate.rows), rate.numbers)
+        run.learning_rate = LoggedSeries(rate.name, rate.meaning, rate.rows, _steps_at(run, rate.rows), rate.numbers)
     return run
 
 
-def _count_steps(run: Run, table: Table, counter: Column | None, scores: list[Column]) -> None:
+def _count_steps(run: Log, table: Table, counter: Column | None, scores: list[Column]) -> None:
     kind = None if counter is None else counter_kind(counter.known_as)
     every = np.arange(table.length)
     if counter is not None:
@@ -288,7 +288,7 @@ def _count_steps(run: Run, table: Table, counter: Column | None, scores: list[Co
     run.in_epochs = kind == "epoch" or (counter is None and run.step_name == "epoch")
 
 
-def _steps_at(run: Run, rows: Rows) -> Numbers:
+def _steps_at(run: Log, rows: Rows) -> Numbers:
     return np.full(len(rows), np.nan) if run.steps is None else run.steps[rows]
 
 
@@ -307,7 +307,7 @@ def _unreadable(column: Column) -> str:
     )
 
 
-def _series(column: Column, run: Run) -> Series:
+def _series(column: Column, run: Log) -> LoggedSeries:
     repairs = []
     if texts := _texts(column):
         example = next((text for text in texts if text.lower() not in NOT_LOGGED), texts[0])
@@ -320,7 +320,7 @@ def _series(column: Column, run: Run) -> Series:
         column = column.take(~fillers)
     folds = None if run.kind == "history" else _folds(column)
     steps = _steps_at(run, column.rows)
-    return Series(
+    return LoggedSeries(
         column.name, column.meaning, column.rows, steps, column.numbers, column.higher_is_better, folds, tuple(repairs)
     )
 

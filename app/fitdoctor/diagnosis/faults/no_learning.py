@@ -8,10 +8,10 @@ import numpy as np
 from fitdoctor.diagnosis.actions import cures, upper_first
 from fitdoctor.diagnosis.catalog import declare
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.learning_rate import wrong_rate
-from fitdoctor.diagnosis.subject import Candidate, Fault, Priority, Standing, Story, Subject
-from fitdoctor.diagnosis.training_run import Track, TrainingRun
+from fitdoctor.diagnosis.faults.learning_rate import wrong_rate
+from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.verdict import at_chance
+from fitdoctor.runs.training_run import Curves, TrainingRun
 from fitdoctor.schemas.numerals import count
 from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.log_curve import MIN_POINTS, NEVER_MOVED, STEADY_GAIN, STILL_IMPROVING, median
@@ -65,29 +65,29 @@ class Symptom(NamedTuple):
     cause: Literal["stuck", "one_class", "memorises"]
 
 
-def learned_nothing(subject: Subject) -> Fault | None:
-    pair, run = subject.pair, subject.run
-    if pair is None or not (symptom := _at_chance(subject, pair) or (run and _shown_by_the_run(run))):
+def learned_nothing(observed: Observed) -> Fault | None:
+    pair, run = observed.pair, observed.run
+    if pair is None or not (symptom := _at_chance(observed, pair) or (run and _shown_by_the_run(run))):
         return None
-    standing = Standing("underfitting", "chance", "bias")
+    judgement = Judgement("underfitting", "chance", "bias")
     if symptom.cause == "memorises":
-        standing = Standing("overfitting", "chance", "variance")
+        judgement = Judgement("overfitting", "chance", "variance")
     conclusion = {
         "stuck": "The model has learned nothing",
         "one_class": "The model predicts only one class",
         "memorises": "Nothing that the model learns carries over to new rows",
     }[symptom.cause]
     message = f"{symptom.facts} Find out why before tuning anything."
-    story = Story(
+    explanation = Explanation(
         symptom.facts, conclusion, "Only one class is predicted" if symptom.cause == "one_class" else "Nothing learned"
     )
-    return Fault(standing, story, _remedies(subject, symptom), message, NO_LEARNING)
+    return Fault(judgement, explanation, _remedies(observed, symptom), message, NO_LEARNING)
 
 
-def _at_chance(subject: Subject, pair: ErrorPair) -> Symptom | None:
+def _at_chance(observed: Observed, pair: ErrorPair) -> Symptom | None:
     chance, reached = pair.criteria.chance, pair.validation
     # A loss also passes chance when a model that did learn grows overconfident, so its best point counts.
-    if chance is not None and not pair.scale.metric.is_rate and subject.run and (series := subject.run.validation):
+    if chance is not None and not pair.scale.metric.is_rate and observed.run and (series := observed.run.validation):
         reached = pair.criteria.validation(float(series.scores[series.best]))
     if chance is not None and pair.at_chance(reached):
         model = "a model that ignores its inputs" + (f" ({pair.scale.say(chance)})" if pair.criteria.dummy else "")
@@ -95,7 +95,7 @@ def _at_chance(subject: Subject, pair: ErrorPair) -> Symptom | None:
             training = pair.scale.say(pair.train.error)
             return Symptom(f"{_score(pair)} is no better than {model}, while training scores {training}.", "memorises")
         return Symptom(f"{_score(pair)} is no better than {model}.", "stuck")
-    for other in (pair, *subject.other_metrics):
+    for other in (pair, *observed.other_metrics):
         beside = "" if other is pair else f", though {pair.scale.name} is {pair.scale.say(pair.validation.error)}"
         if _is_one_class(other):
             return Symptom(f"{_score(other)} is what a constant answer scores{beside}.", "one_class")
@@ -157,16 +157,16 @@ def _answers_never_change(run: TrainingRun) -> Symptom | None:
 
 
 def _stuck(run: TrainingRun) -> Symptom | None:
-    tracks = [track for track in (run.main, run.loss) if track]
-    sides = [series for track in tracks for series in (track.validation, track.train or run.train) if series]
-    if run.trend != "plateau" or any(track.validation.curve.swings for track in tracks):
+    all_curves = [curves for curves in (run.main, run.loss) if curves]
+    sides = [series for curves in all_curves for series in (curves.validation, curves.train or run.train) if series]
+    if run.trend != "plateau" or any(curves.validation.curve.swings for curves in all_curves):
         return None
     if not all(series.curve.never_moved for series in sides):
         return None
-    series = tracks[0].validation
+    series = all_curves[0].validation
     level = f"{series.say_at(series.end)} through {count(series.count, 'evaluation')}"
     also = ", and training does not improve either" if run.train else ""
-    return Symptom(f"Validation {tracks[0].name} stays at about {level}{also}.", "stuck")
+    return Symptom(f"Validation {all_curves[0].name} stays at about {level}{also}.", "stuck")
 
 
 def _rests_at_the_prior(run: TrainingRun) -> Symptom | None:
@@ -194,7 +194,7 @@ def _rests_at_the_prior(run: TrainingRun) -> Symptom | None:
     return _like_a_constant_answer(run, loss, task, at_best)
 
 
-def _like_a_constant_answer(run: TrainingRun, loss: Track, task: Track, wrong: float) -> Symptom | None:
+def _like_a_constant_answer(run: TrainingRun, loss: Curves, task: Curves, wrong: float) -> Symptom | None:
     lowest, errors = loss.validation.lowest, task.validation.errors
     facts = f"Validation {loss.name} gets no lower than {loss.scale.say(lowest)}"
     accuracy = f"{task.name} ({task.scale.say(wrong)})"
@@ -232,14 +232,14 @@ def _entropy(share: float) -> float:
     return -share * math.log(share) - (1 - share) * math.log1p(-share)
 
 
-def _is_entropy_of(error_rate: float, loss: Track) -> bool:
+def _is_entropy_of(error_rate: float, loss: Curves) -> bool:
     entropy = _entropy(error_rate)
     train = loss.train and loss.train.error_at(loss.validation.best)
     is_no_better_trained = train is None or exceeds(train, (1 - 2 * _AT_ENTROPY) * entropy)
     return is_no_better_trained and abs(math.log(loss.validation.lowest / entropy)) < _AT_ENTROPY
 
 
-def _uniform_classes(loss: Track) -> int | None:
+def _uniform_classes(loss: Curves) -> int | None:
     level = loss.validation.late
     if not loss.train:
         return None
@@ -249,15 +249,15 @@ def _uniform_classes(loss: Track) -> int | None:
     return classes if all(abs(low / math.log(classes) - 1) < _AT_UNIFORM for low in lows) else None
 
 
-def _stuck_or_memorises(loss: Track) -> Literal["stuck", "memorises"]:
+def _stuck_or_memorises(loss: Curves) -> Literal["stuck", "memorises"]:
     return "memorises" if loss.train and loss.train.curve.settled_fall().beyond(_LEARNED_AT_ONCE) else "stuck"
 
 
 def _only_memorises(run: TrainingRun) -> Symptom | None:
-    track = run.loss or run.main
-    if not track or not (train := track.train) or run.trend != "plateau" or run.scale_ratio:
+    curves = run.loss or run.main
+    if not curves or not (train := curves.train) or run.trend != "plateau" or run.scale_ratio:
         return None
-    validation, start, task = track.validation, run.untrained(track), run.task_metric
+    validation, start, task = curves.validation, run.untrained(curves), run.task_metric
     if start is None or run.judged != validation.end or validation.lowest <= 0:
         return None
     has_fitted = exceeds(start, _FITTED * train.late)
@@ -266,24 +266,24 @@ def _only_memorises(run: TrainingRun) -> Symptom | None:
     curve = validation.curve
     has_left = curve.whole_fall().beyond(_LEFT_ITS_START) or exceeds(validation.first, _FAR_BETTER * validation.lowest)
     # A regression first finds the mean of its targets, and that fall is no learning.
-    is_regression = track.scale.metric.name in ("mse", "rmse", "mae") and run.criteria.family != "fine_tune"
+    is_regression = curves.scale.metric.name in ("mse", "rmse", "mae") and run.criteria.family != "fine_tune"
     if has_left or (curve.settled_fall() if is_regression else -curve.rise_since(0)).beyond(STEADY_GAIN):
         return None
     learned_at_once = exceeds((1 - _LEARNED_AT_ONCE) * start, median(train.errors[1:2]))
     if learned_at_once and exceeds((1 - _LEARNED_AT_ONCE) * start, validation.first):
         return None
-    if task and task is not track and (task.validation.late < 0.5 or task.validation.curve.whole_fall().beyond(0.1)):
+    if task and task is not curves and (task.validation.late < 0.5 or task.validation.curve.whole_fall().beyond(0.1)):
         return None
-    say = track.scale.say
+    say = curves.scale.say
     facts = (
-        f"Validation {track.name} hardly improves on its first {say(validation.first)}, while training goes from "
+        f"Validation {curves.name} hardly improves on its first {say(validation.first)}, while training goes from "
         f"{say(start)} to {train.say_at(train.end)}."
     )
     return Symptom(facts, "memorises" if train.curve.settled_fall().beyond(NEVER_MOVED) else "stuck")
 
 
-def _remedies(subject: Subject, symptom: Symptom) -> list[Candidate]:
-    is_trained_in_steps = "train_longer" in cures(subject.criteria.family)
+def _remedies(observed: Observed, symptom: Symptom) -> list[Suggestion]:
+    is_trained_in_steps = "train_longer" in cures(observed.criteria.family)
     labels = "Print a few rows with their labels, just as the model gets them, and check that they belong together."
     match symptom.cause:
         case "one_class":
@@ -301,16 +301,18 @@ def _remedies(subject: Subject, symptom: Symptom) -> list[Candidate]:
                 "frozen weights, a learning rate of 0, or " if is_trained_in_steps else "inputs with no signal, or "
             )
             reason = f"{upper_first(causes)}labels out of line with their inputs would do this. {labels}"
-    remedies = [Candidate("fix_measurement", Priority.SUGGESTED, reason, title)]
-    if not subject.run:
+    remedies = [Suggestion("fix_measurement", Priority.SUGGESTED, reason, title)]
+    if not observed.run:
         return remedies
-    if rate := wrong_rate(subject.run, Priority.FIX):
+    if rate := wrong_rate(observed.run, Priority.FIX):
         remedies.append(rate)
     elif symptom.cause != "memorises":
         reason = "A rate that is too high can end learning in the first steps."
-        remedies.append(Candidate("lower_learning_rate", Priority.USUAL, reason))
+        remedies.append(Suggestion("lower_learning_rate", Priority.USUAL, reason))
     return [
         *remedies,
-        Candidate("add_features", Priority.LATER, "If the labels and the steps are sound, the inputs lack the signal."),
-        Candidate("train_longer", Priority.FIX, "More of the same steps would change nothing.", against=True),
+        Suggestion(
+            "add_features", Priority.LATER, "If the labels and the steps are sound, the inputs lack the signal."
+        ),
+        Suggestion("train_longer", Priority.FIX, "More of the same steps would change nothing.", against=True),
     ]

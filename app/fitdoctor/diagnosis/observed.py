@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum, auto
 from typing import Any, Literal, NamedTuple
 
-from fitdoctor.diagnosis.criteria import Criteria
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.training_run import TrainingRun
-from fitdoctor.forecast.capacity import Split
+from fitdoctor.forecast.capacity import CorrectedSplit
+from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.codes import ActionCode, Cell, Severity, Verdict, WarningCode
 from fitdoctor.schemas.scores import Score
+from fitdoctor.stats.criteria import Criteria
 from fitdoctor.stats.estimates import Estimate
 
 Side = Literal["bias", "variance"]
@@ -33,7 +33,7 @@ Basis = Literal[
 ]
 
 
-class Standing(NamedTuple):
+class Judgement(NamedTuple):
     """Where the numbers stand."""
 
     verdict: Verdict
@@ -43,7 +43,7 @@ class Standing(NamedTuple):
     """Which to work on first."""
     plain: Verdict | None = None
     """What bias and variance say by themselves, where noise or evidence may have changed the verdict."""
-    split: Split | None = None
+    split: CorrectedSplit | None = None
     """Bias and variance corrected for the model family, which then set the lead."""
 
     @property
@@ -79,7 +79,7 @@ class Priority(IntEnum):
     FOLLOW_UP = auto()
 
 
-class Candidate(NamedTuple):
+class Suggestion(NamedTuple):
     """The case for an action or, with `against`, the case against it."""
 
     code: ActionCode
@@ -99,12 +99,12 @@ class Finding(NamedTuple):
 
     severity: Severity
     message: str
-    candidates: Sequence[Candidate] = ()
+    candidates: Sequence[Suggestion] = ()
     blocks_shipping: bool = False
     """The validation score may be too optimistic, so that it cannot show a model to be good."""
 
 
-class Story(NamedTuple):
+class Explanation(NamedTuple):
     facts: str
     """The first sentence of the summary."""
     conclusion: str
@@ -116,9 +116,9 @@ class Story(NamedTuple):
 class Fault(NamedTuple):
     """Why a run cannot be judged in the usual way."""
 
-    standing: Standing
-    story: Story
-    candidates: Sequence[Candidate]
+    judgement: Judgement
+    explanation: Explanation
+    candidates: Sequence[Suggestion]
     message: str = ""
     warning: WarningCode | None = None
 
@@ -133,7 +133,7 @@ class Failures(NamedTuple):
     noun: Literal["point", "fold", "example"]
 
 
-class Subject(ABC):
+class Observed(ABC):
     """One request, read. The checks see every kind of request through these attributes."""
 
     criteria: Criteria
@@ -150,15 +150,15 @@ class Subject(ABC):
     """The cells that describe this way of asking."""
 
     @abstractmethod
-    def standing(self) -> Standing: ...
+    def judgement(self) -> Judgement: ...
 
     @abstractmethod
-    def candidates(self, standing: Standing) -> Iterable[Candidate]: ...
+    def candidates(self, judgement: Judgement) -> Iterable[Suggestion]: ...
 
     @abstractmethod
-    def story(self, standing: Standing) -> Story: ...
+    def explanation(self, judgement: Judgement) -> Explanation: ...
 
-    def fields(self, standing: Standing) -> dict[str, Any]:
+    def fields(self, judgement: Judgement) -> dict[str, Any]:
         """The fields of the answer that only this kind of request has."""
         return {}
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from fitdoctor.readers.examples import is_example_name, may_be_examples, read_table
-from fitdoctor.readers.formats import File, Format, Order, delimited
+from fitdoctor.readers.example_names import is_example_name, may_be_examples, read_table
+from fitdoctor.readers.formats import File, Format, FormatOrder, delimited
 from fitdoctor.schemas.reading import Reading
 
 # Below this, the general reader has finished before pandas has loaded.
@@ -40,4 +40,4 @@ def _read_lone_column(file: File) -> Reading | None:
     return None if as_grades(cells) is None or not cells.names else read_columns({name: cells}, file.options, [])
 
 
-FORMAT = Format(Order.EXAMPLES, read)
+FORMAT = Format(FormatOrder.EXAMPLES, read)

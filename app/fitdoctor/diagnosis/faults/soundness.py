@@ -7,10 +7,10 @@ import numpy as np
 
 from fitdoctor.diagnosis.catalog import declare
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.learning_rate import rate_title
-from fitdoctor.diagnosis.no_learning import learned_nothing
-from fitdoctor.diagnosis.subject import Candidate, Fault, Priority, Standing, Story, Subject
-from fitdoctor.diagnosis.training_run import Track, TrainingRun
+from fitdoctor.diagnosis.faults.learning_rate import rate_title
+from fitdoctor.diagnosis.faults.no_learning import learned_nothing
+from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Observed, Priority, Suggestion
+from fitdoctor.runs.training_run import Curves, TrainingRun
 from fitdoctor.schemas.numerals import count
 from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.log_curve import MIN_POINTS, median
@@ -41,8 +41,8 @@ _FAR_FROM_ZERO = 0.1
 # A metric has collapsed where one evaluation takes it under this share of its level, for good.
 _COLLAPSED = 0.5
 
-_BROKEN = Standing("inconclusive", "broken")
-_DIVERGED = Standing("diverged", "broken")
+_BROKEN = Judgement("inconclusive", "broken")
+_DIVERGED = Judgement("diverged", "broken")
 _CAUSES = (
     "The usual causes, in order, are: validation rows that are scaled or preprocessed differently; class indices or "
     "target units that differ between the sets; a split of sorted rows that was not shuffled; batch norm statistics "
@@ -59,12 +59,12 @@ _OVERFLOW_CHECK = (
 )
 
 
-def find_fault(subject: Subject) -> Fault | None:
-    if subject.run and (fault := next(_faults_of(subject.run), None)):
+def find_fault(observed: Observed) -> Fault | None:
+    if observed.run and (fault := next(_faults_of(observed.run), None)):
         return fault
-    if subject.pair and (fault := _below_chance(subject.pair)):
+    if observed.pair and (fault := _below_chance(observed.pair)):
         return fault
-    return learned_nothing(subject)
+    return learned_nothing(observed)
 
 
 def _faults_of(run: TrainingRun) -> Iterator[Fault]:
@@ -93,23 +93,23 @@ def _diverged(run: TrainingRun) -> Fault | None:
     train = run.train
     in_evaluation = bool(train and run.ends_failed and train.end == len(run.steps) - 1 and not train.curve.blew_up)
     candidates = [
-        Candidate(
+        Suggestion(
             "lower_learning_rate",
             Priority.SUGGESTED,
             f"Steps that are too large are the usual cause. {resume} with smaller ones, and clip the gradients.",
             rate_title(run, 1 / 3 if validation and validation.best > 1 else 1 / 10),
         ),
-        Candidate(
+        Suggestion(
             "fix_measurement",
             Priority.FIX if in_evaluation else Priority.USUAL,
             "One bad batch is enough: look for NaN or huge inputs, a logarithm of 0, and overflow in half precision.",
             "Check the data and the loss for values that overflow",
         ),
-        Candidate(
+        Suggestion(
             "train_longer", Priority.FIX, "A run that has diverged does not come back by going on.", against=True
         ),
     ]
-    return Fault(_DIVERGED, Story(facts, "Training diverged", "Diverged"), candidates)
+    return Fault(_DIVERGED, Explanation(facts, "Training diverged", "Diverged"), candidates)
 
 
 def _never_evaluated(run: TrainingRun) -> Fault | None:
@@ -146,18 +146,18 @@ def _dropped_to_zero(run: TrainingRun) -> Fault | None:
 def _worse_than_untrained(run: TrainingRun) -> Fault | None:
     if run.scale_ratio:
         return None
-    for track in run.metrics:
-        train, validation = track.train, track.validation
-        if train and (_loss_is_absurd(run, track) if track is run.loss else _never_reaches_its_start(run, track)):
+    for curves in run.metrics:
+        train, validation = curves.train, curves.validation
+        if train and (_loss_is_absurd(run, curves) if curves is run.loss else _never_reaches_its_start(run, curves)):
             facts = (
-                f"Validation {track.name} goes from {_course(validation)}, which is worse than an untrained model, "
+                f"Validation {curves.name} goes from {_course(validation)}, which is worse than an untrained model, "
                 f"while training goes from {_course(train)}."
             )
             return _broken(facts, _CAUSES, "Run the validation code on training rows", _TELLING_CHECK)
     return None
 
 
-def _loss_is_absurd(run: TrainingRun, loss: Track) -> bool:
+def _loss_is_absurd(run: TrainingRun, loss: Curves) -> bool:
     start, validation, task = run.untrained(loss), loss.validation, run.task_metric
     if start is None or not loss.train or not exceeds(start, _LEARNS * loss.train.late):
         return False
@@ -194,7 +194,7 @@ def _guesses_wrong(run: TrainingRun, start: float, loss: Series, rate: Series) -
     return is_guessing and exceeds(loss.late, _SOUND_START * start)
 
 
-def _too_sure_at_once(loss: Track, rate: Series) -> bool:
+def _too_sure_at_once(loss: Curves, rate: Series) -> bool:
     """A model grows overconfident by fitting its rows. Inputs that are too large make it so from the first epoch."""
     if not loss.train or not exceeds(loss.validation.first, loss.train.first):
         return False
@@ -204,7 +204,7 @@ def _too_sure_at_once(loss: Track, rate: Series) -> bool:
     return exceeds(validation, max(_FAR_ABOVE * train, -_TOO_SURE * math.log1p(-wrong)))
 
 
-def _never_reaches_its_start(run: TrainingRun, rate: Track) -> bool:
+def _never_reaches_its_start(run: TrainingRun, rate: Curves) -> bool:
     """At its best, validation gets far fewer answers right than training did before it had learned."""
     start = run.untrained(rate)
     if not rate.scale.metric.counts_answers or start is None or not rate.train:
@@ -228,10 +228,10 @@ def _below_chance(pair: ErrorPair) -> Fault | None:
 
 
 def _metric_lost(run: TrainingRun) -> Fault | None:
-    for track in run.metrics[1:]:
-        series = track.validation
+    for curves in run.metrics[1:]:
+        series = curves.validation
         if run.judged is not None and series.points.ends_failed and series.end < run.judged:
-            facts = f"Validation {track.name} stood at {series.say_at(series.end)} at {run.place(series.end)}, and is "
+            facts = f"Validation {curves.name} stood at {series.say_at(series.end)} at {run.place(series.end)}, and is "
             facts += "not a number since."
             causes = "The usual causes are outputs that overflow, and a class that is no longer predicted at all."
             check = "Print a few predictions of the last checkpoint, and count how often each class is predicted."
@@ -240,11 +240,11 @@ def _metric_lost(run: TrainingRun) -> Fault | None:
 
 
 def _collapsed(run: TrainingRun) -> Fault | None:
-    rates = (track for track in run.metrics if track.scale.metric.is_rate and not track.is_traded)
+    rates = (curves for curves in run.metrics if curves.scale.metric.is_rate and not curves.is_traded)
     return next(filter(None, (_collapse_of(run, rate) for rate in rates)), None)
 
 
-def _collapse_of(run: TrainingRun, rate: Track) -> Fault | None:
+def _collapse_of(run: TrainingRun, rate: Curves) -> Fault | None:
     loss, judged = run.loss, run.judged
     if not loss or judged is None or not (series := rate.validation.until(judged)):
         return None
@@ -268,31 +268,37 @@ def _collapse_of(run: TrainingRun, rate: Track) -> Fault | None:
 
 
 def _exploded(run: TrainingRun) -> Fault | None:
-    if not (track := run.exploded):
+    if not (curves := run.exploded):
         return None
-    series, best = track.validation, run.place(track.validation.best)
+    series, best = curves.validation, run.place(curves.validation.best)
     jump = f"from {series.say_at(series.end - 1)} to {series.say_at(series.end)}"
-    facts = f"Validation {track.name} jumps {jump} at the last evaluation, and that is the model you have."
+    facts = f"Validation {curves.name} jumps {jump} at the last evaluation, and that is the model you have."
     candidates = [
-        Candidate("stop_early", Priority.SHOWN, f"It scored {series.say_at(series.best)} there.", f"Go back to {best}"),
-        Candidate(
+        Suggestion(
+            "stop_early", Priority.SHOWN, f"It scored {series.say_at(series.best)} there.", f"Go back to {best}"
+        ),
+        Suggestion(
             "lower_learning_rate",
             Priority.SUGGESTED,
             "One step that is too large can do this. Decay the rate toward the end, and clip the gradients.",
         ),
     ]
-    return Fault(_DIVERGED, Story(facts, "The last checkpoint has blown up", "Diverged at the very end"), candidates)
+    return Fault(
+        _DIVERGED, Explanation(facts, "The last checkpoint has blown up", "Diverged at the very end"), candidates
+    )
 
 
 def _broken(facts: str, causes: str, title: str, check: str) -> Fault:
     pointless = "No change to the model can be judged until validation can be believed."
     candidates = [
-        Candidate("fix_measurement", Priority.FIX, check, title),
-        Candidate("regularize", Priority.FIX, f"This is not overfitting. {pointless}", against=True),
-        Candidate("train_longer", Priority.FIX, pointless, against=True),
+        Suggestion("fix_measurement", Priority.FIX, check, title),
+        Suggestion("regularize", Priority.FIX, f"This is not overfitting. {pointless}", against=True),
+        Suggestion("train_longer", Priority.FIX, pointless, against=True),
     ]
-    story = Story(facts, "The set-up is broken, so these scores say nothing about the fit", "Validation is broken")
-    return Fault(_BROKEN, story, candidates, f"{facts} {causes}", BROKEN_VALIDATION)
+    explanation = Explanation(
+        facts, "The set-up is broken, so these scores say nothing about the fit", "Validation is broken"
+    )
+    return Fault(_BROKEN, explanation, candidates, f"{facts} {causes}", BROKEN_VALIDATION)
 
 
 def _course(series: Series) -> str:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from fitdoctor.diagnosis.subject import Candidate, Priority
-from fitdoctor.diagnosis.training_run import TrainingRun
+from fitdoctor.diagnosis.observed import Priority, Suggestion
+from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.numerals import number
 from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.log_curve import STILL_IMPROVING, UNMISTAKABLE, median
@@ -44,7 +44,7 @@ _RATE_TITLES = {
 }
 
 
-def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Candidate | None:
+def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Suggestion | None:
     """The case for another rate, where the loss has the shape that a rate far too low or too high gives."""
     loss = run.loss or run.main
     has_rate = run.criteria.family in (None, "neural_network", "fine_tune", "gradient_boosting")
@@ -59,7 +59,7 @@ def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Can
             f"Validation {loss.name} falls smoothly, in a straight line, by only {number(round(100 * fall, 2))}% in "
             "all. Steps that are too small give that shape."
         )
-        return Candidate("raise_learning_rate", priority, reason, rate_title(run, _CORRECTION))
+        return Suggestion("raise_learning_rate", priority, reason, rate_title(run, _CORRECTION))
     if not train or train.count < _LEAST_POINTS or run.has_cycles:
         return None
     if loss.is_loss and _overshoots(run, train, validation):
@@ -71,7 +71,7 @@ def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Can
     else:
         return None
     reason = f"Training {loss.name} {course} {say(train.late)}. Steps that are too large give that shape."
-    return Candidate("lower_learning_rate", priority, reason, rate_title(run, 1 / _CORRECTION))
+    return Suggestion("lower_learning_rate", priority, reason, rate_title(run, 1 / _CORRECTION))
 
 
 def is_too_high(run: TrainingRun) -> bool:

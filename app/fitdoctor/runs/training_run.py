@@ -7,7 +7,6 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from fitdoctor.diagnosis.criteria import read_criteria
 from fitdoctor.schemas.codes import Trend
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_MAGNITUDE
@@ -15,6 +14,7 @@ from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.numerals import position
 from fitdoctor.schemas.observations import History
 from fitdoctor.schemas.steps import fresh_starts, repeats_are_usual
+from fitdoctor.stats.criteria import read_criteria
 from fitdoctor.stats.floats import exceeds, whole_if_possible
 from fitdoctor.stats.log_curve import MIN_POINTS, TURNED_UP, UNMISTAKABLE, median
 from fitdoctor.stats.scale import Floats, Scale, as_array, own_scale
@@ -38,7 +38,7 @@ _LEAST_FALL, _IN_STEP = 1.08, 0.5
 _TRADED = ("precision", "recall", "specificity")
 
 
-class Track(NamedTuple):
+class Curves(NamedTuple):
     """One quantity on a validation set, with its training series where that is the same quantity."""
 
     name: str
@@ -91,8 +91,8 @@ class TrainingRun:
         scale = self.criteria.scale
         self.validation = series_of(scale, self.validation_points)
         self.train = series_of(scale, alike) or self._train_in_its_own_metric()
-        self.main = self.validation and Track(scale.name, "metric", self.validation, series_of(scale, alike))
-        self.others = list(self._other_tracks())
+        self.main = self.validation and Curves(scale.name, "metric", self.validation, series_of(scale, alike))
+        self.others = list(self._other_curves())
 
     def step(self, index: int) -> int | float:
         return whole_if_possible(float(self.steps[index]))
@@ -101,18 +101,18 @@ class TrainingRun:
         return f"{self.request.step_name} {position(self.step(index))}"
 
     @cached_property
-    def metrics(self) -> list[Track]:
-        return [track for track in (self.main, *self.others) if track and track.role == "metric"]
+    def metrics(self) -> list[Curves]:
+        return [curves for curves in (self.main, *self.others) if curves and curves.role == "metric"]
 
     @cached_property
-    def loss(self) -> Track | None:
-        return next((track for track in self.metrics if track.is_loss), None)
+    def loss(self) -> Curves | None:
+        return next((curves for curves in self.metrics if curves.is_loss), None)
 
     @cached_property
-    def task_metric(self) -> Track | None:
+    def task_metric(self) -> Curves | None:
         """What the user cares about, where the log has more than a loss."""
-        rates = (track for track in self.metrics if track.scale.metric.is_rate)
-        return next((track for track in rates if track is self.main or not track.is_traded), None)
+        rates = (curves for curves in self.metrics if curves.scale.metric.is_rate)
+        return next((curves for curves in rates if curves is self.main or not curves.is_traded), None)
 
     @cached_property
     def has_cross_entropy(self) -> bool:
@@ -144,10 +144,10 @@ class TrainingRun:
         return "diverged" if trend != "turned_up" and self.exploded else trend
 
     @cached_property
-    def exploded(self) -> Track | None:
+    def exploded(self) -> Curves | None:
         """The metric whose last evaluation blew up, where that is the checkpoint that the user has."""
-        ending = (track for track in (self.main, self.task_metric) if track and track.validation.end == self.judged)
-        return next((track for track in ending if track.validation.curve.last_point_explodes), None)
+        ending = (curves for curves in (self.main, self.task_metric) if curves and curves.validation.end == self.judged)
+        return next((curves for curves in ending if curves.validation.curve.last_point_explodes), None)
 
     def trend_of(self, series: Series) -> Trend:
         """With seeds, a run has also turned up where most of them have."""
@@ -216,10 +216,10 @@ class TrainingRun:
     def shows_its_start(self) -> bool:
         return bool(self.steps[0] <= max(_FROM_THE_START * self.steps[-1], 1) or len(self.steps) <= 3)
 
-    def untrained(self, track: Track) -> float | None:
+    def untrained(self, curves: Curves) -> float | None:
         """About the error of the untrained model: the first training error, if no evaluation came before it."""
-        train = track.train
-        if not train or not self.shows_its_start or train.good[0] > track.validation.good[0] or train.first <= 0:
+        train = curves.train
+        if not train or not self.shows_its_start or train.good[0] > curves.validation.good[0] or train.first <= 0:
             return None
         return train.first
 
@@ -255,22 +255,22 @@ class TrainingRun:
             return None
         return series_of(own_scale("train_metric", name, None, {"train": points.scores}), points)
 
-    def _other_tracks(self) -> Iterator[Track]:
+    def _other_curves(self) -> Iterator[Curves]:
         request = self.request
         for other in request.secondaries:
             train, validation = self._read("secondary", other.train), self._read("secondary", other.validation)
             scores = {"train": train and train.scores, "validation": validation and validation.scores}
             scale = own_scale("secondary", other.metric, other.higher_is_better, scores)
             if series := series_of(scale, validation):
-                yield Track(scale.name, "metric", series, series_of(scale, train))
+                yield Curves(scale.name, "metric", series, series_of(scale, train))
         scale = self.criteria.scale
         for part in request.parts or ():
             if series := series_of(scale, self._read("parts", part.validation)):
-                yield Track(part.name, "part", series, series_of(scale, self._read("parts", part.train)))
+                yield Curves(part.name, "part", series, series_of(scale, self._read("parts", part.train)))
         sets = [(other.name, other.validation) for other in request.other_sets or ()]
         for name, logged in (*sets, ("test", request.test)):
             if series := series_of(scale, self._read("other_sets", logged)):
-                yield Track(name, "set", series, self.main.train if self.main else None)
+                yield Curves(name, "set", series, self.main.train if self.main else None)
 
     def _read(self, field: str, logged: Sequence[Any] | None) -> Points | None:
         return None if logged is None else read_points(field, logged).at(self.order.kept)

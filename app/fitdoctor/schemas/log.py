@@ -42,7 +42,7 @@ class Meaning:
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class LoggedSeries:
     """The points of one column that were really logged. NaN and infinity are failed points."""
 
     name: str
@@ -76,7 +76,7 @@ class Checkpoint:
 
 
 @dataclass(eq=False)
-class Run:
+class Log:
     """One training run, or one set of separate fits such as a search."""
 
     name: str
@@ -85,7 +85,7 @@ class Run:
     format: str
     length: int
     """How many rows it has."""
-    series: list[Series]
+    series: list[LoggedSeries]
     x_columns: list[str]
     steps: Numbers | None = None
     """A history: each row's epoch or step, and NaN where it has none. None where nothing counts them."""
@@ -93,14 +93,14 @@ class Run:
     in_epochs: bool = False
     settings: dict[int, tuple[Setting, ...]] = field(default_factory=dict)
     """Separate fits: each row's value in each of `x_columns`."""
-    seeds: list["Run"] = field(default_factory=list)
+    seeds: list["Log"] = field(default_factory=list)
     """A history that was repeated: each seed or fold by itself, with series of the same names."""
-    learning_rate: Series | None = None
+    learning_rate: LoggedSeries | None = None
     kept: Checkpoint | None = None
     family: ModelFamily | None = None
     is_search: bool = False
     """A tuner wrote it, so "test" means the folds that the candidates were chosen on."""
-    named: dict[Side, Series] = field(default_factory=dict)
+    named: dict[Side, LoggedSeries] = field(default_factory=dict)
     """The columns that the options name."""
     columns: list[str] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
