@@ -16,8 +16,7 @@ from pathlib import Path
 import pandas as pd
 
 from fitdoctor import InputError
-from fitdoctor.logs import read_request
-from fitdoctor.readers import log_bytes
+from fitdoctor.logs import read_experiment
 from fitdoctor.schemas.reading import FileOptions
 
 SIZES = (10_000, 50_000_000)
@@ -175,7 +174,7 @@ def seconds(work, *arguments):
 
 
 def read(log):
-    return read_request(log_bytes(log, FileOptions()), FileOptions())
+    return read_experiment(log, FileOptions())
 
 
 def refuse(path):

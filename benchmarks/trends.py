@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from fitdoctor.runs.training_run import TrainingRun
+from fitdoctor.runs.experiment import experiment_of
 from fitdoctor.schemas.observations import History
 
 LENGTHS, RUNS, NOISE = (8, 20, 40, 150), 4_000, 0.05
@@ -25,7 +25,8 @@ def turns_up(length, rise, noise):
     time = np.arange(length) / (length - 1)
     plateau = 0.5 + np.exp(-12 * time)
     validation = (plateau + rise * time) * np.exp(NOISE * noise(length))
-    return TrainingRun(History(metric="loss", train=0.9 * plateau, validation=validation)).trend == "turned_up"
+    history = History(metric="loss", train=0.9 * plateau, validation=validation)
+    return experiment_of(history).runs[0].runs[0].trend == "turned_up"
 
 
 def main():

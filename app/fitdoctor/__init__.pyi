@@ -1,8 +1,6 @@
 from .client import Client as Client
 from .client import ServiceError as ServiceError
 from .comparison import compare as compare
-from .comparison import compare_logs as compare_logs
-from .comparison import compare_runs as compare_runs
 from .decomposition import budget as budget
 from .decomposition import decompose as decompose
 from .decomposition import decompose_predictions as decompose_predictions
@@ -10,7 +8,10 @@ from .decomposition.estimator import decompose_estimator as decompose_estimator
 from .decomposition.tables import decompose_table as decompose_table
 from .decomposition.tables import estimate_floor as estimate_floor
 from .diagnosis import diagnose as diagnose
+from .log_comparison import compare_logs as compare_logs
+from .logs import compare_runs as compare_runs
 from .logs import diagnose_log as diagnose_log
+from .logs import diagnose_logs as diagnose_logs
 from .reports import render as render
 from .schemas.comparison import CompareOptions as CompareOptions
 from .schemas.comparison import CompareRequest as CompareRequest

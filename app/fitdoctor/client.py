@@ -10,9 +10,8 @@ import httpx
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
-from fitdoctor.comparison import side_bytes
 from fitdoctor.options import encode, from_flat
-from fitdoctor.readers import log_bytes
+from fitdoctor.readers import log_bytes, logs_bytes
 from fitdoctor.readers.dataset import table_bytes
 from fitdoctor.schemas.base import Frozen
 from fitdoctor.schemas.comparison import CompareOptions, CompareRequest, Comparison
@@ -120,6 +119,11 @@ class Client:
             Diagnosis, "POST", "/v1/diagnose/file", content=log_bytes(data, options), params=encode(options)
         )
 
+    def diagnose_logs(self, logs: object, options: FileOptions | None = None, **flat: Any) -> Diagnosis:
+        options = from_flat(FileOptions, flat, options)
+        files = [("file", log) for log in logs_bytes(logs, options).items()]
+        return self._ask(Diagnosis, "POST", "/v1/diagnose/file", files=files, params=encode(options))
+
     def compare(self, request: CompareRequest) -> Comparison:
         return self._send(Comparison, "/v1/compare", request)
 
@@ -127,8 +131,8 @@ class Client:
         self, before: object, after: object, options: CompareOptions | None = None, **flat: Any
     ) -> Comparison:
         options = from_flat(CompareOptions, flat, options)
-        sides = {"before": side_bytes(before, options), "after": side_bytes(after, options)}
-        files = [(side, named_log) for side, logs in sides.items() for named_log in logs.items()]
+        sides = {"before": before, "after": after}
+        files = [(side, log) for side in sides for log in logs_bytes(sides[side], options.for_reading()).items()]
         return self._ask(Comparison, "POST", "/v1/compare/files", files=files, params=encode(options))
 
     def budget(self, request: BudgetRequest) -> Budget:

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from fitdoctor.comparison import compare_logs
+from fitdoctor import compare_logs
 from fitdoctor.reports import render
 from fitdoctor.schemas.errors import InputError
 

@@ -5,8 +5,8 @@ from pytest import approx
 from sklearn import metrics
 
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.diagnosis.evaluation import Evaluation
 from fitdoctor.reports import MEDIA_TYPES, render
+from fitdoctor.runs.example_table import Evaluation
 from fitdoctor.schemas.errors import InputError, validate
 from fitdoctor.schemas.examples import Examples
 

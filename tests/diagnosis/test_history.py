@@ -23,9 +23,9 @@ RISING = LEVEL + 0.008 * EPOCHS
     [
         (TRAIN, RISING, "turned_up", "overfitting", "stop_early"),
         (TRAIN, np.r_[0.6, 0.35, 0.42, [0.48] * 37], "turned_up", "overfitting", "stop_early"),
-        (TRAIN, TRAIN + 0.05, "improving", "inconclusive", "train_longer"),
-        (TRAIN, LEVEL, "plateau", "inconclusive", "estimate_best_possible"),
-        (TRAIN, np.where(EPOCHS == 5, np.inf, LEVEL), "plateau", "inconclusive", "estimate_best_possible"),
+        (TRAIN, TRAIN + 0.05, "improving", "inconclusive", "raise_learning_rate"),
+        (TRAIN, LEVEL, "plateau", "inconclusive", "increase_capacity"),
+        (TRAIN, np.where(EPOCHS == 5, np.inf, LEVEL), "plateau", "inconclusive", "regularize"),
         ([0.693] * 9, [0.694] * 9, "plateau", "underfitting", "fix_measurement"),
         ([0.6, 0.3, 0.1], [0.5, 0.55, 0.63], "turned_up", "overfitting", "stop_early"),
         ([0.6, 0.3, 0.1], [0.5, 0.55, 0.62], "too_short", "inconclusive", "stop_early"),
@@ -57,7 +57,7 @@ def test_a_lucky_dip_in_heavy_tailed_noise_is_no_turning_point():
 def test_wild_swings_are_not_called_level():
     got = history(TRAIN, LEVEL * np.where(EPOCHS % 3, 1, 2))
     assert "swings widely" in got.summary
-    assert "lower_learning_rate" in codes(got.actions)
+    assert "cross_validate" in codes(got.actions)
 
 
 def test_the_best_point_and_a_restored_checkpoint():
@@ -196,7 +196,7 @@ def test_seeds_are_all_judged_in_any_order(seeds, reasons):
         history(TRAIN, [list(point) for point in zip(*order, strict=True)]) for order in itertools.permutations(seeds)
     ]
     assert answers[0].gate.reasons == reasons
-    assert len({(got.summary, got.validation) for got in answers}) == 1
+    assert len({(got.headline, got.validation) for got in answers}) == 1
 
 
 def test_no_training_score_is_borrowed_from_a_later_step():

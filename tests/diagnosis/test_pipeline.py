@@ -3,16 +3,18 @@
 import itertools
 import math
 import re
+from dataclasses import replace
 from typing import get_args
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fitdoctor import InputError, Metrics
-from fitdoctor.diagnosis import diagnose, diagnose_own_split
+from fitdoctor.diagnosis import assess
 from fitdoctor.diagnosis.actions import rank
 from fitdoctor.diagnosis.catalog import catalog
 from fitdoctor.diagnosis.observed import Priority, Suggestion
+from fitdoctor.runs.experiment import experiment_of
 from fitdoctor.schemas.codes import ActionCode, Cell, ModelFamily, Verdict, WarningCode
 from tests.diagnosis.asking import ask, codes
 
@@ -45,7 +47,7 @@ def test_the_ranking_follows_the_evidence_and_not_the_order_of_the_rules():
 
 def test_a_split_that_fitdoctor_made_is_not_blamed_on_the_caller():
     request = Metrics(metric="mse", train=12, validation=9, best_possible=4)
-    firsts = [judge(request).actions[0].code for judge in (diagnose, diagnose_own_split)]
+    firsts = [assess(replace(experiment_of(request), rows=rows)).actions[0].code for rows in ("caller", "split_here")]
     assert firsts == ["fix_measurement", "increase_capacity"]
 
 

@@ -70,4 +70,4 @@ def test_what_is_to_be_avoided_says_whether_it_harms_or_only_wastes_a_run(answer
     reasons = {action.code: action.reason for action in got.avoid}
     assert reasons["train_longer"].endswith("That is unlikely to be worth a run.")
     assert reasons["regularize"].endswith("The chance that it rises as much is 70%.")
-    assert reasons["get_more_data"].startswith("Twice the rows, for as many epochs, should")
+    assert reasons["get_more_data"].startswith("Twice the rows for as many epochs should")

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from fitdoctor.logs import diagnose_log, read_request
+from fitdoctor.logs import diagnose_log
 from fitdoctor.readers.formats import predictions as examples_format
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.reading import FileOptions
+from tests.readers.support import request as request_of
 
 ROWS = np.arange(400)
 LABEL = np.where(ROWS % 2, "cat", "None")
@@ -25,7 +25,7 @@ CSV = TABLE.to_csv(index=False)
 
 
 def read(text, **options):
-    return read_request(text.encode(), FileOptions(**options)).observation
+    return request_of(text.encode(), **options)
 
 
 def csv(**columns):

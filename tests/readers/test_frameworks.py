@@ -111,7 +111,8 @@ def test_a_checkpoint_with_no_closing_evaluation_is_believed_unless_the_user_obj
 
 def test_a_closing_evaluation_alone_shows_which_checkpoint_was_loaded():
     state = json.loads((LOGS / "trainer-loaded.json").read_text())
-    assert request(json.dumps(state["log_history"])).kept_step == state["best_global_step"]
+    (kept,) = {row["epoch"] for row in state["log_history"] if row["step"] == state["best_global_step"]}
+    assert request(json.dumps(state["log_history"])).kept_step == kept
     plain = "step,loss,val_loss\n1,3,\n1,,2.5\n2,2,\n2,,1.234\n3,1,\n3,,1.5\n3,,1.234\n"
     assert (request(plain).kept_step, request(plain).validation) == (2, [2.5, 1.234, 1.5])
 
@@ -270,4 +271,4 @@ def test_a_network_with_an_l1_loss_is_not_lightgbm():
 )
 def test_the_results_of_cv(names, steps):
     history = request(json.dumps(dict(zip(names, ([0.5, 0.75], [0.25, 0.5], [0.01, 0.02]), strict=True))))
-    assert (history.train, history.validation, history.steps) == ([0.5, 0.75], [0.25, 0.5], steps)
+    assert (history.train, history.validation, history.steps) == ([0.5, 0.75], [0.25, 0.5], steps or [0, 1])

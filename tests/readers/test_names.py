@@ -135,7 +135,7 @@ def test_a_test_column_stands_in_and_is_then_no_third_set():
 
 def test_fastai_takes_its_metrics_on_the_validation_set():
     history = request(table(epoch=[0, 1, 2], train_loss=TRAIN, valid_loss=HELD, accuracy=[0.5, 0.6, 0.7]))
-    assert (history.context.model_family, history.secondaries[0].validation) == ("neural_network", [0.5, 0.6, 0.7])
+    assert history.secondaries[0].validation == [0.5, 0.6, 0.7]
 
 
 def test_a_halving_search_is_judged_by_its_last_round():

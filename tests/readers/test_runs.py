@@ -8,7 +8,7 @@ import random
 import pytest
 
 from fitdoctor import FileOptions, InputError, diagnose_log
-from fitdoctor.logs import read_requests
+from fitdoctor.logs import read_experiment
 from fitdoctor.readers import export_path
 from tests.readers.support import read, request, table
 
@@ -174,10 +174,8 @@ def test_several_runs_are_listed_and_the_last_is_judged(log, names):
     for asked in (names[0], names[0].upper(), "1"):
         assert request(log, run=asked).validation == HELD
     assert request(log, run="2").validation == shifted(HELD, 1)
-    assert [each.observation.validation for each in read_requests(log.encode(), FileOptions()).values()] == [
-        HELD,
-        shifted(HELD, 1),
-    ]
+    runs = read_experiment(log, FileOptions()).runs
+    assert [each.runs[0].validation_points.scores.tolist() for each in runs] == [HELD, shifted(HELD, 1)]
     with pytest.raises(InputError, match=f'run: .*"{names[0]}", "{names[1]}"'):
         read(log, run="3")
 
@@ -211,7 +209,7 @@ def test_a_folder_of_runs_has_no_last_one(tmp_path):
     with pytest.raises(InputError, match=r'"a/log.csv", "b/log.csv"\. Name one in run'):
         read(tmp_path)
     assert request(tmp_path, run="a/log.csv").validation == HELD
-    assert list(read_requests(export_path(tmp_path), FileOptions())) == ["a/log.csv", "b/log.csv"]
+    assert [run.name for run in read(tmp_path, run="1").source.runs] == ["a/log.csv", "b/log.csv"]
     (tmp_path / "b/log.csv").write_text(table(epoch=EPOCHS, loss=TRAIN))
     with pytest.raises(InputError, match="several logs"):
         read(tmp_path)
@@ -287,7 +285,7 @@ def test_a_row_of_sums_with_no_label_is_no_point():
 
 def test_a_closing_copy_of_the_best_row_is_no_restart():
     assert request(lines("epoch,loss,val_loss", [*FIRST, FIRST[2]])).steps == EPOCHS
-    assert request(lines("epoch,loss,val_loss", [*FIRST, (3, 0.5, 0.91)])).steps == [*EPOCHS, 3]
+    assert request(lines("epoch,loss,val_loss", [*FIRST, (3, 0.5, 0.91)])).validation == [*HELD[:2], 0.91]
 
 
 def test_rows_in_another_order_are_one_run():
@@ -338,7 +336,7 @@ def test_a_table_of_versions_keeps_its_test_column():
 def test_predictions_in_a_folder_count_only_where_there_is_no_log(tmp_path):
     for name in ("a.csv", "b.csv"):
         (tmp_path / name).write_text("split,label,prediction\n" + "val,secret,secret\nval,dog,secret\n" * 5)
-    assert list(read_requests(export_path(tmp_path), FileOptions())) == ["a.csv", "b.csv"]
+    assert [run.name for run in read(tmp_path, run="1").source.runs] == ["a.csv", "b.csv"]
     with pytest.raises(InputError, match="several logs"):
         read(tmp_path)
     assert read(tmp_path, run="b.csv").source.format == "examples"
@@ -356,7 +354,7 @@ def test_a_rate_that_cycles_within_each_epoch_starts_no_run():
 def test_a_run_that_changes_its_optimizer_or_is_resumed_under_a_new_name_is_one_run():
     assert request(table(**RUN, optimizer=["adam", "adam", "sgd", "sgd"])).validation == HELD
     rows = [("a", *row) for row in FIRST] + [("b", 3, 0.5, 0.9), ("b", 4, 0.4, 1), ("b", 5, 0.3, 1.1)]
-    assert request(lines("run_id,epoch,loss,val_loss", rows)).steps == [*EPOCHS, 3, 4, 5]
+    assert request(lines("run_id,epoch,loss,val_loss", rows)).steps == [*EPOCHS, 5]
 
 
 def test_a_named_run_that_has_no_evaluations_yet_is_not_mixed_in():

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from fitdoctor.api.formats import write
-from fitdoctor.api.uploads import find_upload
+from fitdoctor.api.uploads import by_name, find_uploads
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.logs import diagnose_log
+from fitdoctor.logs import diagnose_log, diagnose_logs
 from fitdoctor.options import Pairs, decode
 from fitdoctor.reports import Format
 from fitdoctor.schemas.codes import Kind
@@ -29,6 +29,7 @@ def answer_json(body: bytes, kind: Kind, format: Format) -> Answer:
 
 
 def answer_file(body: bytes, content_type: str, query: Pairs, format: Format) -> Answer:
-    log, fields = find_upload(body, content_type, ["best_possible"])
-    diagnosis = diagnose_log(log.data, decode(FileOptions, query + fields))
-    return Answer(write(diagnosis, format, log.filename or ""), diagnosis.gate.passed)
+    logs, fields = find_uploads(body, content_type, ["best_possible"])
+    options = decode(FileOptions, query + fields)
+    diagnosis = diagnose_log(logs[0].data, options) if len(logs) == 1 else diagnose_logs(by_name(logs), options)
+    return Answer(write(diagnosis, format, logs[-1].filename or ""), diagnosis.gate.passed)

@@ -9,8 +9,9 @@ from fitdoctor.api.diagnose import gated_reports, respond
 from fitdoctor.api.formats import DRAWN, chosen_format, refuse_other_parameters, write
 from fitdoctor.api.parameters import query_parameters
 from fitdoctor.api.routing import PlainRoute
-from fitdoctor.api.uploads import form_parts
-from fitdoctor.comparison import compare, compare_logs
+from fitdoctor.api.uploads import FormPart, by_name, form_parts
+from fitdoctor.comparison import compare
+from fitdoctor.log_comparison import compare_logs
 from fitdoctor.options import Pairs, decode
 from fitdoctor.reports import Format
 from fitdoctor.schemas.comparison import CompareOptions, CompareRequest, Comparison
@@ -60,18 +61,16 @@ def _answer_scores(body: bytes, format: Format) -> Answer:
 
 
 def _answer_files(body: bytes, content_type: str, query: Pairs, format: Format) -> Answer:
-    sides: dict[str, dict[str, bytes]] = {side: {} for side in _SIDES}
+    sides: dict[str, list[FormPart]] = {side: [] for side in _SIDES}
     fields = list(query)
     for part in form_parts(body, content_type) or ():
-        if (logs := sides.get(part.field)) is not None:
-            # Each seed's folder may hold a file of the same name.
-            name = part.filename or part.field
-            logs[f"{name} ({len(logs) + 1})" if name in logs else name] = part.data
+        if part.field in sides:
+            sides[part.field].append(part)
         elif part.filename is None:
             fields.append(part.pair)
         else:
             raise InputError(f"A file is sent under a name other than before or after. {_FORM_HINT}")
     if missing := [side for side, logs in sides.items() if not logs]:
         raise InputError(f"{missing[0]}: there is no log. {_FORM_HINT}")
-    comparison = compare_logs(sides["before"], sides["after"], decode(CompareOptions, fields))
+    comparison = compare_logs(by_name(sides["before"]), by_name(sides["after"]), decode(CompareOptions, fields))
     return Answer(write(comparison, format), comparison.gate.passed)

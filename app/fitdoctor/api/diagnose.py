@@ -79,7 +79,10 @@ for _kind, _model in REQUEST_TYPES.items():
     },
 )
 async def diagnose_file(request: Request) -> Response:
-    """A training log as its framework wrote it. The format is told from the content."""
+    """A training log as its framework wrote it. The format is told from the content.
+
+    A form may hold several, oldest first. The last is then judged, and compared with those before it.
+    """
     format = chosen_format(request)
     query = [pair for pair in request.query_params.multi_items() if pair[0] != "format"]
     content_type = request.headers.get("content-type", "")

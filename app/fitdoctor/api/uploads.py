@@ -1,6 +1,7 @@
 """A file sent as the raw body or in a multipart form."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import compress
 from typing import NamedTuple
 
 from python_multipart.exceptions import FormParserError
@@ -8,8 +9,9 @@ from python_multipart.multipart import Field, File, FormParser, parse_options_he
 
 from fitdoctor.options import Pairs
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.quoting import distinct_names
 
-__all__ = ["FormPart", "Pairs", "find_upload", "form_parts"]
+__all__ = ["FormPart", "Pairs", "by_name", "find_upload", "find_uploads", "form_parts"]
 
 # Room for the logs of hundreds of seeds, and for every option with its lists spelled out.
 _MAX_PARTS = 1_000
@@ -36,16 +38,26 @@ def form_parts(body: bytes, content_type: str) -> list[FormPart] | None:
 
 
 def find_upload(body: bytes, content_type: str, options: Collection[str] = ()) -> tuple[FormPart, Pairs]:
-    """The one file, and the fields beside it. These options may come as files too, as -F best_possible=@floor.json."""
+    """The one file, and the fields beside it."""
+    (file, *others), fields = find_uploads(body, content_type, options)
+    if others:
+        raise InputError(f"The form holds {len(others) + 1} files. {_FORM_HINT}")
+    return file, fields
+
+
+def find_uploads(body: bytes, content_type: str, options: Collection[str] = ()) -> tuple[list[FormPart], Pairs]:
+    """The files, and the fields beside them. These options may come as files too, as -F best_possible=@floor.json."""
     parts = form_parts(body, content_type)
     if parts is None:
-        return FormPart("file", None, body), []
-    files = [
-        part for part in parts if part.field == "file" or (part.filename is not None and part.field not in options)
-    ]
-    if len(files) != 1:
-        raise InputError(f"The form holds {len(files)} files. {_FORM_HINT}")
-    return files[0], [part.pair for part in parts if part is not files[0]]
+        return [FormPart("file", None, body)], []
+    is_file = [part.field == "file" or (part.filename is not None and part.field not in options) for part in parts]
+    if not any(is_file):
+        raise InputError(f"The form holds 0 files. {_FORM_HINT}")
+    return list(compress(parts, is_file)), [part.pair for part, file in zip(parts, is_file, strict=True) if not file]
+
+
+def by_name(files: Iterable[FormPart]) -> dict[str, bytes]:
+    return distinct_names((part.filename or part.field, part.data) for part in files)
 
 
 def _as_part(part: Field | File) -> FormPart:

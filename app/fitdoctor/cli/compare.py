@@ -18,10 +18,10 @@ from fitdoctor.cli.flags import (
     options_of,
     read_options,
 )
-from fitdoctor.cli.inputs import STDIN, blaming, name_of, read_bytes
+from fitdoctor.cli.inputs import STDIN, name_of, read_bytes
 from fitdoctor.cli.outputs import Outputs
 from fitdoctor.schemas.comparison import CompareOptions, CompareRequest, CompareRules
-from fitdoctor.schemas.errors import InputError, validate
+from fitdoctor.schemas.errors import InputError, blaming, validate
 
 _SIDE = "A log, a folder of logs, a table of examples, or scores between commas, from {} the change."
 
@@ -67,5 +67,5 @@ def _typed_scores(side: Path) -> list[float]:
 
 
 def _logs(path: Path, options: CompareOptions) -> dict[str, bytes]:
-    with blaming(path):
+    with blaming(name_of(path)):
         return {name_of(path): read_bytes(path, options.for_reading())}

@@ -20,12 +20,13 @@ from fitdoctor.cli.flags import (
     options_of,
     read_options,
 )
-from fitdoctor.cli.inputs import STDIN, blaming, name_of, read_bytes
+from fitdoctor.cli.inputs import STDIN, name_of, read_bytes
 from fitdoctor.cli.outputs import Outputs
 from fitdoctor.options import read_pairs
 from fitdoctor.schemas.diagnosis import Diagnosis
-from fitdoctor.schemas.errors import InputError, validate
+from fitdoctor.schemas.errors import InputError, blaming, validate
 from fitdoctor.schemas.observations import Metrics, Options
+from fitdoctor.schemas.quoting import distinct_names
 from fitdoctor.schemas.reading import FileOptions
 
 _FILES = "Logs, run folders or tracker databases, oldest first. Without one, or with -, standard input is read."
@@ -81,8 +82,10 @@ def _metrics(train: str | None, validation: str | None, options: FileOptions) ->
 def _diagnose_files(
     backend: "fitdoctor.Client", paths: list[Path], options: FileOptions, echo: bool | None
 ) -> Diagnosis:
-    runs = []
+    logs = []
     for path in paths:
-        with blaming(path):
-            runs.append((name_of(path), backend.diagnose_log(read_bytes(path, options, echo), options)))
-    return runs[0][1] if len(runs) == 1 else fitdoctor.compare_runs(runs, options)
+        with blaming(name_of(path)):
+            logs.append((name_of(path), read_bytes(path, options, echo)))
+            if len(paths) == 1:
+                return backend.diagnose_log(logs[0][1], options)
+    return backend.diagnose_logs(distinct_names(logs), options)

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal
 
-from fitdoctor.cli.inputs import STDIN, blaming, read_bytes
-from fitdoctor.schemas.errors import InputError, parse_json, validate
+from fitdoctor.cli.inputs import STDIN, name_of, read_bytes
+from fitdoctor.schemas.errors import InputError, blaming, parse_json, validate
 from fitdoctor.schemas.experiment import DecompositionRequest, Family
 from fitdoctor.schemas.tabular import TableOptions
 
@@ -61,7 +61,7 @@ def build_request(file: Path | None, chosen: ExperimentOptions, typed: Collectio
     options = chosen.model_dump(exclude_unset=True, exclude_none=True)
     if file is None and "function" in options:
         return _complete({"source": {"kind": "function"}}, options, typed)
-    with blaming(file or STDIN):
+    with blaming(name_of(file or STDIN)):
         data = read_bytes(file or STDIN)
         text = data.removeprefix(codecs.BOM_UTF8).lstrip()
         if not text.startswith(b"{") or "target" in typed:

@@ -8,10 +8,11 @@ import typer
 from fitdoctor.cli import flags
 from fitdoctor.cli.backend import open_backend
 from fitdoctor.cli.config import kept_options
-from fitdoctor.cli.inputs import STDIN, blaming, name_of, read_bytes
+from fitdoctor.cli.inputs import STDIN, name_of, read_bytes
 from fitdoctor.cli.outputs import Outputs
 from fitdoctor.cli.waiting import waiting
 from fitdoctor.options import to_flat
+from fitdoctor.schemas.errors import blaming
 from fitdoctor.schemas.tabular import FloorOptions
 
 _TABLE = "A CSV, xlsx or JSON table with one row per example. Without it, or with -, standard input is read."
@@ -35,7 +36,7 @@ def floor(
     kept = kept_options(context, config, isolated)
     outputs = Outputs.plan(format or kept.get("format", "text"), output or [], [file])
     options = flags.read_options(FloorOptions, kept, given)
-    with open_backend(url) as backend, blaming(file):
+    with open_backend(url) as backend, blaming(name_of(file)):
         table = read_bytes(file)
         with waiting() as progress:
             result = backend.estimate_floor(table, progress=progress, **to_flat(options))

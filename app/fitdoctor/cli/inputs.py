@@ -1,9 +1,7 @@
 """The bytes of a file, a run's folder, a tracker's database or standard input."""
 
-import contextlib
 import sys
 import time
-from collections.abc import Iterator
 from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
@@ -22,15 +20,6 @@ _CHUNK_BYTES = 2**20
 def name_of(path: Path) -> str:
     """As it was typed. Bytes of a file name that are not text are spelled out."""
     return "stdin" if path == STDIN else str(path).encode(errors="backslashreplace").decode()
-
-
-@contextlib.contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """Makes an error about input say which input."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name_of(path)}: {error}") from None
 
 
 def read_bytes(path: Path, options: FileOptions | None = None, echo: bool | None = False) -> bytes:

@@ -1,7 +1,9 @@
-"""Whether a change made a model worse, by more than seeds, folds or examples explain."""
+"""Whether a change made a model worse, by more than seeds, folds or examples explain. Every comparison is made here.
 
-from fitdoctor.comparison.logs import compare_logs, side_bytes
-from fitdoctor.comparison.scores import compare
-from fitdoctor.comparison.sequence import compare_runs
+steps.py measures one difference, groups.py and versions.py two groups of runs or two sets of examples, and answer.py
+gives the gate and the words.
+"""
 
-__all__ = ["compare", "compare_logs", "compare_runs", "side_bytes"]
+from fitdoctor.comparison.groups import compare
+
+__all__ = ["compare"]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from fitdoctor.diagnosis.changes import Step, in_scores, say_cause, say_examples, say_size, say_step
+from fitdoctor.comparison.steps import Step, in_scores, say_cause, say_examples, say_size, say_step
 from fitdoctor.schemas.comparison import Breakage, Change, CompareRules, Comparison, Group, Over
 from fitdoctor.schemas.diagnosis import Caution, Gate
 from fitdoctor.schemas.errors import InputError
@@ -45,12 +45,17 @@ class Measured(NamedTuple):
         old, new = (group.broken / (group.broken + group.count) for group in (self.before, self.after))
         return new == 1 or new > max(old, 1 / 2)
 
+    def dropped(self, allowed: float) -> bool:
+        """Whether the drop is beyond noise, and larger than this error."""
+        change = self.step and self.step.change
+        return change is not None and change.outcome == "worse" and exceeds(change.value, allowed)
+
 
 def answer(measured: Measured, rules: CompareRules) -> Comparison:
     scale, step = measured.scale, measured.step
     allowed = _allowed_drop(measured, rules.max_drop)
     outcome = step.change.outcome if step else "unclear"
-    dropped = step is not None and outcome == "worse" and exceeds(step.change.value, allowed)
+    dropped = measured.dropped(allowed)
     is_ruled_out = step is not None and not exceeds(step.change.high, allowed)
     more = None if is_ruled_out or outcome != "unclear" else _more_needed(measured, allowed)
     found = {

@@ -151,7 +151,7 @@ def decompose_estimator(
         if parameter
         else validate(Metrics, fields | {"train": train[0], "validation": validation[0]})
     )
-    diagnosis = judge(errors, parts[0].noise_variance, own_split=False)
+    diagnosis = judge(errors, parts[0].noise_variance, "caller")
     best = choose_best(points, diagnosis)
     return EstimatorDecomposition(
         **dict(best),

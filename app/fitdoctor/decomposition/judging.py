@@ -9,7 +9,10 @@ from fitdoctor.decomposition.moments import split_squared
 from fitdoctor.decomposition.planning import Plan
 from fitdoctor.decomposition.sources import Dataset
 from fitdoctor.decomposition.targets import metric_of
-from fitdoctor.diagnosis import diagnose, diagnose_own_split
+from fitdoctor.diagnosis import assess
+from fitdoctor.runs.experiment import Experiment, RowOrigin
+from fitdoctor.runs.run import Run
+from fitdoctor.runs.seeds import Seeds
 from fitdoctor.schemas.decomposition import DecompositionPoint
 from fitdoctor.schemas.diagnosis import Caution, Diagnosis
 from fitdoctor.schemas.numerals import count, number, position
@@ -24,12 +27,6 @@ _SMALL_SHARE_OF_NOISE = 0.5
 # Past this share of the total, another seed could well give another picture.
 _UNSETTLED = 0.2
 _VALUES_NAMED = 5
-_LEAKS_PAST_A_SPLIT = (
-    "fitdoctor kept the held-out rows apart, but cannot tell whether every column is known when a prediction is made. "
-    "Name any that is not in ignore, and a column that ties rows together, such as a patient, in groups."
-)
-# A simulation leaks nothing, and its noise floor is exact.
-_DOUBTS_OF_REAL_DATA = ("check_leakage", "estimate_best_possible", "below_noise_floor", "best_possible_assumed")
 
 
 def diagnose_errors(plan: Plan, train: Floats, validation: Floats) -> Diagnosis:
@@ -48,33 +45,19 @@ def diagnose_errors(plan: Plan, train: Floats, validation: Floats) -> Diagnosis:
         dummy = np.concatenate([source.dummy_losses(*fold) for fold in source.parts.folds]).mean()
         sample = {"n_train": source.n_train, "n_validation": len(source.targets), "dummy": float(dummy)}
         sweep = sweep.model_copy(update=sample | {"best_possible": source.floor or source.noise_variance})
-        diagnosis = judge(sweep, source.noise_variance, own_split=source.scheme is not None)
-        return _doubting_only_columns(diagnosis) if source.scheme else diagnosis
-    diagnosis = judge(sweep, source.noise_variance, own_split=True)
-    actions = [action for action in diagnosis.actions if action.code not in _DOUBTS_OF_REAL_DATA]
-    warnings = [caution for caution in diagnosis.warnings if caution.code not in _DOUBTS_OF_REAL_DATA]
-    return diagnosis.model_copy(update={"actions": actions, "warnings": warnings})
+        return judge(sweep, source.noise_variance, "split_here" if source.scheme else "caller")
+    return judge(sweep, source.noise_variance, "simulated")
 
 
-def _doubting_only_columns(diagnosis: Diagnosis) -> Diagnosis:
-    actions = [
-        action.model_copy(update={"reason": _LEAKS_PAST_A_SPLIT}) if action.code == "check_leakage" else action
-        for action in diagnosis.actions
-    ]
-    return diagnosis.model_copy(update={"actions": actions})
+def judge(errors: Sweep | Metrics, noise_variance: float | None, rows: RowOrigin) -> Diagnosis:
+    def within(leeway: float) -> Diagnosis:
+        runs = [Seeds("", [Run(name="", request=errors, leeway=leeway)])]
+        return assess(Experiment(runs, runs, rows=rows))
 
-
-def judge(errors: Sweep | Metrics, noise_variance: float | None, *, own_split: bool) -> Diagnosis:
-    def under(**changes: float) -> Diagnosis:
-        return (diagnose_own_split if own_split else diagnose)(errors.model_copy(update=changes))
-
-    diagnosis = under()
-    if noise_variance and diagnosis.verdict != "good_fit" and diagnosis.validation is not None:
-        lenient = under(tolerance=_SMALL_SHARE_OF_NOISE * noise_variance)
-        if lenient.verdict == "good_fit":
-            # The other values are still told apart from the best as finely as in any sweep.
-            return lenient.model_copy(update={"points": under(target=diagnosis.validation).points})
-    return diagnosis
+    if (diagnosis := within(0.0)).verdict == "good_fit" or not noise_variance:
+        return diagnosis
+    lenient = within(_SMALL_SHARE_OF_NOISE * noise_variance)
+    return lenient if lenient.verdict == "good_fit" else diagnosis
 
 
 def choose_best(points: list[Point], diagnosis: Diagnosis) -> Point:

@@ -1,18 +1,13 @@
-"""An observation to its diagnosis. pipeline.py has the steps, and kinds/ what is particular to each kind of request."""
+"""An experiment to its diagnosis. pipeline.py has the steps, and kinds/ what is particular to each kind of request."""
 
-from fitdoctor.diagnosis.kinds import observe
 from fitdoctor.diagnosis.pipeline import assess
+from fitdoctor.runs.experiment import experiment_of
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.observations import Observation
 
-__all__ = ["diagnose", "diagnose_own_split"]
+__all__ = ["assess", "diagnose"]
 
 
 def diagnose(observation: Observation) -> Diagnosis:
     """Say why a model fails and what to do next. Raises InputError for scores that make no sense."""
-    return assess(observe(observation))
-
-
-def diagnose_own_split(observation: Observation) -> Diagnosis:
-    """For rows that fitdoctor itself split and scored, so that the advice does not blame the caller for that work."""
-    return assess(observe(observation), own_split=True)
+    return assess(experiment_of(observation))

@@ -7,6 +7,7 @@ from typing import NamedTuple, get_args
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.observed import Judgement, Priority, Side, Suggestion
 from fitdoctor.forecast.capacity import typical_gains
+from fitdoctor.runs.experiment import RowOrigin
 from fitdoctor.schemas.codes import ActionCode, ModelFamily
 
 FAMILY_NAMES: dict[ModelFamily, str] = {
@@ -154,6 +155,16 @@ _OPPOSITES: dict[ActionCode, ActionCode] = {
     "raise_learning_rate": "lower_learning_rate",
 }
 _OPPOSITES |= {down: up for up, down in _OPPOSITES.items()}
+# A simulation leaks nothing, and its noise floor is exact.
+_NEEDLESS: dict[RowOrigin, tuple[ActionCode, ...]] = {
+    "caller": (),
+    "split_here": ("fix_measurement",),
+    "simulated": ("fix_measurement", "check_leakage", "estimate_best_possible"),
+}
+_LEAKS_PAST_A_SPLIT = (
+    "fitdoctor kept the held-out rows apart, but cannot tell whether every column is known when a prediction is made. "
+    "Name any that is not in ignore, and a column that ties rows together, such as a patient, in groups."
+)
 
 
 class Advice(NamedTuple):
@@ -162,17 +173,15 @@ class Advice(NamedTuple):
 
 
 def rank(
-    candidates: Iterable[Suggestion], family: ModelFamily | None, may_ship: bool = True, may_doubt_split: bool = True
+    suggestions: Iterable[Suggestion], family: ModelFamily | None, may_ship: bool = True, rows: RowOrigin = "caller"
 ) -> Advice:
-    """Each action once, by its strongest case. The order in which the rules ran plays no part."""
+    """Each action once, by its strongest case."""
     strongest: dict[ActionCode, Suggestion] = {}
-    for candidate in sorted(candidates, key=_strength):
-        strongest.setdefault(candidate.code, candidate)
-    if not may_ship:
-        strongest.pop("ship", None)
-    if not may_doubt_split:
-        strongest.pop("fix_measurement", None)
-
+    for candidate in sorted(suggestions, key=_strength):
+        if candidate.code not in _NEEDLESS[rows] and (may_ship or candidate.code != "ship"):
+            strongest.setdefault(candidate.code, candidate)
+    if rows == "split_here" and (leak := strongest.get("check_leakage")):
+        strongest["check_leakage"] = leak._replace(reason=_LEAKS_PAST_A_SPLIT)
     usual_order = _usual_order(family)
 
     def place(candidate: Suggestion) -> tuple[Priority, bool, float, int]:
@@ -190,10 +199,10 @@ def rank(
     return advice
 
 
-def _strength(candidate: Suggestion) -> tuple[Priority, bool, str]:
+def _strength(candidate: Suggestion) -> tuple[Priority, bool, bool]:
     """A measured gain outweighs the textbook, wherever in the list it is to stand. In a tie, caution wins."""
     priority = candidate.priority if candidate.gain is None else min(candidate.priority, Priority.MEASURED)
-    return priority, not candidate.against, candidate.title or ""
+    return priority, not candidate.against, candidate.title is not None
 
 
 @cache

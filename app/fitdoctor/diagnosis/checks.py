@@ -24,6 +24,9 @@ def run_checks(observed: Observed, judgement: Judgement) -> dict[WarningCode, Fi
     for code, rule, _, _ in _checks_for(type(observed), judgement.is_sound):
         if finding := rule(observed, judgement):
             found[code] = finding
+    if earlier := observed.experiment.earlier:
+        failed = (each for each in earlier.warnings if each.code in earlier.gate.reasons)
+        found = {each.code: Finding(each.severity, each.message) for each in failed} | found
     return found
 
 
@@ -35,6 +38,16 @@ def _checks_for(kind: type[Observed], is_sound: bool) -> list[Check]:
 def doubt_priority(judgement: Judgement) -> Priority:
     """A score that is too optimistic cannot show that a model is good, though it can still show that it is bad."""
     return Priority.DOUBT if judgement.verdict in ("good_fit", "inconclusive") else Priority.FOLLOW_UP
+
+
+@check(
+    "got_worse",
+    "The last run is worse than the one before it or than the best one, by more than seeds or sampling explain.",
+    fails_gate=True,
+    when_broken=True,
+)
+def got_worse(observed: Observed, judgement: Judgement) -> Finding | None:
+    return observed.sequence.finding() if observed.sequence else None
 
 
 @check("zero_train_error", "The training score is perfect, and so says nothing about new rows.")
@@ -52,6 +65,8 @@ def zero_train_error(observed: Observed, judgement: Judgement) -> Finding | None
 def below_noise_floor(observed: Observed, judgement: Judgement) -> Finding | None:
     pair, baseline = observed.pair, observed.criteria.baseline
     if not pair or not baseline or not pair.train or not exceeds(baseline.error, pair.train.error):
+        return None
+    if observed.experiment.rows == "simulated":
         return None
     say = pair.scale.say
     return Finding(
@@ -91,7 +106,7 @@ def validation_below_train(observed: Observed, judgement: Judgement) -> Finding 
 @check("best_possible_assumed", "The best possible score is missing or perfect, and the answer depends on it.")
 def best_possible_assumed(observed: Observed, judgement: Judgement) -> Finding | None:
     pair = observed.pair
-    if not pair or not hangs_on_baseline(pair, judgement):
+    if not pair or not hangs_on_baseline(pair, judgement) or observed.experiment.rows == "simulated":
         return None
     scale, flip = pair.scale, pair.flips_at
     turn = "" if flip is None else f" Bias is larger than variance only if a model could beat {scale.say(flip)}."
@@ -243,8 +258,8 @@ def not_comparable(observed: Observed, judgement: Judgement) -> Finding | None:
         reason = "Score the training rows once with the evaluation code. If that differs from the log, fix the log."
         remedy = Suggestion("fix_measurement", Priority.FOLLOW_UP, reason, "Log both losses on one scale")
         return Finding("warning", message, [remedy])
-    if run and run.request.train_metric:
-        cause = f"Training is measured in {run.request.train_metric} and validation in {pair.scale.name}"
+    if run and run.train_metric:
+        cause = f"Training is measured in {run.train_metric} and validation in {pair.scale.name}"
         return Finding("warning", f"{cause}, so only the trend is judged. Log one metric on both sets.")
     if pair.train is None:
         may_be_sklearn = request.kind in ("sweep", "metrics") and observed.criteria.family != "prompt"

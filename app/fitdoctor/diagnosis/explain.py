@@ -7,6 +7,7 @@ from fitdoctor.diagnosis.actions import FAMILY_NAMES, Advice, title_of
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.observed import Basis, Explanation, Finding, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.verdict import cells
+from fitdoctor.runs.run import Run
 from fitdoctor.schemas.codes import Cell, Verdict, WarningCode
 from fitdoctor.schemas.diagnosis import Corrected, Diagnosis, Gate, Interval
 from fitdoctor.schemas.scores import Counts
@@ -45,6 +46,7 @@ _SEVERITY_ORDER = {"critical": 0, "warning": 1, "info": 2}
 
 
 def answer(
+    run: Run,
     observed: Observed,
     judgement: Judgement,
     findings: Mapping[WarningCode, Finding],
@@ -59,6 +61,9 @@ def answer(
     written = (*observed.written, request.best_possible, request.target)
     in_words: list[Cell] = ["C8"] if not _IN_WORDS.isdisjoint(map(type, written)) else []
 
+    if sequence := observed.sequence:
+        explanation = sequence.explanation(explanation)
+    asked_as: list[Cell] = ["C9"] if observed.experiment.is_sequence else []
     actions, avoid = ([_action(candidate, observed) for candidate in listed] for listed in advice)
     step = f": {advice.actions[0].outcome or lower_first(actions[0]['title'])}" if actions else ""
     but = f", but see {' and '.join(objections)}" if objections and judgement.verdict == "good_fit" else ""
@@ -70,13 +75,17 @@ def answer(
         "summary": f"{explanation.facts} {explanation.conclusion}{but}{step}.",
         "gate": gate,
         "cell": described[0] if described else None,
-        "cells": sorted((*described, *in_words, *observed.cells), key=_CELL_ORDER.__getitem__),
+        "cells": sorted((*described, *in_words, *observed.cells, *asked_as), key=_CELL_ORDER.__getitem__),
         "actions": actions,
         "avoid": avoid,
         "warnings": [
             {"code": code, "severity": each.severity, "message": each.message} for code, each in gravest_first
         ],
-        "kind": request.kind,
+        "kind": "iterations" if asked_as else request.kind,
+        "runs": sequence and sequence.rows(judgement, scale),
+        "model_family": criteria.family,
+        "settings": dict(run.settings) or None,
+        "source": run.source,
         "metric": scale.metric.name,
         "higher_is_better": scale.metric.higher_is_better,
         "unit": scale.unit,
@@ -106,7 +115,7 @@ def _action(candidate: Suggestion, observed: Observed) -> dict[str, Any]:
     code, priority, reason, title, gain, _, _ = candidate
     return {
         "code": code,
-        "title": title or title_of(code, observed.criteria.request.context.model_family),
+        "title": title or title_of(code, observed.criteria.family),
         "reason": reason,
         "from_prospects": gain is not None and priority is Priority.MEASURED and observed.run is not None,
     }

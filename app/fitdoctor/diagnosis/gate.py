@@ -1,29 +1,22 @@
 """Whether a pipeline may go on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from fitdoctor.diagnosis.catalog import FAILING_CODES
-from fitdoctor.diagnosis.observed import Finding, Judgement
-from fitdoctor.schemas.codes import GateCode, Kind, WarningCode
+from fitdoctor.diagnosis.observed import Finding, Judgement, Observed
+from fitdoctor.schemas.codes import WarningCode
 from fitdoctor.schemas.diagnosis import Gate
-from fitdoctor.schemas.observations import Options
-from fitdoctor.stats.criteria import Criteria
 
-_ALSO_CHECKED: dict[Kind, str] = {
-    "history": "a broken set-up, divergence, ",
-    "iterations": "a step back from an earlier run, ",
-    "examples": "a step back from any earlier version, ",
-}
 _UNPROVEN = "Without a target or best_possible, it cannot check that the score is good enough."
 
 
-def decide(criteria: Criteria, judgement: Judgement, findings: Mapping[WarningCode, Finding]) -> Gate:
-    reasons = failing([judgement.verdict, *findings], criteria.request)
-    return Gate(passed=not reasons, reasons=reasons, checked=_checked(criteria))
-
-
-def failing(found: Iterable[GateCode], options: Options) -> list[str]:
-    return [code for code in found if (code in FAILING_CODES or code in options.fail_on) and code not in options.allow]
+def decide(observed: Observed, judgement: Judgement, findings: Mapping[WarningCode, Finding]) -> Gate:
+    request, earlier = observed.criteria.request, observed.experiment.earlier
+    found = dict.fromkeys([judgement.verdict, *findings])
+    reasons = [code for code in found if code in FAILING_CODES or code in request.fail_on]
+    failing = dict.fromkeys([*reasons, *earlier.gate.reasons] if earlier else reasons)
+    left = [code for code in failing if code not in request.allow]
+    return Gate(passed=not left, reasons=left, checked=_checked(observed))
 
 
 def objections_to_shipping(gate: Gate, findings: Mapping[WarningCode, Finding]) -> list[WarningCode]:
@@ -35,8 +28,10 @@ def objections_to_shipping(gate: Gate, findings: Mapping[WarningCode, Finding]) 
     ]
 
 
-def _checked(criteria: Criteria) -> str:
-    start = f"The gate checked for {_ALSO_CHECKED.get(criteria.request.kind, '')}a model that learned nothing"
+def _checked(observed: Observed) -> str:
+    criteria, start = observed.criteria, "The gate checked for "
+    start += "a step back from an earlier run, " * bool(observed.sequence)
+    start += "a broken set-up, divergence, " * bool(observed.run) + "a model that learned nothing"
     if criteria.target is not None:
         return f"{start}, and a score short of the target."
     if criteria.best is not None:

@@ -3,15 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from enum import IntEnum, auto
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.forecast.capacity import CorrectedSplit
+from fitdoctor.runs.experiment import Experiment
 from fitdoctor.runs.training_run import TrainingRun
+from fitdoctor.schemas.breakdown import RunDiagnosis
 from fitdoctor.schemas.codes import ActionCode, Cell, Severity, Verdict, WarningCode
 from fitdoctor.schemas.scores import Score
 from fitdoctor.stats.criteria import Criteria
 from fitdoctor.stats.estimates import Estimate
+from fitdoctor.stats.scale import Scale
 
 Side = Literal["bias", "variance"]
 Basis = Literal[
@@ -133,10 +136,20 @@ class Failures(NamedTuple):
     noun: Literal["point", "fold", "example"]
 
 
+class EarlierRuns(Protocol):
+    """What the runs before the judged one add to its answer."""
+
+    def finding(self) -> Finding | None: ...
+    def explanation(self, own: Explanation) -> Explanation: ...
+    def rows(self, last: Judgement, scale: Scale) -> list[RunDiagnosis]: ...
+
+
 class Observed(ABC):
     """One request, read. The checks see every kind of request through these attributes."""
 
     criteria: Criteria
+    experiment: Experiment
+    sequence: EarlierRuns | None = None
     pair: ErrorPair | None = None
     """The errors of the model that is judged; None where it has no finite score."""
     other_metrics: Sequence[ErrorPair] = ()

@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from fitdoctor.diagnosis.actions import FAMILY_NAMES, upper_first
 from fitdoctor.diagnosis.explain import lower_first
 from fitdoctor.diagnosis.faults.learning_rate import rate_title
 from fitdoctor.diagnosis.observed import Priority, Suggestion
 from fitdoctor.forecast import run_forecast
 from fitdoctor.forecast.run_features import Family, LoggedRun
 from fitdoctor.forecast.run_outputs import HELPFUL_SHARE
+from fitdoctor.runs.series import Indices, Series
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.codes import ActionCode, ModelFamily
 from fitdoctor.schemas.diagnosis import Evidence, Likely, Prospect, StepForecast, StepForTarget
 from fitdoctor.schemas.numerals import position, probability, rough
 from fitdoctor.stats.floats import whole_if_possible
 from fitdoctor.stats.scale import Floats
-from fitdoctor.stats.series import Indices, Series
 
 LIKELY = 0.5
 # A change is worth a run where it saves this share of the error on average, and helps at least this often.
@@ -28,6 +29,7 @@ _WORTH_A_RUN, _SOMETIMES = 0.005, 0.15
 SUREST = 0.99
 # How the evidence changed the learning rate.
 _RATE_FACTORS: dict[ActionCode, float] = {"raise_learning_rate": 3, "lower_learning_rate": 1 / 3}
+_LITTLE_LEFT = "little left to gain from tuning"
 _TOO_LITTLE = "That is unlikely to be worth a run."
 
 _Outlook = run_forecast.StepOutlook | run_forecast.ChangeOutlook
@@ -62,10 +64,13 @@ class Prospects:
                 for ahead in self.asked
             ],
             "step_for_target": self._step_for_target(),
-            "prospects": [Prospect(action=each.action, change=each.change, **self._figures(each)) for each in changes]
+            "prospects": [
+                Prospect(action=each.action, change=each.change.format(steps="steps"), **self._figures(each))
+                for each in changes
+            ]
             or None,
             "likely": self.likely if has_prospects and is_unproven else None,
-            "evidence": Evidence(basis=self.forecast.basis, familiar=self.forecast.familiar),
+            "evidence": Evidence(basis=self._assumption + self.forecast.basis, familiar=self.forecast.familiar),
         }
 
     @cached_property
@@ -82,14 +87,20 @@ class Prospects:
         if likely.verdict == "good_fit" and by_rate >= LIKELY:
             chance, state = by_rate, "held back by its learning rate"
         elif likely.verdict == "good_fit":
-            state = "little left to gain from tuning"
+            state = _LITTLE_LEFT
         elif likely.verdict == "underfitting":
             needs_size = bool(changes) and changes["increase_capacity"].merit > changes["train_longer"].merit
             needs_steps = self.is_likely_to_help(changes.get("train_longer", self.twice))
             state = "undertrained" if needs_steps and not needs_size else "underfitting"
         if chance < LIKELY or not self.forecast.familiar:
             return f"Possibly {state} ({probability(chance)})"
-        return f"Probably {state} ({probability(chance)})".replace("Probably little", "Little")
+        return f"{upper_first(state) if state is _LITTLE_LEFT else f'Probably {state}'} ({probability(chance)})"
+
+    @property
+    def _assumption(self) -> str:
+        family = self.run.criteria.family
+        is_assumed = family and not self.run.request.context.model_family and not self.run.family
+        return f"No model_family was given, so {FAMILY_NAMES[family]} was assumed. " if family and is_assumed else ""
 
     @property
     def untested_reach(self) -> float | None:
@@ -107,7 +118,7 @@ class Prospects:
         if not self.changes:
             gain = 1 - self.twice.error / self.lowest if self.lowest > 0 else 0.0
             objection = None if self.is_likely_to_help(self.twice) else _TOO_LITTLE
-            yield self._candidate("train_longer", "Twice the steps", self.twice, gain, objection)
+            yield self._candidate("train_longer", "Twice the {steps}", self.twice, gain, objection)
 
     def toward_the_target(self) -> Suggestion | None:
         """Going on costs least, so a run that is still on its way to its target should first finish."""
@@ -117,7 +128,7 @@ class Prospects:
         reruns = [each for each in self.forecast.prospects if each.action not in ("train_longer", "get_more_data")]
         if self.crossing.step is None and any(each.error <= target for each in reruns):
             return None
-        longer = self._candidate("train_longer", "Twice the steps", self.twice, None)
+        longer = self._candidate("train_longer", "Twice the {steps}", self.twice, None)
         return longer._replace(priority=Priority.SHOWN, reason=f"{longer.reason} {needed.message}")
 
     def _objection(self, change: run_forecast.ChangeOutlook, is_contrary: bool) -> str | None:
@@ -141,10 +152,10 @@ class Prospects:
             return Suggestion(code, Priority.MEASURED, f"{reason} {objection}", gain=gain, against=True)
         title = rate_title(self.run, _RATE_FACTORS[code]) if code in _RATE_FACTORS else None
         if not self.is_likely_to_help(ahead):
-            outcome = f"The best bet is {lower_first(self._in_its_words(change))}, which helps {odds} of such runs"
+            bet = f"{lower_first(self._in_its_words(change))}, which helps {odds} of such runs"
+            outcome = f"The best bet is {bet}"
             if (rows := self.changes.get("get_more_data")) and self.is_likely_to_help(rows):
-                with_rows, _ = self._outcome("twice the rows", rows)
-                outcome = f"{outcome.replace('best bet', 'best cheap bet')}, and {with_rows}"
+                outcome = f"The best cheap bet is {bet}, and {self._outcome('twice the rows', rows)[0]}"
         return Suggestion(code, Priority.MEASURED, reason, title, gain, lower_first(outcome))
 
     def _outcome(self, change: str, ahead: _Outlook) -> tuple[str, str]:
@@ -152,14 +163,14 @@ class Prospects:
         errors = self.lowest, *(max(error, self.floor) for error in (ahead.error, ahead.low, ahead.high))
         now, later, *ends = rough([self.scale.score(error) for error in errors], self.scale.unit)
         span = " to ".join(reversed(ends) if self.scale.metric.higher_is_better else ends)
-        observed, name = self._in_its_words(change) + "," * ("," in change), f"the best {self.scale.name}"
+        observed, name = self._in_its_words(change), f"the best {self.scale.name}"
         if now == later:
             return f"{observed} should leave {name} near {now}", span
         return f"{observed} should take {name} from {now} to about {later}", span
 
     def _in_its_words(self, change: str) -> str:
-        unit = self.run.request.step_name
-        return change.replace("the steps", f"the {unit}s") if unit in ("epoch", "round", "iteration") else change
+        unit = self.run.step_name
+        return change.format(steps=f"{unit}s" if unit in ("epoch", "round", "iteration") else "steps")
 
     def _p_helps(self, ahead: _Outlook) -> float:
         return min(round(ahead.p_helps, 3), SUREST) if self.has_room else 0.0
@@ -171,7 +182,7 @@ class Prospects:
     def _step_for_target(self) -> StepForTarget | None:
         if (target := self.run.criteria.target) is None:
             return None
-        goal, unit = f"the target of {self.scale.say(target)}", self.run.request.step_name
+        goal, unit = f"the target of {self.scale.say(target)}", self.run.step_name
         if self.crossing is None:
             message = f"No amount of training reaches {goal}: it is past the best possible score."
             return StepForTarget(step=None, low=None, high=None, message=message)

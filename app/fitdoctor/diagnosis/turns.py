@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 from fitdoctor.diagnosis.catalog import check
 from fitdoctor.diagnosis.faults.learning_rate import is_too_high, rate_title
 from fitdoctor.diagnosis.observed import Finding, Judgement, Observed, Priority, Suggestion
+from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import Curves, TrainingRun
 from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.log_curve import STILL_IMPROVING, TURNED_UP, UNMISTAKABLE
-from fitdoctor.stats.series import Series
 
 # Training has got worse too where it rose by this share of what validation did.
 _RISES_TOO = 0.3

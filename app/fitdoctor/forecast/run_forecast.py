@@ -21,12 +21,12 @@ CALIBRATIONS = ("network", "boosting", "unfamiliar")
 
 CHANGES: dict[Family, dict[ActionCode, str]] = {
     "network": {
-        "train_longer": "Twice the steps",
+        "train_longer": "Twice the {steps}",
         "increase_capacity": "Three times the width",
         "regularize": "0.2 more dropout",
         "raise_learning_rate": "Three times the learning rate",
         "lower_learning_rate": "A third of the learning rate",
-        "get_more_data": "Twice the rows, for as many epochs",
+        "get_more_data": "Twice the rows for as many epochs",
     },
     "boosting": {
         "train_longer": "Twice the rounds",
@@ -34,11 +34,11 @@ CHANGES: dict[Family, dict[ActionCode, str]] = {
         "reduce_capacity": "Trees two levels shallower",
         "regularize": "30% fewer rows and columns for each tree",
         "raise_learning_rate": "Three times the learning rate",
-        "lower_learning_rate": "A third of the learning rate, for three times the rounds",
-        "get_more_data": "Twice the rows, for as many rounds",
+        "lower_learning_rate": "A third of the learning rate for three times the rounds",
+        "get_more_data": "Twice the rows for as many rounds",
     },
 }
-_STRETCHED = "Twice the steps, with the schedule stretched to match"
+_STRETCHED = "Twice the {steps} on a schedule stretched to match"
 _BASIS: dict[Family | None, str] = {
     "network": "The figures rest on small dense, convolutional, attention, recurrent and fine-tuned networks that were "
     "really retrained with each change, and on public benchmark runs of larger ones.",

@@ -10,6 +10,7 @@ from fitdoctor.readers.names import counter_kind, is_bookkeeping, is_learning_ra
 from fitdoctor.readers.table import Column, Table
 from fitdoctor.schemas.codes import Kind
 from fitdoctor.schemas.log import Rows
+from fitdoctor.schemas.seed_names import names_seeds
 
 # "Epoch 3" or "3/10".
 _TYPED_COUNT = re.compile(r"(?:epoch|ep|step|iter)?\W{0,2}(\d{1,15})(?: ?(?:/|of) ?\d+)?\W?", re.IGNORECASE)
@@ -89,7 +90,7 @@ def _advances(counter: Column, rows: Rows) -> bool:
 
 def _are_folds(table: Table, counter: Column, rows: Rows) -> bool:
     """Whether each row is a seed or a fold of its own. Its epoch then only says where that fit stopped."""
-    column = table.named(*names.REPEAT)
+    column = next(iter(table.seed_columns()), None)
     if column is None or not _is_distinct(column, rows):
         return False
     steps = counter.at(rows)
@@ -131,7 +132,7 @@ def _axis_of_unknowns(others: list[Column], rows: Rows, is_counted: bool) -> Axi
     """A column that no list of names knows is the axis only if each row has a value of its own."""
     distinct = [column for column in others if _is_distinct(column, rows)]
     for column in distinct:
-        if plain(column.known_as) in names.REPEAT:
+        if names_seeds(column.known_as):
             return Axis("metrics", [column])
     for column in distinct:
         if names.names_versions(column.known_as):

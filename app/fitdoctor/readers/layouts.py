@@ -12,16 +12,15 @@ from fitdoctor.readers.names import (
     KEY,
     VALUE,
     counter_kind,
-    fold_of,
     is_bookkeeping,
     is_parameter,
     is_size,
     meaning_of,
-    without_fold,
 )
 from fitdoctor.readers.table import Column, Table, require_room
 from fitdoctor.schemas.log import Side
 from fitdoctor.schemas.quoting import listed, quoted
+from fitdoctor.schemas.seed_names import seed_in
 
 # A column that names sides has a few labels, such as train, val, test and val_ema.
 _MOST_SIDES = 12
@@ -127,11 +126,10 @@ def average_folds(table: Table) -> None:
     """Tie columns such as split0_test_score to their mean, which is added where the table has none."""
     folds: defaultdict[tuple[Side | None, str, str], dict[str, Column]] = defaultdict(dict)
     means = {}
-    _join_seeded_runs(table)
     for column in table.scores():
         key = column.meaning.side, column.meaning.quantity, column.run
         if column.meaning.is_fold:
-            folds[key].setdefault(fold_of(column.known_as), column.numeric())
+            folds[key].setdefault(seed_in(column.known_as), column.numeric())
         else:
             means[key] = column
     for key, by_fold in folds.items():
@@ -145,14 +143,3 @@ def average_folds(table: Table) -> None:
         name = f"mean of {parts[0].name} to {parts[-1].name}" if len(parts) > 1 else parts[0].name
         alias = f"{key[0] or ''}/{parts[0].meaning.label}"
         table.add(replace(parts[0], name=name, rows=shared, numbers=totals / counts, alias=alias, folds=by_fold))
-
-
-def _join_seeded_runs(table: Table) -> None:
-    """Runs whose names differ only in a seed or a fold, such as resnet-seed1 and resnet-seed2, repeat one run."""
-    kinds: defaultdict[str, set[str]] = defaultdict(set)
-    for run in {column.run for column in table}:
-        if fold_of(run):
-            kinds[without_fold(run)].add(run)
-    for column in table:
-        if fold_of(column.run) and len(kinds[kind := without_fold(column.run)]) > 1:
-            column.alias, column.run = f"{fold_of(column.run)}/{column.known_as}", kind

@@ -8,6 +8,7 @@ from typing import Literal
 
 from fitdoctor.schemas.log import Meaning, Side
 from fitdoctor.schemas.metric import Metric, find_metric
+from fitdoctor.schemas.seed_names import names_seeds, without_seed
 
 
 def vocabulary(text: str) -> frozenset[str]:
@@ -47,7 +48,6 @@ _PHRASES = re.compile(r"(?:cross|(?<=held)|(?<=hold))[\W_]?(?=valid|out)", re.IG
 _BEFORE_DIGITS = re.compile(r"(?<=[a-z])_(?=\d)")
 # This "mean" is no part of the metric's name: mean_test_average_precision is not mAP.
 _MEAN_OF_FOLDS = re.compile(r"^mean\W?_?(?=train|test|val|cv)", re.IGNORECASE)
-_FOLD = re.compile(r"(?<![a-z])(?:split|fold|seed)[\W_]?\d+", re.IGNORECASE)
 # Longer names hold a run's title, and what they measure stands at the end.
 _LONGEST_NAME, _MOST_WORDS, _LONGEST_METRIC = 200, 12, 6
 
@@ -84,7 +84,7 @@ def meaning_of(name: str) -> Meaning:
 
 @lru_cache(maxsize=2**15)
 def _meaning_of(name: str) -> Meaning:
-    bare, folds = _FOLD.subn(" ", name)
+    bare = without_seed(name, " ")
     side = _side_of(bare)
     every = [_SYNONYMS.get(word, word) for word in without_sides(_MEAN_OF_FOLDS.sub("", bare))][-_MOST_WORDS:]
     metric, own, others = _find_metric(every)
@@ -99,7 +99,7 @@ def _meaning_of(name: str) -> Meaning:
         qualifier=" ".join(rest),
         label=_BEFORE_DIGITS.sub("", "_".join(word for word in every if word in own or word in rest)),
         is_score=bool(side or metric or "score" in rest) and _measures(metric, every, others),
-        is_fold=folds > 0,
+        is_fold=bare != name,
         is_per_batch=not _PER_BATCH.isdisjoint(others),
         in_percent="%" in name or not {"percent", "pct"}.isdisjoint(others),
     )
@@ -156,20 +156,6 @@ _ABOUT_THE_RATE = vocabulary("momentum decay min max base initial warmup schedul
 _VERSIONS = vocabulary("version variant prompt name config configuration")
 MODEL = ("model", "modelname", "architecture", "arch", "algorithm", "method", "estimator", "classifier", "optimizer")
 RUN = ("runname", "run", "runid", "runuuid", "experiment", "trial", "trialid", "version", "config", "name")
-REPEAT: tuple[str, ...] = (
-    "seed",
-    "randomseed",
-    "randomstate",
-    "fold",
-    "foldid",
-    "foldidx",
-    "kfold",
-    "cvfold",
-    "repeat",
-    "rep",
-    "split",
-)
-REPEAT += ("repetition", "replicate", "replica", "runseed", "foldnumber", "foldno", "seedid")
 KEY = ("key", "metric", "metricname", "tag", "variable", "measure", "series", "name")
 VALUE = ("value", "metricvalue", "scalar", "score")
 CLOCK = ("timestamp", "walltime")
@@ -198,16 +184,7 @@ def names_versions(name: str) -> bool:
     return plain(name) in RUN or not _VERSIONS.isdisjoint(words(name)[-1:])
 
 
-def fold_of(name: str) -> str:
-    """The part of a name that says which seed or fold it is, such as "split0"."""
-    return plain("".join(_FOLD.findall(name)))
-
-
-def without_fold(name: str) -> str:
-    return plain(_FOLD.sub("", name))
-
-
 def is_log_name(name: str) -> bool:
     """Whether a log's header could hold this name."""
-    known = plain(name) in KEY + VALUE + REPEAT + MODEL
+    known = plain(name) in KEY + VALUE + MODEL or names_seeds(name)
     return known or meaning_of(name).is_score or bool(counter_kind(name)) or is_size(name) or is_parameter(name)

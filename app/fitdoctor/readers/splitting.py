@@ -1,4 +1,4 @@
-"""Tables to whole runs: each run and seed by itself, with every series that it logged."""
+"""Tables to logs: each run and each seed by itself, with every series that it logged."""
 
 import math
 import re
@@ -19,6 +19,7 @@ from fitdoctor.schemas.limits import MAX_CURVE_POINTS, MAX_NAME_LENGTH, MAX_RUNS
 from fitdoctor.schemas.log import Log, LoggedSeries, Mask, Numbers, Rows, Setting, Side
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import FileOptions
+from fitdoctor.schemas.seed_names import names_seeds
 
 _SUMMARY = re.compile(
     r"(?:(?:grand |sub)?totals?|sum|summary|mean|average|avg|std|sd|stdev|overall|median|min|max|best|final)\b.{0,12}",
@@ -33,14 +34,15 @@ _LATE_START = 0.2
 _SAME_SUM, _FEWEST_SUMMED = 1e-4, 4
 
 
-def find_runs(tables: list[Table], options: FileOptions) -> list[Log]:
+def split_logs(tables: list[Table], options: FileOptions) -> list[Log]:
     """The runs in order. Where the options name columns, only those that have them."""
-    runs, faults = [], []
+    runs: list[Log] = []
+    faults = []
     for whole in tables:
         side_by_side = _split_by_columns(_without_summary_rows(whole))
         for table in chain.from_iterable(map(_split_by_rows, side_by_side)):
             try:
-                runs.append(_read_run(table, options))
+                runs += _read_logs(table, options)
             except _NoSuchColumnError:
                 faults.append(whole)
     if not runs and faults:
@@ -83,7 +85,7 @@ def _ends_with_sums(table: Table) -> bool:
 
 
 def _counts_rows(column: Column) -> bool:
-    return bool(counter_kind(column.name)) or is_size(column.name) or plain(column.name) in names.REPEAT
+    return bool(counter_kind(column.name)) or is_size(column.name) or names_seeds(column.name)
 
 
 def _split_by_columns(table: Table) -> list[Table]:
@@ -124,11 +126,8 @@ def _split_by_rows(table: Table) -> list[Table]:
 
 
 def _are_seeds(table: Table, key: Column, groups: dict[str, Rows]) -> bool:
-    """Whether these runs repeat one run: their names differ only in a seed, or each has a seed of its own."""
-    if len({names.without_fold(label) for label in groups}) == 1 and all(map(names.fold_of, groups)):
-        key.alias = "seed"
-        return True
-    seeds = table.named(*names.REPEAT)
+    """Whether the runs that this column names are told apart by a column of seeds as well."""
+    seeds = next(iter(table.seed_columns()), None)
     if seeds is None or plain(key.known_as) not in names.RUN:
         return False
     own = [tuple(seeds.within(rows).groups()) for rows in groups.values()]
@@ -166,7 +165,7 @@ def _require_few(runs: int) -> None:
         raise InputError(f"The file holds {runs:,} runs, and the limit is {MAX_RUNS:,}. Export fewer runs.")
 
 
-def _read_run(table: Table, options: FileOptions) -> Log:
+def _read_logs(table: Table, options: FileOptions) -> list[Log]:
     try:
         asked: dict[Side, str | None] = {"train": options.train_column, "validation": options.validation_column}
         named = {side: table.require(name, side) for side, name in asked.items() if name}
@@ -176,20 +175,20 @@ def _read_run(table: Table, options: FileOptions) -> Log:
         raise _NoSuchColumnError from None
     scores = [column for column in table if column in named.values() or _is_score(column)]
     rows = _evaluated_rows(named.get("validation"), scores)
-    seeds = _split_seeds(table, rows) if table.parameters is None else []
+    seeds = _split_seeds(table, rows) if table.parameters is None else {}
     # Seeds may be mixed in any order, so one of them shows the axis.
-    sample = max(seeds, key=lambda seed: seed.length, default=table)
-    own = [sample.columns[score.name] for score in scores if score.name in sample.columns]
+    sample = max(seeds.values(), key=lambda seed: seed.length, default=table)
+    own = _own(sample, scores)
     axis = find_axis(sample, _evaluated_rows(None, own) if seeds else rows, own, options.x_column)
-    if seeds and axis.kind != "history":
-        seeds, axis = [], Axis(axis.kind, [table.columns[column.name] for column in axis.columns])
-    run = _gather(table, scores, Axis(axis.kind, []) if seeds else axis, named)
-    if axis.kind == "history":
-        run.seeds = [_read_seed(seed, scores, axis) for seed in seeds or _split_folds(table, scores)]
-        if run.seeds:
-            first = run.seeds[0]
-            run.x_columns, run.step_name = first.x_columns, first.step_name
-    return run
+    if axis.kind != "history":
+        return [_gather(table, scores, Axis(axis.kind, _own(table, axis.columns)) if seeds else axis, named)]
+    if not (seeds := seeds or _split_folds(table, scores)):
+        return [_gather(table, scores, axis, named)]
+    return [replace(_read_seed(seed, scores, axis, named), seed=label) for label, seed in seeds.items()]
+
+
+def _own(table: Table, columns: list[Column]) -> list[Column]:
+    return [table.columns[column.name] for column in columns if column.name in table.columns]
 
 
 def _is_score(column: Column) -> bool:
@@ -208,54 +207,53 @@ def _evaluated_rows(named: Column | None, scores: list[Column]) -> Rows:
     return max(scores, key=fullness).numeric().rows if scores else np.arange(0)
 
 
-def _split_seeds(table: Table, rows: Rows) -> list[Table]:
+def _split_seeds(table: Table, rows: Rows) -> dict[str, Table]:
     """Each seed or fold that a column names, if each has several rows. The order of the file does not matter."""
-    found = [column.groups() for column in table if plain(column.known_as) in names.REPEAT]
     labels: defaultdict[int, list[str]] = defaultdict(list)
-    # A column called split may hold "train" and "val" instead.
-    for groups_of_column in (own for own in found if not any(names.meaning_of(label).side for label in own)):
-        for label, own in groups_of_column.items():
+    for column in table.seed_columns():
+        found = column.groups()
+        # A column called split may hold "train" and "val" instead.
+        for label, own in () if any(names.meaning_of(label).side for label in found) else found.items():
             for row in own:
-                labels[row].append(label)
-    groups: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+                labels[row].append(f"{column.known_as} {label}")
+    groups: defaultdict[str, list[int]] = defaultdict(list)
     for row in sorted(labels):
-        groups[tuple(labels[row])].append(row)
+        groups[" ".join(labels[row])].append(row)
     if not 1 < len(groups) <= min(len(rows) / 2, MAX_RUNS):
-        return []
-    return [table.within(np.array(groups[label])) for label in sorted(groups)]
+        return {}
+    return {label: table.within(np.array(own)) for label, own in groups.items()}
 
 
-def _split_folds(table: Table, scores: list[Column]) -> list[Table]:
+def _split_folds(table: Table, scores: list[Column]) -> dict[str, Table]:
     """Each seed or fold that has columns of its own, under the names of their means."""
-    labels = sorted({label for column in scores if column.meaning.side != "train" for label in column.folds})
-    if not 1 < len(labels) <= MAX_RUNS:
-        return []
+    labels = {label for column in scores if column.meaning.side != "train" for label in column.folds}
     shared = [column for column in table if not column.meaning.is_fold and not column.folds]
-    seeds = []
-    for label in labels:
+    seeds = {}
+    for label in sorted(labels) if 1 < len(labels) <= MAX_RUNS else ():
         own = [replace(c.folds[label], name=c.name, alias=c.known_as) for c in scores if label in c.folds]
         if len(rows := np.unique(np.concatenate([column.rows for column in own]))):
-            seeds.append(table.within(rows, shared + own))
+            seeds[label] = table.within(rows, shared + own)
     return seeds
 
 
-def _read_seed(table: Table, scores: list[Column], axis: Axis) -> Log:
-    own = [table.columns[score.name] for score in scores if score.name in table.columns]
+def _read_seed(table: Table, scores: list[Column], axis: Axis, named: dict[Side, Column]) -> Log:
     table.counter = next((column.name for column in axis.columns), None)
     counter = find_counter(table, np.arange(table.length)) if table.counter else None
-    return _gather(table, own, Axis("history", [] if counter is None else [counter]), {})
+    named = {side: own for side, column in named.items() for own in _own(table, [column])}
+    return _gather(table, _own(table, scores), Axis("history", [] if counter is None else [counter]), named)
 
 
 def _gather(table: Table, scores: list[Column], axis: Axis, named: dict[Side, Column]) -> Log:
     run = Log(table.title, axis.kind, table.format or "table", table.length, [], [c.name for c in axis.columns])
     run.columns, run.fix, run.part, run.lines = list(table.columns), table.fix, table.part, table.lines
-    run.repairs, run.kept, run.is_search = table.repairs, table.kept, table.parameters is not None
-    # Columns that are named as a network's say little about rows that are separate fits.
+    run.repairs, run.events, run.is_search = table.repairs, table.events, table.parameters is not None
+    # A booster's names for its metrics say little about rows that are separate fits.
     run.family = table.family if axis.kind == "history" or run.is_search else None
+    run.settings = table.settings | _constants(table)
     if axis.kind == "history":
         _count_steps(run, table, next(iter(axis.columns), None), scores)
     else:
-        run.settings = _settings(axis, scores)
+        run.fits = _fits(axis, scores)
     for column in scores:
         if column in axis.columns:
             continue
@@ -273,6 +271,13 @@ def _gather(table: Table, scores: list[Column], axis: Axis, named: dict[Side, Co
     return run
 
 
+def _constants(table: Table) -> dict[str, Setting]:
+    """The hyperparameters that keep one value throughout."""
+    found = (c for c in table if len(c) and (is_parameter(c.known_as) or is_learning_rate(c.known_as)))
+    constant = (c for c in found if (not np.ptp(c.numbers) if c.texts is None else len(c.groups()) == 1))
+    return {column.name: _setting(next(column.take(np.arange(1)).cells())[1]) for column in constant}
+
+
 def _count_steps(run: Log, table: Table, counter: Column | None, scores: list[Column]) -> None:
     kind = None if counter is None else counter_kind(counter.known_as)
     every = np.arange(table.length)
@@ -281,7 +286,7 @@ def _count_steps(run: Log, table: Table, counter: Column | None, scores: list[Co
     elif any(len(c) == table.length for c in scores) and any(len(c.numeric()) < table.length for c in scores):
         # Each row is then one epoch or step, of which only some were validated.
         run.steps = every.astype(float)
-    if table.family == "gradient_boosting":
+    if table.family == "gradient_boosting" or (counter is not None and "round" in plain(counter.known_as)):
         run.step_name = "round"
     elif kind == "epoch" or (kind != "step" and table.format == "keras"):
         run.step_name = "epoch"
@@ -351,7 +356,7 @@ def _folds(column: Column) -> Numbers | None:
     return folds if agree.all() else None
 
 
-def _settings(axis: Axis, scores: list[Column]) -> dict[int, tuple[Setting, ...]]:
+def _fits(axis: Axis, scores: list[Column]) -> dict[int, tuple[Setting, ...]]:
     """What each row's fit was given."""
     rows = np.unique(np.concatenate([column.numeric().rows for column in scores] or [np.arange(0)]))
     if len(rows) > MAX_CURVE_POINTS:

@@ -12,10 +12,11 @@ from fitdoctor.readers.names import meaning_of, plain
 from fitdoctor.schemas.codes import ModelFamily
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_BODY_BYTES
-from fitdoctor.schemas.log import Checkpoint, Mask, Meaning, Numbers, Rows
+from fitdoctor.schemas.log import Event, Mask, Meaning, Numbers, Rows, Setting
 from fitdoctor.schemas.quoting import listed, quoted
+from fitdoctor.schemas.seed_names import names_seeds
 
-__all__ = ["Cell", "Checkpoint", "Column", "Mask", "Numbers", "Rows", "Table"]
+__all__ = ["Cell", "Column", "Event", "Mask", "Numbers", "Rows", "Table"]
 
 # Twice the features that a data set may have; trackers' exports reach a few thousand.
 MAX_COLUMNS = 20_000
@@ -118,11 +119,13 @@ class Table:
     repairs: list[str] = field(default_factory=list)
     format: str | None = None
     family: ModelFamily | None = None
+    """Where the library that wrote it, or its parameters, allow only one."""
     counter: str | None = None
     """The column that counts time, where the format settles it."""
     parameters: list[str] | None = None
     """Where the format says that rows are candidates: the columns that tell them apart."""
-    kept: Checkpoint | None = None
+    events: list[Event] = field(default_factory=list)
+    settings: dict[str, Setting] = field(default_factory=dict)
     fix: str = ""
     """How to make this framework log a validation score."""
     title: str = ""
@@ -154,6 +157,9 @@ class Table:
         by_name = {plain(column.known_as): column for column in reversed(self.columns.values())}
         return next((by_name[spelling] for spelling in spellings if spelling in by_name), None)
 
+    def seed_columns(self) -> list[Column]:
+        return [column for column in self if names_seeds(column.known_as)]
+
     def require(self, name: str, option: str) -> Column:
         if name in self.columns:
             return self.columns[name]
@@ -164,9 +170,9 @@ class Table:
             raise InputError(f"{option}: no column is named {quoted(name)}. Choose one of {listed(self.columns)}.")
         return close[0]
 
-    def recognise(self, format: str, family: ModelFamily | None = None, fix: str = "") -> None:
+    def recognise(self, format: str, fix: str = "") -> None:
         """The first to recognise a file names its format: a Lightning run in an event file stays tensorboard."""
-        self.format, self.family, self.fix = self.format or format, self.family or family, self.fix or fix
+        self.format, self.fix = self.format or format, self.fix or fix
 
     def within(self, rows: Rows, columns: Iterable[Column] | None = None) -> Self:
         """A table of these rows alone, which must ascend, without the columns that are blank in all of them."""
@@ -176,7 +182,12 @@ class Table:
         is_kept = rows[places] == known
         lines = dict(zip(places[is_kept].tolist(), map(self.lines.__getitem__, known[is_kept].tolist()), strict=True))
         kept = {column.name: column for column in cut if len(column)}
-        return replace(self, length=len(rows), columns=kept, lines=lines, repairs=[*self.repairs])
+        events = [
+            event if event.row is None else event._replace(row=int(np.searchsorted(rows, event.row)))
+            for event in self.events
+            if event.row is None or event.row in rows
+        ]
+        return replace(self, length=len(rows), columns=kept, lines=lines, events=events, repairs=[*self.repairs])
 
     def keep_rows(self, kept: Mask) -> None:
         for column in self:

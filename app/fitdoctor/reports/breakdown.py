@@ -30,11 +30,13 @@ def _table(title: str, cells: dict[ReportColumn, list[str]], note: str = "", lea
 def _runs(diagnosis: Diagnosis, runs: list[RunDiagnosis], most_rows: int) -> Iterator[ReportTable]:
     shown, unit = runs[-most_rows:], diagnosis.unit
     noun = "Version" if diagnosis.kind == "examples" else "Run"
+    is_other = runs[-1].compared_by not in (None, diagnosis.metric)
     cells = {
         ReportColumn(noun, numeric=False): [f"{run.name} (best)" if run.is_best else run.name for run in shown],
         ReportColumn("Seeds"): [f"{run.seeds:,}" if run.seeds > 1 else "" for run in shown],
         ReportColumn("Training"): [score(run.train, unit) for run in shown],
         ReportColumn("Validation"): [score(run.validation, unit) for run in shown],
+        ReportColumn(f"Validation {runs[-1].compared_by}"): [number(run.score) if is_other else "" for run in shown],
         ReportColumn("Change"): ["" if run.difference is None else change(run.difference) for run in shown],
         ReportColumn("Bias"): [number(run.bias) for run in shown],
         ReportColumn("Variance"): [number(run.variance) for run in shown],

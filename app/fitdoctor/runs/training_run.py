@@ -1,24 +1,28 @@
-"""A history, read whole: its steps in order, every series on them, and the checkpoint that the user has."""
+"""A run that was scored as it trained: its series, its plan and state, and the checkpoint that the user has."""
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 
-from fitdoctor.schemas.codes import Trend
+from fitdoctor.runs.checkpoint import Checkpoint, index_of
+from fitdoctor.runs.restarts import Restarts
+from fitdoctor.runs.run import Run
+from fitdoctor.runs.series import Indices, Points, Quantity, Role, Series, series_of
+from fitdoctor.schemas.codes import ModelFamily, State, Trend
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_MAGNITUDE
-from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.metric import TRADED, find_metric, rank_for_task
 from fitdoctor.schemas.numerals import position
-from fitdoctor.schemas.observations import History
-from fitdoctor.schemas.steps import fresh_starts, repeats_are_usual
-from fitdoctor.stats.criteria import read_criteria
+from fitdoctor.schemas.observations import HistoryOptions
+from fitdoctor.stats.criteria import Criteria, read_criteria
 from fitdoctor.stats.floats import exceeds, whole_if_possible
 from fitdoctor.stats.log_curve import MIN_POINTS, TURNED_UP, UNMISTAKABLE, median
-from fitdoctor.stats.scale import Floats, Scale, as_array, own_scale
-from fitdoctor.stats.series import Indices, Points, Series, read_points, series_of
+from fitdoctor.stats.scale import Floats, Scale, own_scale
 
 # A log whose first step is further into the run than this share was resumed, and does not show the untrained model.
 _FROM_THE_START = 0.3
@@ -34,15 +38,13 @@ _STEADY_SCALE, _STEADY_SPREAD = 1.8, 1.1
 _LOOSE_SPREAD, _SCALE_POINTS = 1.6, 3
 # And it shows a scale only if both losses fall, validation by at least this share of training's fall.
 _LEAST_FALL, _IN_STEP = 1.08, 0.5
-# One of these can be traded for another by moving a threshold, so a move in one alone shows little.
-_TRADED = ("precision", "recall", "specificity")
 
 
 class Curves(NamedTuple):
     """One quantity on a validation set, with its training series where that is the same quantity."""
 
     name: str
-    role: Literal["metric", "part", "set"]
+    role: Role
     validation: Series
     train: Series | None
 
@@ -58,7 +60,7 @@ class Curves(NamedTuple):
 
     @property
     def is_traded(self) -> bool:
-        return self.scale.metric.name in _TRADED
+        return self.scale.metric.name in TRADED
 
     @property
     def is_loss(self) -> bool:
@@ -66,39 +68,86 @@ class Curves(NamedTuple):
         return not self.scale.metric.is_rate and self.scale.has_perfect
 
 
-class Order(NamedTuple):
-    """Which points make up the last run, and their steps."""
+@dataclass(eq=False, kw_only=True)
+class TrainingRun(Run):
+    """Every series has one point for each of `steps`, which are in order."""
 
-    kept: Indices
+    request: HistoryOptions
     steps: Floats
-    restarts: int = 0
-    resets: int = 0
-    """How often the counter started again while the weights went on."""
+    step_name: str
+    quantities: list[Quantity]
+    """The one that is judged comes first."""
+    train_metric: str | None = None
+    """What its training series measures, where that is something else."""
+    rates: Floats | None = None
+    """The learning rate at each point, NaN where it was not logged."""
+    family: ModelFamily | None = None
+    """Where the library that wrote the log allows only one."""
+    planned: float | None = None
+    last_step: float | None = None
+    """How far training got, where that is past the last evaluation."""
+    ending: State | None = None
+    """How the log says that it ended."""
+    kept: Checkpoint | None = None
+    restarts: Restarts = Restarts()  # noqa: RUF009 (a tuple)
+    seeds: Sequence["TrainingRun"] = ()
+    """The runs that this one is the mean of."""
 
+    @property
+    def validation_points(self) -> Points:
+        return self.quantities[0].validation
 
-class TrainingRun:
-    def __init__(self, request: History) -> None:
-        self.request = request
-        validation = read_points("validation", request.validation)
-        train = None if request.train is None else read_points("train", request.train)
-        self.order = _put_in_order(request, [points.scores for points in (train, validation) if points])
-        self.steps = self.order.steps
-        self.validation_points, self.train_points = validation.at(self.order.kept), train and train.at(self.order.kept)
+    @property
+    def train_points(self) -> Points | None:
+        return self.quantities[0].train
 
-        alike = None if request.train_metric else self.train_points
-        scores = {"train": alike and alike.scores, "validation": self.validation_points.scores}
-        self.criteria = read_criteria(request, scores)
-        scale = self.criteria.scale
-        self.validation = series_of(scale, self.validation_points)
-        self.train = series_of(scale, alike) or self._train_in_its_own_metric()
-        self.main = self.validation and Curves(scale.name, "metric", self.validation, series_of(scale, alike))
-        self.others = list(self._other_curves())
+    @cached_property
+    def criteria(self) -> Criteria:
+        train = None if self.train_metric else self.train_points
+        scores = {"train": train and train.scores, "validation": self.validation_points.scores}
+        criteria = read_criteria(self.request, scores, self.quantities[0].unit)
+        # A format says only who wrote the log, so the same numbers get the same assumption however they came.
+        is_boosted = self.step_name == "round" and criteria.scale.metric.name != "loss"
+        assumed = self.family or ("gradient_boosting" if is_boosted else "neural_network")
+        return criteria._replace(assumed_family=assumed)
+
+    @cached_property
+    def validation(self) -> Series | None:
+        return series_of(self.criteria.scale, self.validation_points)
+
+    @cached_property
+    def train(self) -> Series | None:
+        name, points = self.train_metric, self.train_points
+        if not name:
+            return series_of(self.criteria.scale, points)
+        if points is None or not find_metric(name):
+            return None
+        return series_of(own_scale("train_metric", name, None, {"train": points.scores}), points)
+
+    @cached_property
+    def main(self) -> Curves | None:
+        train = None if self.train_metric else self.train
+        return self.validation and Curves(self.criteria.scale.name, "metric", self.validation, train)
+
+    @cached_property
+    def others(self) -> list[Curves]:
+        return list(self._other_curves())
+
+    @property
+    def state(self) -> State:
+        if self.ending or self.planned is None:
+            return self.ending or "unknown"
+        return "running" if exceeds(self.planned, self.reached) else "finished"
+
+    @property
+    def reached(self) -> float:
+        return max(float(self.steps[-1]), self.last_step or -math.inf)
 
     def step(self, index: int) -> int | float:
         return whole_if_possible(float(self.steps[index]))
 
     def place(self, index: int) -> str:
-        return f"{self.request.step_name} {position(self.step(index))}"
+        return f"{self.step_name} {position(self.step(index))}"
 
     @cached_property
     def metrics(self) -> list[Curves]:
@@ -111,8 +160,10 @@ class TrainingRun:
     @cached_property
     def task_metric(self) -> Curves | None:
         """What the user cares about, where the log has more than a loss."""
-        rates = (curves for curves in self.metrics if curves.scale.metric.is_rate)
-        return next((curves for curves in rates if curves is self.main or not curves.is_traded), None)
+        if self.main and self.main.scale.metric.is_rate:
+            return self.main
+        first = min(self.metrics, key=lambda curves: rank_for_task(curves.scale.metric), default=None)
+        return first if first and first.scale.metric.is_rate and not first.is_traded else None
 
     @cached_property
     def has_cross_entropy(self) -> bool:
@@ -123,18 +174,27 @@ class TrainingRun:
     @cached_property
     def judged(self) -> int | None:
         """The index of the checkpoint that the user has."""
-        kept, validation = self.request.kept_step, self.validation
-        if validation is None:
+        if (validation := self.validation) is None:
             return None
-        if kept is None:
-            return validation.best if self.request.context.restores_best else validation.end
-        place = validation.place_of(int(np.searchsorted(self.steps, kept, "right")) - 1)
-        if place < 0:
+        if any(seed.kept for seed in self.seeds):
+            return int(validation.good[validation.place_of(median_low(self._judged_by_seed.tolist()))])
+        index = index_of(self.kept, self.steps, validation.scores, validation.scale.metric.higher_is_better)
+        if index is None and self.kept:
             raise InputError(
-                f"kept_step: {position(kept)} comes before the first evaluation, at {self.place(validation.good[0])}. "
-                "Name a step that was evaluated."
+                f"kept_step: {position(self.kept.step)} comes before the first evaluation, at "
+                f"{self.place(validation.good[0])}. Name a step that was evaluated."
             )
-        return int(validation.good[place])
+        return index
+
+    def judged_scores(self, series: Series) -> float | list[float | None] | None:
+        """At that checkpoint, or at each seed's own."""
+        if self.seeds:
+            return series.written_at(self._judged_by_seed)
+        return None if self.judged is None else series.written_at(self.judged)
+
+    @cached_property
+    def _judged_by_seed(self) -> Indices:
+        return np.searchsorted(self.steps, [seed.steps[seed.judged] for seed in self.seeds], "right") - 1
 
     @cached_property
     def trend(self) -> Trend:
@@ -174,24 +234,11 @@ class TrainingRun:
         return is_worse and self.train.curve.blew_up and self.rate_restart is None
 
     @property
-    def lost_seeds(self) -> int:
-        return max(points.lost_seeds for points in (self.train_points, self.validation_points) if points)
-
-    @property
     def failed_points(self) -> int:
         """A score that was not taken is no failure, unless neither set has one."""
         train, validation = self.train_points or self.validation_points, self.validation_points
         failed = [np.isnan(points.scores) & ~points.missing for points in (train, validation)]
         return int((failed[0] | failed[1] | (train.missing & validation.missing)).sum())
-
-    @cached_property
-    def rates(self) -> Floats | None:
-        """The learning rate at each point, NaN where it was not logged."""
-        given = self.request.learning_rate
-        if given is None:
-            return None
-        rates = as_array(given)[self.order.kept] if isinstance(given, list) else np.full(len(self.steps), given)
-        return None if np.isnan(rates).all() else rates
 
     @cached_property
     def _rate_jumps(self) -> Indices:
@@ -249,31 +296,15 @@ class TrainingRun:
             holds = exceeds(_LOOSE_SPREAD * lowest, highest) and exceeds(validation_fall, _IN_STEP * abs(train_fall))
         return median(ratios[:early]) if holds else None
 
-    def _train_in_its_own_metric(self) -> Series | None:
-        name, points = self.request.train_metric, self.train_points
-        if not name or points is None or not find_metric(name):
-            return None
-        return series_of(own_scale("train_metric", name, None, {"train": points.scores}), points)
-
     def _other_curves(self) -> Iterator[Curves]:
-        request = self.request
-        for other in request.secondaries:
-            train, validation = self._read("secondary", other.train), self._read("secondary", other.validation)
-            scores = {"train": train and train.scores, "validation": validation and validation.scores}
-            scale = own_scale("secondary", other.metric, other.higher_is_better, scores)
+        for name, role, validation, train, higher_is_better, unit in self.quantities[1:]:
+            scale = self.criteria.scale
+            if role == "metric":
+                scores = {"train": train and train.scores, "validation": validation.scores}
+                scale = own_scale("secondary", name, higher_is_better, scores, unit)
             if series := series_of(scale, validation):
-                yield Curves(scale.name, "metric", series, series_of(scale, train))
-        scale = self.criteria.scale
-        for part in request.parts or ():
-            if series := series_of(scale, self._read("parts", part.validation)):
-                yield Curves(part.name, "part", series, series_of(scale, self._read("parts", part.train)))
-        sets = [(other.name, other.validation) for other in request.other_sets or ()]
-        for name, logged in (*sets, ("test", request.test)):
-            if series := series_of(scale, self._read("other_sets", logged)):
-                yield Curves(name, "set", series, self.main.train if self.main else None)
-
-    def _read(self, field: str, logged: Sequence[Any] | None) -> Points | None:
-        return None if logged is None else read_points(field, logged).at(self.order.kept)
+                trained = self.main.train if role == "set" and self.main else series_of(scale, train)
+                yield Curves(scale.name if role == "metric" else name, role, series, trained)
 
 
 def _regular_jumps(train: Series) -> Indices:
@@ -283,31 +314,3 @@ def _regular_jumps(train: Series) -> Indices:
     growth = np.diff(jumps) / np.diff(jumps, prepend=0)[:-1]
     is_regular = any((np.abs(growth / factor - 1) < _REGULAR).all() for factor in (1, 2))
     return train.good[jumps if len(jumps) > 1 and jumps[0] >= MIN_POINTS and is_regular else jumps[:0]]
-
-
-def _put_in_order(request: History, scores: list[Floats]) -> Order:
-    everything = np.arange(len(request.validation))
-    steps = everything.astype(float) if request.steps is None else np.array(request.steps, float)
-    goes_back = np.diff(steps) < 0 if repeats_are_usual(steps) else np.diff(steps) <= 0
-    if not goes_back.any():
-        return Order(everything, steps)
-    if len(np.unique(steps)) == len(steps):
-        return Order(np.argsort(steps), np.sort(steps))
-
-    # A counter that starts again under the same weights goes on from where it had stopped.
-    fresh, places = set(fresh_starts(steps, *scores)), (np.flatnonzero(goes_back) + 1).tolist()
-    added, start, offset = np.zeros(len(steps)), 0, 0.0
-    for place in places:
-        if place in fresh:
-            added[place], start, offset = -offset, place, 0.0
-        elif steps[place] <= steps[start]:
-            stride = steps[place - 1] - steps[place - 2] if place - 2 >= start else 0.0
-            added[place] = steps[place - 1] - steps[place] + (stride if stride > 0 else 1.0)
-            offset += added[place]
-            goes_back[place - 1] = False
-    steps, restarts = steps + added.cumsum(), int(goes_back.sum())
-
-    # A run that starts again at some step replaces all that was logged from that step on.
-    next_start = np.append(np.where(goes_back, steps[1:], np.inf), np.inf)
-    kept = np.flatnonzero(steps < np.minimum.accumulate(next_start[::-1])[::-1])
-    return Order(kept, steps[kept], restarts, len(places) - restarts)

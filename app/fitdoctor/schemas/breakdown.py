@@ -20,6 +20,10 @@ class RunDiagnosis(Frozen):
     gap: float | None
     change: str | None
     """Which gap moved since the run before, and whether validation really improved."""
+    compared_by: str | None = None
+    """The metric of outcome, difference and is_best: the task's own where the runs have one, and else the loss."""
+    score: float | None = None
+    """Its validation score in that metric."""
     outcome: Outcome | None = None
     """Whether validation got better or worse than in the run before, beyond noise."""
     difference: float | None = None

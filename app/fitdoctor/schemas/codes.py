@@ -10,6 +10,8 @@ Cell = Literal["C1", "C2", "C3", "C4", "C5", "C6", "C7", "C8", "C9", "C10"]
 Verdict = Literal["underfitting", "overfitting", "both", "good_fit", "diverged", "inconclusive"]
 Trend = Literal["turned_up", "improving", "plateau", "diverged", "too_short"]
 Dominant = Literal["bias", "variance", "none"]
+Objective = Literal["supervised", "next_token", "preference", "reward", "denoising"]
+State = Literal["running", "finished", "stopped_early", "crashed", "unknown"]
 Severity = Literal["info", "warning", "critical"]
 
 ModelFamily = Literal[

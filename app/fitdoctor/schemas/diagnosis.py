@@ -2,9 +2,23 @@
 
 from typing import Literal
 
+from pydantic import JsonValue
+
 from fitdoctor.schemas.base import Frozen, Result
 from fitdoctor.schemas.breakdown import RunDiagnosis, Slice, SplitScore
-from fitdoctor.schemas.codes import ActionCode, Cell, Dominant, Kind, Severity, Trend, Unit, Verdict, WarningCode
+from fitdoctor.schemas.codes import (
+    ActionCode,
+    Cell,
+    Dominant,
+    Kind,
+    ModelFamily,
+    Severity,
+    State,
+    Trend,
+    Unit,
+    Verdict,
+    WarningCode,
+)
 from fitdoctor.schemas.source import Source
 
 Position = int | float | str | bool | None
@@ -73,6 +87,18 @@ class Curve(Frozen):
     validation: list[float | None]
     seeds: list[list[float | None]] | None = None
     """The validation series of each seed or fold, where there are several. `validation` is then their mean."""
+    learning_rate: list[float | None] | None = None
+    train_metric: str | None = None
+    """What train measures, where that is not what validation measures."""
+
+
+class Progress(Frozen):
+    """How far a run has come."""
+
+    step: int | float
+    planned: int | float | None
+    """The step at which it is meant to end, where that is known."""
+    state: State
 
 
 class OtherSeries(Frozen):
@@ -89,6 +115,9 @@ class OtherSeries(Frozen):
     trend: Trend
     curve: list[float | None]
     """Its validation scores at the x of the answer's curve."""
+    train_curve: list[float | None] | None = None
+    seeds: list[list[float | None]] | None = None
+    """The same for each seed or fold, where there are several."""
 
 
 class Forecast(Frozen):
@@ -202,6 +231,11 @@ class Diagnosis(Result):
     higher_is_better: bool
     unit: Unit | None
     """How rates were read; null for a metric that is not a rate."""
+    model_family: ModelFamily | None = None
+    """The family that the advice is for, whether it was given or assumed."""
+    settings: dict[str, JsonValue] | None = None
+    """The run's hyperparameters, as they were given or found."""
+    progress: Progress | None = None
     train: float | None = None
     """The training score that was judged."""
     validation: float | None = None

@@ -3,6 +3,7 @@
 import codecs
 import difflib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -24,6 +25,15 @@ _BASELINE_FIX = (
 
 class InputError(ValueError):
     """Input that cannot be answered. The message names the field or cause, and the fix."""
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Makes an error say which of several inputs it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}" if name else str(error)) from None
 
 
 def parse_json(data: bytes) -> Any:

@@ -36,6 +36,8 @@ class Categories:
 
     codes: Codes
     names: list[str]
+    is_ordered: bool = False
+    """The names are known to stand in their order, whatever numbers they hold."""
 
     def __len__(self) -> int:
         return len(self.codes)

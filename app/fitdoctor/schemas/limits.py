@@ -11,6 +11,8 @@ MAX_FOLDS = 20_000
 MAX_RUNS = 1_000
 # Further metrics, parts or sets of one history, or parameters of one search.
 MAX_SERIES = 100
+# The Trainer has some 150 arguments, and a model's configuration as many again.
+MAX_SETTINGS = 1_000
 MAX_BATCH_ITEMS = 10_000
 MAX_FORECAST_SIZES = 100
 # A grid search's label names every parameter of a pipeline.

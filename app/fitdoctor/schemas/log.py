@@ -1,8 +1,7 @@
-"""What readers find in a log: whole runs, with every series as it was logged. Nothing here is chosen or judged."""
+"""What readers find in a log: each run's series as they were logged, its settings and its events."""
 
-import re
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,23 +60,27 @@ class LoggedSeries:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, chosen: Mask | Rows) -> Self:
+    def take(self, chosen: Mask | Rows | slice) -> Self:
         return replace(self, rows=self.rows[chosen], steps=self.steps[chosen], values=self.values[chosen], folds=None)
 
 
-@dataclass(frozen=True)
-class Checkpoint:
-    """The one that a run kept as its best."""
+class Event(NamedTuple):
+    """Something that a log says besides its series."""
 
-    step: float | None
-    """None where it is the best of whichever series chose it."""
-    chosen_by: str | None = None
-    """The name of that series."""
+    kind: Literal["kept", "closing_score", "plan", "finished", "stopped_early", "crashed"]
+    value: float | None = None
+    """The step that was kept, or None for the best one; the score of a closing evaluation; the step planned."""
+    series: str = ""
+    """The series that chose the checkpoint, or that the closing score belongs to."""
+    row: int | None = None
+    """The last row before it, which tells whose it is among runs that were appended. None is the end."""
+    note: str = ""
+    """What the user is told if this decides the answer."""
 
 
 @dataclass(eq=False)
 class Log:
-    """One training run, or one set of separate fits such as a search."""
+    """One seed of a training run, or one set of separate fits such as a search."""
 
     name: str
     """Empty where the file gives none."""
@@ -91,13 +94,15 @@ class Log:
     """A history: each row's epoch or step, and NaN where it has none. None where nothing counts them."""
     step_name: str = "step"
     in_epochs: bool = False
-    settings: dict[int, tuple[Setting, ...]] = field(default_factory=dict)
+    fits: dict[int, tuple[Setting, ...]] = field(default_factory=dict)
     """Separate fits: each row's value in each of `x_columns`."""
-    seeds: list["Log"] = field(default_factory=list)
-    """A history that was repeated: each seed or fold by itself, with series of the same names."""
+    seed: str = ""
+    """Which seed or fold of its table it is, such as "fold 2"."""
+    settings: dict[str, Setting] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
     learning_rate: LoggedSeries | None = None
-    kept: Checkpoint | None = None
     family: ModelFamily | None = None
+    """Where the library that wrote it, or its parameters, allow only one."""
     is_search: bool = False
     """A tuner wrote it, so "test" means the folds that the candidates were chosen on."""
     named: dict[Side, LoggedSeries] = field(default_factory=dict)
@@ -114,9 +119,9 @@ class Log:
     repairs: list[str] = field(default_factory=list)
 
 
-def without_seed(name: str) -> str:
-    """A file's name with the number of its seed or fold as a star, so that repeats of one run share it."""
-    return re.sub(r"(?<![a-z])(seed|fold|split|rep|repeat)([-_= ]?)\d+", r"\1\2*", name, flags=re.IGNORECASE)
+def repeats_are_usual(steps: NDArray[np.float64]) -> bool:
+    """Several evaluations in each epoch repeat half the steps or more. Fewer than a third are restarts."""
+    return 3 * int((np.diff(steps) == 0).sum()) >= len(steps)
 
 
 def too_many_points(count: int) -> InputError:

@@ -129,3 +129,28 @@ def find_metric(name: str) -> Metric | None:
 def _find_key(key: str) -> Metric | None:
     stem = _DECORATED.fullmatch(key)
     return _BY_KEY.get(key) or (_BY_KEY.get(stem[1]) if stem else None)
+
+
+# What training minimises. A change such as label smoothing moves these in a model that is as good as before.
+_OBJECTIVES = ("loss", "log_loss", "perplexity")
+_ERRORS = ("mse", "rmse", "mae")
+_TASK_METRICS = ("accuracy", "error_rate", "wer", "balanced_accuracy", "roc_auc", "f1", "r2", "map", "map50")
+_USUAL = (*_OBJECTIVES[:2], *_ERRORS, *_OBJECTIVES[2:], *_TASK_METRICS, "average_precision", "jaccard", "dice")
+# One of these can be traded for another by moving a threshold, so a move in one alone shows little.
+TRADED = ("precision", "recall", "specificity")
+
+
+def is_loss(metric: Metric | None) -> bool:
+    return metric is not None and metric.name in _OBJECTIVES + _ERRORS
+
+
+def rank_for_curve(metric: Metric) -> int:
+    """Which of a run's metrics shows its course best, the lowest first: a loss turns before a rate does."""
+    return _USUAL.index(metric.name) if metric.name in _USUAL else len(_USUAL)
+
+
+def rank_for_task(metric: Metric | None) -> tuple[bool, ...]:
+    """Which of a run's metrics says whether its model is better, the lowest first. Ties keep their order."""
+    if metric is None or metric.name in _OBJECTIVES:
+        return True, True, True
+    return False, metric.name in TRADED, not metric.is_rate

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence, Sized
 from functools import cache
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, cast
 
-from pydantic import ConfigDict, Discriminator, Field, Strict, Tag, model_validator
+from pydantic import ConfigDict, Discriminator, Field, JsonValue, Strict, Tag, model_validator
 
 from fitdoctor.schemas.base import Count, Flag, FromArray, Frozen, Name, NonNegative, Number, scalar_kind
-from fitdoctor.schemas.codes import GateCode, Kind, ModelFamily, Unit
+from fitdoctor.schemas.codes import GateCode, Kind, ModelFamily, Objective, Unit
 from fitdoctor.schemas.limits import (
     MAX_COUNT,
     MAX_CURVE_POINTS,
@@ -16,8 +16,11 @@ from fitdoctor.schemas.limits import (
     MAX_MAGNITUDE,
     MAX_RUNS,
     MAX_SERIES,
+    MAX_SETTINGS,
 )
 from fitdoctor.schemas.scores import BestPossible, Point, PointOrFolds, Score
+
+Request = TypeVar("Request", bound="Observation")
 
 
 def _series_kind(series: object) -> str:
@@ -48,6 +51,7 @@ Setting = Annotated[
     Discriminator(scalar_kind, custom_error_type="setting", custom_error_message="write a number or a text"),
     FromArray,
 ]
+Settings = Annotated[dict[Name, Annotated[JsonValue, FromArray]], Field(max_length=MAX_SETTINGS)]
 Values = Annotated[list[Setting | None], _CurveLength, FromArray]
 
 
@@ -74,6 +78,10 @@ class Context(Frozen):
 
     model_family: ModelFamily | None = None
     """Fits the advice to the model, and says whether a wide gap is normal for it."""
+    objective: Objective | None = None
+    """What training optimises: preference is DPO and its kin, reward is GRPO or PPO, and denoising is diffusion."""
+    adapter: Flag | None = None
+    """Only an adapter, such as LoRA, is trained."""
     train_time_regularization: Flag = False
     """Dropout or augmentation was on while the training score was taken."""
     restores_best: Flag = False
@@ -133,6 +141,11 @@ class Observation(Options):
 
     metric: Annotated[Name, _Measured]
 
+    def as_kind(self, model: type[Request], **fields: Any) -> Request:
+        """Its metric and options as a request of another kind. The fields must be valid already."""
+        shared: dict[str, Any] = {name: getattr(self, name) for name in Observation.model_fields}
+        return cast(Request, model.model_construct(**shared | fields))
+
 
 class OtherScore(Frozen):
     """Another metric of the same model on the same rows, such as recall beside accuracy."""
@@ -154,21 +167,8 @@ class Metrics(Observation):
     """The score on rows that were held out."""
     secondary: Annotated[list[OtherScore], _FewSeries] | None = None
     """Further metrics. They can show that a good-looking score comes from a model that has learned nothing."""
-
-
-class Run(Frozen):
-    name: Name | None = None
-    train: Score
-    validation: Score
-
-
-class Iterations(Observation):
-    """A sequence of runs on one task."""
-
-    kind: ClassVar[Kind] = "iterations"
-
-    runs: Annotated[list[Run], Field(min_length=1, max_length=MAX_RUNS, fail_fast=True)]
-    """The runs, oldest first, each with train and validation."""
+    settings: Settings | None = None
+    """The run's hyperparameters, under your own names."""
 
 
 class LearningCurve(Observation):
@@ -228,10 +228,23 @@ LearningRate = Annotated[
 ]
 
 
-class History(Observation):
-    """Scores against epochs or steps. A point is one score, or a list with one score for each seed or fold."""
+class HistoryOptions(Observation):
+    """What a request for a history says besides its series."""
 
     kind: ClassVar[Kind] = "history"
+
+    settings: Settings | None = None
+    """The run's hyperparameters, under your own names."""
+    forecast_steps: Annotated[list[_Step], Field(max_length=MAX_FORECAST_SIZES, fail_fast=True), FromArray] | None = (
+        None
+    )
+    """Where to forecast the best validation score; by default at twice the last step."""
+
+
+class HistorySeries(Frozen):
+    """The series of one run. A point is one score, or a list with one score for each seed or fold."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
 
     train: SeedSeries | None = None
     """One training score per epoch or step. Without it no gap is taken."""
@@ -240,7 +253,7 @@ class History(Observation):
     steps: Annotated[list[_Step], _HistoryLength, FromArray] | None = None
     """The epoch or step of each point; counted from 0 without it. Steps that repeat mark a restarted run."""
     step_name: Name = "step"
-    """What steps count, such as epoch. It only words the answer."""
+    """What steps count, such as epoch. The name round marks boosting, unless model_family says otherwise."""
     secondary: Secondaries | None = None
     """One further metric, or a list of them, the task's own metric first."""
     train_metric: Name | None = None
@@ -255,10 +268,8 @@ class History(Observation):
     """The same metric on further validation sets."""
     kept_step: _Step | None = None
     """The step of the checkpoint that was kept, which is then the one judged."""
-    forecast_steps: Annotated[list[_Step], Field(max_length=MAX_FORECAST_SIZES, fail_fast=True), FromArray] | None = (
-        None
-    )
-    """Where to forecast the best validation score; by default at twice the last step."""
+    planned_steps: _Step | None = None
+    """The step at which training is meant to end."""
 
     @property
     def secondaries(self) -> list[Secondary]:
@@ -279,6 +290,39 @@ class History(Observation):
             **further,
         )
         return self
+
+
+class History(HistorySeries, HistoryOptions):
+    """Scores against epochs or steps. A point is one score, or a list with one score for each seed or fold."""
+
+
+class Run(Frozen):
+    """One of several runs: its two final scores, or its history."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    name: Name | None = None
+    train: Score | None = None
+    validation: Score | None = None
+    history: HistorySeries | None = None
+    """In place of train and validation."""
+    settings: Settings | None = None
+    """The run's hyperparameters, under your own names."""
+
+    @model_validator(mode="after")
+    def _has_scores_or_a_history(self) -> Self:
+        if {self.train is None, self.validation is None} != {self.history is not None}:
+            raise ValueError("send either train and validation, or history")
+        return self
+
+
+class Iterations(Observation):
+    """A sequence of runs on one task."""
+
+    kind: ClassVar[Kind] = "iterations"
+
+    runs: Annotated[list[Run], Field(min_length=1, max_length=MAX_RUNS, fail_fast=True)]
+    """The runs, oldest first."""
 
 
 class Sweep(Observation):

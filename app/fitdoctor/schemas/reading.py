@@ -8,7 +8,7 @@ from pydantic import Field
 from fitdoctor.schemas.base import Name, Number
 from fitdoctor.schemas.errors import validate
 from fitdoctor.schemas.limits import MAX_FORECAST_SIZES
-from fitdoctor.schemas.observations import Observation, Options, Setting, Size
+from fitdoctor.schemas.observations import Observation, Options, Request, Setting, Size
 from fitdoctor.schemas.source import Source
 
 # These say what to read, and are no part of a request.
@@ -52,8 +52,10 @@ class FileOptions(Options):
     """For a file that holds a learning curve: where to forecast the validation score."""
     forecast_steps: Annotated[list[Number], Field(max_length=MAX_FORECAST_SIZES, fail_fast=True)] | None = None
     """For a file that holds a history: where to forecast the best validation score."""
+    planned_steps: Number | None = None
+    """For a file that holds a history: the step at which training is meant to end."""
 
-    def applied_to(self, model: type[Observation], fields: dict[str, Any], repairs: list[str]) -> Observation:
+    def applied_to(self, model: type[Request], fields: dict[str, Any], repairs: list[str]) -> Request:
         """The request of a file's fields and these options. An option that it cannot take is noted in `repairs`."""
         given = self.model_dump(exclude=_CHOICES, exclude_unset=True, exclude_none=True)
         for name in sorted(given.keys() - model.model_fields.keys()):
@@ -66,5 +68,9 @@ class FileOptions(Options):
 
 @dataclass(frozen=True)
 class Reading:
+    """A file that is a whole request already: the JSON of one, or a table of examples."""
+
     observation: Observation
-    source: Source
+    source: Source | None
+    part: str = ""
+    """The file of a folder, or the sheet, that it came from."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from fitdoctor.schemas.codes import ModelFamily
+from fitdoctor.schemas.codes import ModelFamily, Unit
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.observations import Observation
@@ -46,6 +46,8 @@ class Criteria(NamedTuple):
     target: float | None = None
     dummy: float | None = None
     """The error of a model that always predicts the larger class or the mean, where the caller gave it."""
+    assumed_family: ModelFamily | None = None
+    leeway: float = 0.0
 
     @property
     def best(self) -> float | None:
@@ -53,7 +55,7 @@ class Criteria(NamedTuple):
 
     @property
     def family(self) -> ModelFamily | None:
-        return self.request.context.model_family
+        return self.request.context.model_family or self.assumed_family
 
     @property
     def interpolates(self) -> bool:
@@ -82,6 +84,9 @@ class Criteria(NamedTuple):
 
     def tolerance(self, level: float) -> float:
         """The largest gap that is small, beside an error of this size."""
+        return max(self._usual_tolerance(level), self.leeway)
+
+    def _usual_tolerance(self, level: float) -> float:
         if self.request.tolerance is not None:
             return self.request.tolerance / self.scale.factor
         if level < 0:
@@ -93,11 +98,12 @@ class Criteria(NamedTuple):
 
     def least_change(self, level: float) -> float:
         """The smallest difference between two runs that is worth a word."""
-        return self.tolerance(level) * (CHANGE_SHARE if self.request.tolerance is None else 1.0)
+        return self._usual_tolerance(level) * (CHANGE_SHARE if self.request.tolerance is None else 1.0)
 
 
-def read_criteria(request: Observation, scores: Mapping[str, Written]) -> Criteria:
-    scale, given = choose_scale(request, scores), request.best_possible
+def read_criteria(request: Observation, scores: Mapping[str, Written], unit: Unit | None = None) -> Criteria:
+    """`unit` is for rates, where the request gives none and other scores than these have shown it."""
+    scale, given = choose_scale(request, scores, unit), request.best_possible
     target = None if request.target is None else measure(scale, "target", request.target).error
     dummy = None if request.dummy is None else measure(scale, "dummy", request.dummy).error
     if isinstance(given, EstimatedBest):

@@ -62,6 +62,10 @@ class Scale:
     def distance(self, difference: float) -> float:
         return tidy(difference * self.factor)
 
+    def is_share(self, errors: Floats) -> bool:
+        """Whether the mean of these errors can only lie between 0 and 1."""
+        return self.metric.is_rate and self.metric.worst in (0, 1) and 0 <= float(np.mean(errors)) <= 1
+
     def say(self, error: float) -> str:
         return numerals.score(self.score(error), self.unit)
 
@@ -99,7 +103,7 @@ def as_array(series: Sequence[Point]) -> Floats:
     return values
 
 
-def choose_scale(observation: Observation, own_scores: Mapping[str, Written]) -> Scale:
+def choose_scale(observation: Observation, own_scores: Mapping[str, Written], unit: Unit | None = None) -> Scale:
     metric = _metric("", observation.metric, observation.higher_is_better, observation.unit)
     context, best, scores = observation.context, observation.best_possible, dict(own_scores)
     if best is not None and not isinstance(best, EstimatedBest):
@@ -109,13 +113,30 @@ def choose_scale(observation: Observation, own_scores: Mapping[str, Written]) ->
             scores[field] = score
     if retention := context.retention:
         scores |= {"context.retention.before": retention.before, "context.retention.after": retention.after}
-    return _scale(metric, observation.unit, scores)
+    return _scale(metric, observation.unit or unit, scores)
 
 
-def own_scale(field: str, name: str, higher_is_better: bool | None, scores: Mapping[str, Written]) -> Scale:
+def own_scale(
+    field: str, name: str, higher_is_better: bool | None, scores: Mapping[str, Written], unit: Unit | None = None
+) -> Scale:
     """For scores that measure something other than the request's metric."""
     metric = _metric(f"{field}.", name, higher_is_better, None)
-    return _scale(metric, None, {f"{field}.{side}": written for side, written in scores.items()})
+    return _scale(metric, unit, {f"{field}.{side}": written for side, written in scores.items()})
+
+
+def is_percent(rates: Floats | float) -> bool:
+    """A rate above 1 is in percent."""
+    largest = np.fmax.reduce(np.abs(rates), initial=0.0) if isinstance(rates, np.ndarray) else abs(rates)
+    return bool(largest > 1 + _ROUNDING)
+
+
+def can_take(metric: Metric, scores: Floats) -> bool:
+    """Whether these finite scores lie within the metric's range, a rate as a fraction or in percent."""
+    try:
+        _scale(metric, "percent" if metric.is_rate else None, {"": scores})
+    except InputError:
+        return False
+    return True
 
 
 def may_be_fraction(train: float, validation: float) -> bool:
@@ -172,7 +193,7 @@ def _spans(scores: Mapping[str, Written]) -> Iterator[tuple[str, _Span]]:
 def _infer_unit(metric: Metric, spans: Mapping[str, _Span]) -> Unit:
     sizes = {field: max(span.highest, -span.lowest) for field, span in spans.items()}
     largest = max(sizes, key=sizes.__getitem__, default=None)
-    if largest is None or sizes[largest] <= 1 + _ROUNDING:
+    if largest is None or not is_percent(sizes[largest]):
         return "fraction"
     # A training error or a noise floor of 0.2% beside 20% is ordinary. A validation error is not, nor are both at once.
     has_small_reference = 0 < sizes.get("best_possible", 0) <= 1 or 0 < sizes.get("target", 0) <= 1

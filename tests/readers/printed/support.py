@@ -1,9 +1,7 @@
 import json
 from pathlib import Path
 
-from fitdoctor.logs import read_request
-from fitdoctor.readers import log_bytes
-from fitdoctor.schemas.reading import FileOptions
+from tests.readers import support
 
 OUTPUTS = Path(__file__).parent / "outputs"
 EXPECTED = json.loads((OUTPUTS / "expected.json").read_text())
@@ -11,8 +9,7 @@ EXPECTED = json.loads((OUTPUTS / "expected.json").read_text())
 
 def read(log, **options):
     """As diagnose_log reads it. Text on one line would be a path."""
-    options = FileOptions(**options)
-    return read_request(log.encode() if isinstance(log, str) else log_bytes(log, options), options)
+    return support.read(log.encode() if isinstance(log, str) else log, **options)
 
 
 def json_lines(rows):

@@ -67,7 +67,7 @@ def test_a_kept_best_model_is_noticed(name):
 def test_the_trainers_table(name):
     history = read((OUTPUTS / name).read_bytes()).observation
     assert history.validation == approx(EXPECTED["trainer"]["validation"], abs=5e-5)
-    assert (history.secondary[0].metric, history.context.model_family) == ("accuracy", "neural_network")
+    assert history.secondary[0].metric == "accuracy"
 
 
 def test_a_training_loss_that_the_table_only_repeats_is_no_point():

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from fitdoctor.diagnosis.observed import Priority, Suggestion
+from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.numerals import number
 from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.log_curve import STILL_IMPROVING, UNMISTAKABLE, median
-from fitdoctor.stats.series import Series
 
 # Fewer evaluations show neither a straight line nor a stall.
 _LEAST_POINTS = 6

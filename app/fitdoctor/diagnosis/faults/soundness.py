@@ -10,11 +10,10 @@ from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.faults.learning_rate import rate_title
 from fitdoctor.diagnosis.faults.no_learning import learned_nothing
 from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Observed, Priority, Suggestion
+from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import Curves, TrainingRun
-from fitdoctor.schemas.numerals import count
 from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.log_curve import MIN_POINTS, median
-from fitdoctor.stats.series import Series
 
 BROKEN_VALIDATION = declare(
     "broken_validation", "Validation cannot be a score of this model on data like its training data.", fails_gate=True
@@ -75,14 +74,12 @@ def _faults_of(run: TrainingRun) -> Iterator[Fault]:
 
 def _diverged(run: TrainingRun) -> Fault | None:
     validation, name = run.validation, run.criteria.scale.name
-    if not (run.ends_failed or run.blew_up or run.lost_seeds) and (validation or run.train):
+    if not (run.ends_failed or run.blew_up) and (validation or run.train):
         return None
     if validation is None:
         facts, resume = f"No validation {name} is finite, and neither is the last training score.", "Start again"
     else:
-        if run.lost_seeds:
-            ending = f"but {count(run.lost_seeds, 'seed')} ended in NaN or infinity"
-        elif run.ends_failed:
+        if run.ends_failed:
             ending = "and the run ends in scores that are not finite"
         else:
             ending = f"then went back to {validation.say_at(validation.end)} together with training"

@@ -1,32 +1,28 @@
-"""One subject for each kind of request."""
-
-from collections.abc import Callable
-from typing import Any
+"""What is particular to each kind of request."""
 
 from fitdoctor.diagnosis.kinds.curve import ObservedCurve
 from fitdoctor.diagnosis.kinds.history import ObservedHistory
-from fitdoctor.diagnosis.kinds.runs import ObservedRuns
 from fitdoctor.diagnosis.kinds.scores import read_scores
 from fitdoctor.diagnosis.kinds.sweep import ObservedSweep
 from fitdoctor.diagnosis.observed import Observed
-from fitdoctor.schemas.observations import History, Iterations, LearningCurve, Metrics, Observation, Sweep
-
-_READERS: dict[type[Observation], Callable[[Any], Observed]] = {
-    Metrics: read_scores,
-    Iterations: ObservedRuns,
-    LearningCurve: ObservedCurve,
-    History: ObservedHistory,
-    Sweep: ObservedSweep,
-}
+from fitdoctor.runs.run import Run
+from fitdoctor.runs.training_run import TrainingRun
+from fitdoctor.schemas.observations import LearningCurve, Metrics, Sweep
 
 
-def observe(observation: Observation) -> Observed:
-    if getattr(observation, "kind", None) == "examples":
-        # Only a table of examples pays for loading its metrics and slices.
-        from fitdoctor.diagnosis.kinds.examples import ObservedExamples
+def observe(run: Run) -> Observed:
+    if isinstance(run, TrainingRun):
+        return ObservedHistory(run)
+    match run.request:
+        case Metrics():
+            return read_scores(run.request, run.leeway)
+        case LearningCurve():
+            return ObservedCurve(run.request)
+        case Sweep():
+            return ObservedSweep(run.request, run.leeway)
+    if getattr(run.request, "kind", None) != "examples":
+        raise TypeError(f"diagnose takes a request such as Metrics or History, not {type(run.request)}")
+    # Only a table of examples pays for loading its metrics and slices.
+    from fitdoctor.diagnosis.kinds.predictions import ObservedExamples
 
-        return ObservedExamples(observation)  # type: ignore[arg-type]
-    for kind, read in _READERS.items():
-        if isinstance(observation, kind):
-            return read(observation)
-    raise TypeError(f"diagnose takes {', '.join(kind.__name__ for kind in _READERS)}, not {type(observation)}")
+    return ObservedExamples(run.request)  # type: ignore[arg-type]

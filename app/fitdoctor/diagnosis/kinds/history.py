@@ -15,18 +15,17 @@ from fitdoctor.diagnosis.observed import Explanation, Failures, Finding, Judgeme
 from fitdoctor.diagnosis.prospects import Prospects, look_ahead
 from fitdoctor.diagnosis.turns import Turn, after_a_turn, find_turn
 from fitdoctor.diagnosis.verdict import judge_plainly
+from fitdoctor.runs.series import Indices, Points, Series
 from fitdoctor.runs.training_run import Curves, TrainingRun
 from fitdoctor.schemas.codes import Trend
-from fitdoctor.schemas.diagnosis import Best, Curve, OtherSeries
+from fitdoctor.schemas.diagnosis import Best, Curve, OtherSeries, Progress
 from fitdoctor.schemas.numerals import count
-from fitdoctor.schemas.observations import History
 from fitdoctor.schemas.thinning import evenly_spaced
 from fitdoctor.stats.criteria import Criteria
 from fitdoctor.stats.estimates import Estimate, measure
-from fitdoctor.stats.floats import exceeds
+from fitdoctor.stats.floats import exceeds, whole_if_possible
 from fitdoctor.stats.log_curve import MIN_POINTS, TURNED_UP
 from fitdoctor.stats.scale import Floats
-from fitdoctor.stats.series import Indices, Series
 
 # More points, and more seeds, than a chart has room to show.
 _DRAWN_POINTS, _DRAWN_SEEDS = 200, 20
@@ -47,14 +46,13 @@ _WITHOUT_EVIDENCE: dict[Trend, tuple[str, str]] = {
 class ObservedHistory(Observed):
     run: TrainingRun
 
-    def __init__(self, request: History) -> None:
-        self.run = run = TrainingRun(request)
-        self.criteria = run.criteria
+    def __init__(self, run: TrainingRun) -> None:
+        self.run, self.criteria = run, run.criteria
         self.failures = Failures(run.failed_points, len(run.steps), "point")
         self.judged = -1 if run.judged is None else run.judged
         if run.main and (pair := self._pair_of(run.main, run.criteria)):
             self.pair = pair
-            others = (self._pair_of(curves, Criteria(request, curves.scale)) for curves in run.metrics[1:])
+            others = (self._pair_of(curves, Criteria(run.request, curves.scale)) for curves in run.metrics[1:])
             self.other_metrics = list(filter(None, others))
             self.test = pair.given_test() or self._logged_test(run.main)
 
@@ -135,18 +133,24 @@ class ObservedHistory(Observed):
 
     def fields(self, judgement: Judgement) -> dict[str, Any]:
         run, drawn = self.run, self._drawn_points()
-        seeds = run.validation_points.seeds
         train = np.full(len(run.steps), np.nan) if run.train_points is None else run.train_points.scores
         fields = {
             "trend": run.trend,
-            "parameter": run.request.step_name,
+            "parameter": run.step_name,
+            "progress": Progress(
+                step=whole_if_possible(run.reached),
+                planned=run.planned and whole_if_possible(float(run.planned)),
+                state=run.state,
+            ),
             "judged_at": None if run.judged is None else run.step(run.judged),
             "best": run.main and self._best_of(run.main),
             "curve": Curve(
                 x=run.steps[drawn].tolist(),
                 train=_with_nulls(train[drawn]),
                 validation=_with_nulls(run.validation_points.scores[drawn]),
-                seeds=None if seeds is None else [_with_nulls(seed[drawn]) for seed in seeds.T[:_DRAWN_SEEDS]],
+                seeds=_by_seed(run.validation_points, drawn),
+                learning_rate=None if run.rates is None else _with_nulls(run.rates[drawn]),
+                train_metric=run.train_metric,
             ),
             "series": [self._describe(curves, drawn) for curves in run.others] or None,
         }
@@ -173,8 +177,8 @@ class ObservedHistory(Observed):
 
     def _pair_of(self, curves: Curves, criteria: Criteria) -> ErrorPair | None:
         is_comparable = curves is not self.run.main or not self.run.scale_ratio
-        train = curves.train.written_at(self.judged) if curves.train and is_comparable else None
-        if (validation := curves.validation.written_at(self.judged)) is None:
+        train = self.run.judged_scores(curves.train) if curves.train and is_comparable else None
+        if (validation := self.run.judged_scores(curves.validation)) is None:
             return None
         return ErrorPair(criteria, criteria.train(train), criteria.validation(validation), gap_is_normal=True)
 
@@ -183,7 +187,7 @@ class ObservedHistory(Observed):
         test = next(
             (curves.validation for curves in self.run.others if curves.role == "set" and curves.name == "test"), None
         )
-        if not test or not self.pair or (written := test.written_at(self.judged)) is None:
+        if not test or not self.pair or (written := self.run.judged_scores(test)) is None:
             return None
         estimate = measure(main.scale, "test", written, self.pair.validation.rows)
         tolerance = self.criteria.tolerance(self.pair.validation.error)
@@ -315,6 +319,8 @@ class ObservedHistory(Observed):
             best=self._best_of(curves),
             trend=self.run.trend_of(curves.validation),
             curve=_with_nulls(curves.validation.scores[drawn]),
+            seeds=_by_seed(curves.validation.points, drawn),
+            train_curve=_with_nulls(curves.train.scores[drawn]) if curves.train and curves.role != "set" else None,
         )
 
     def _drawn_points(self) -> Indices:
@@ -332,17 +338,17 @@ class ObservedHistory(Observed):
     when_broken=True,
 )
 def restarted(observed: ObservedHistory, judgement: Judgement) -> Finding | None:
-    order, logged = observed.run.order, len(observed.run.request.validation)
-    if order.restarts:
+    starts, replaced, resets = observed.run.restarts
+    if starts:
         return Finding(
             "warning",
-            f"The run was started again {count(order.restarts, 'time')}. Only its last start is judged: "
-            f"{count(len(order.kept), 'point')}, without the {logged - len(order.kept):,} that it replaced.",
+            f"The run was started again {count(starts, 'time')}. Only its last start is judged: "
+            f"{count(len(observed.run.steps), 'point')}, without the {replaced:,} that it replaced.",
         )
-    if order.resets:
+    if resets:
         return Finding(
             "info",
-            f"The counter starts again {count(order.resets, 'time')}, but the scores go on from where they were. "
+            f"The counter starts again {count(resets, 'time')}, but the scores go on from where they were. "
             "This is judged as one run, and its steps are counted on.",
         )
     return None
@@ -350,6 +356,10 @@ def restarted(observed: ObservedHistory, judgement: Judgement) -> Finding | None
 
 def _ends_off_its_best(series: Series) -> bool:
     return exceeds(float(series.errors[-1]) - series.lowest, TURNED_UP * abs(series.lowest + series.curve.offset))
+
+
+def _by_seed(points: Points, drawn: Indices) -> list[list[float | None]] | None:
+    return None if points.seeds is None else [_with_nulls(seed[drawn]) for seed in points.seeds.T[:_DRAWN_SEEDS]]
 
 
 def _with_nulls(scores: Floats) -> list[float | None]:

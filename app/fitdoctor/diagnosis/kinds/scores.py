@@ -33,8 +33,9 @@ class ObservedScores(Observed):
         return explain.tell(self.pair, judgement)
 
 
-def read_scores(request: Metrics) -> ObservedScores:
+def read_scores(request: Metrics, leeway: float) -> ObservedScores:
     criteria = read_criteria(request, {"train": request.train, "validation": request.validation})
+    criteria = criteria._replace(leeway=leeway) if leeway else criteria
     observed = ObservedScores(
         ErrorPair(criteria, criteria.train(request.train), criteria.validation(request.validation))
     )

@@ -77,9 +77,10 @@ class SweptParameter:
 
 
 class ObservedSweep(Observed):
-    def __init__(self, request: Sweep) -> None:
+    def __init__(self, request: Sweep, leeway: float) -> None:
         self.request = request
-        self.criteria, folds = points.read_folds(request)
+        criteria, folds = points.read_folds(request)
+        self.criteria = criteria._replace(leeway=leeway)
         self.values = [whole_if_possible(value) if isinstance(value, float) else value for value in request.values]
         self.scored = [points.score_point(self.criteria, x, folds[row], row) for row, x in enumerate(self.values)]
         self.swept = swept = SweptParameter(request.parameter, [point for point in self.scored if point])

@@ -19,7 +19,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from fitdoctor.readers.example_names import read_table
-from fitdoctor.readers.names import MODEL, REPEAT, RUN, is_log_name
+from fitdoctor.readers.names import MODEL, RUN, is_log_name
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
@@ -157,7 +157,7 @@ def require_few_points(file: File, start: Table, header_lines: int = 0) -> None:
         return
     lines -= len(_BLANK_LINE.findall(file.data))
     held_out = [column for column in start.scores() if column.meaning.side in ("validation", "test")]
-    is_one_run = not start.named(*MODEL, *RUN, *REPEAT)
+    is_one_run = not (start.named(*MODEL, *RUN) or start.seed_columns())
     if lines > MAX_HISTORY_POINTS and is_one_run and any(len(column.numeric()) == start.length for column in held_out):
         raise too_many_points(lines)
 

@@ -241,7 +241,7 @@ def _rank(name: str, content: Content, options: FileOptions) -> _Rank:
 
 
 def _holds_examples(content: Content) -> bool:
-    return isinstance(content, Reading) and content.source.format == "examples"
+    return isinstance(content, Reading) and content.observation.kind == "examples"
 
 
 def export(folder: Path, options: FileOptions) -> bytes | None:

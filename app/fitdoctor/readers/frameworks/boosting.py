@@ -13,13 +13,14 @@ from fitdoctor.readers.cells import read_records
 from fitdoctor.readers.formats.json_documents import read_document
 from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.names import counter_kind, meaning_of, plain
-from fitdoctor.readers.table import Checkpoint, Column, Table, require_room
+from fitdoctor.readers.table import Column, Event, Table, require_room
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.log import Side
 from fitdoctor.schemas.quoting import quoted
 
 _FIX = "Put both the training and the validation data in eval_set, evals or valid_sets."
 _CATBOOST_FIX = "Pass an eval_set to fit()."
+_KEPT_BEST = "Took the best iteration as kept. If use_best_model was off, set restores_best to false."
 # The name of a set, then that of a metric. The cv functions end in -mean and -std.
 _COLUMN = re.compile(
     r"(?P<set>(?:validation|valid)_\d+(?=[-/_ .])|.+(?=/)|[a-z]+(?=[- ]))[-/_ .](?P<metric>.+?)(?:-mean)?",
@@ -61,9 +62,10 @@ def adapt(table: Table) -> bool:
     if table.format == "catboost" and "iteration" in table.columns:
         return True
     library = "catboost" if table.format == "catboost" else _find_library(table)
-    if library is None or table.family not in (None, "gradient_boosting"):
+    if library is None:
         return False
-    table.recognise(library, "gradient_boosting", _CATBOOST_FIX if library == "catboost" else _FIX)
+    table.recognise(library, _CATBOOST_FIX if library == "catboost" else _FIX)
+    table.family = "gradient_boosting"
     sets: Sets = defaultdict(dict)
     for column in table:
         # An outer key that says nothing of a side was taken for a run, but here it is the user's name for a set.
@@ -82,7 +84,7 @@ def adapt(table: Table) -> bool:
         # LightGBM counts its rounds from 1, as best_iteration does. The other two count from 0.
         table.add(Column("round", np.arange(table.length), np.arange(1.0, table.length + 1)))
     if library == "catboost" and not is_counted:
-        table.kept = table.kept or Checkpoint(None)
+        table.events.append(Event("kept"))
     return True
 
 
@@ -175,21 +177,13 @@ def read_training(document: dict[str, Any]) -> Table | None:
                     _annotate(column, side, metric["name"], "catboost")
     except (KeyError, TypeError, AttributeError):
         raise InputError("This CatBoost log is incomplete. Send catboost_training.json as CatBoost wrote it.") from None
-    table.recognise("catboost", "gradient_boosting", _CATBOOST_FIX)
-    if tests := [names[name] for name, group in sets.items() if group == "test" and names[name]]:
-        _keep_best(table, table.columns.get(tests[-1][0]))
+    table.recognise("catboost", _CATBOOST_FIX)
+    table.family = "gradient_boosting"
+    # With an eval_set, CatBoost drops the trees after the best iteration of its last set's first metric.
+    tests = [names[name] for name, group in sets.items() if group == "test" and names[name]]
+    if tests and not meaning_of(watched := tests[-1][0]).is_fold:
+        table.events.append(Event("kept", series=watched, note=_KEPT_BEST))
     return table
-
-
-def _keep_best(table: Table, watched: Column | None) -> None:
-    """With an eval_set, CatBoost drops the trees after the best iteration of its last set's first metric."""
-    if watched is None or watched.meaning.is_fold or watched.higher_is_better is None:
-        return
-    errors = -watched.numbers if watched.higher_is_better else watched.numbers
-    if np.isfinite(errors).any():
-        step = table.columns["iteration"].at(watched.rows)[np.nanargmin(errors)]
-        table.kept = Checkpoint(float(step), watched.name)
-        table.repairs.append("Took the best iteration as kept. If use_best_model was off, set restores_best to false.")
 
 
 def _scores(iteration: dict[str, Any], columns: dict[str, list[str]]) -> Iterator[tuple[str, Any]]:

@@ -22,7 +22,7 @@ def adapt(table: Table) -> bool:
         and "No log" not in training.take(training.is_text).groups()
     ):
         return False
-    table.recognise("huggingface", "neural_network", _FIX)
+    table.recognise("huggingface", _FIX)
     if not table.named("validationloss"):
         return True
     # Every metric comes from compute_metrics, which sees only the evaluation set.

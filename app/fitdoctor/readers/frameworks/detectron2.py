@@ -23,7 +23,7 @@ _SCORES = {
 def adapt(table: Table) -> bool:
     if not {"iteration", "total_loss"} <= table.columns.keys() or not table.named("etaseconds", "datatime"):
         return False
-    table.recognise("detectron2", "neural_network", _FIX)
+    table.recognise("detectron2", _FIX)
     table.counter = "iteration"
     table.columns["total_loss"].alias = "train/loss"
     evaluated = {

@@ -10,20 +10,20 @@ _LOADER = re.compile(r"/dataloader_idx_\d+")
 
 def adapt(table: Table) -> bool:
     if _is_lightning(table):
-        table.recognise("lightning", "neural_network", "Log the loss in both training_step and validation_step.")
+        table.recognise("lightning", "Log the loss in both training_step and validation_step.")
         for column in table:
             if loader := _LOADER.search(column.known_as):
                 column.alias, column.set_name = _LOADER.sub("", column.known_as), loader[0]
     elif table.named("loss") and table.named("valloss"):
-        table.recognise("keras", "neural_network")
+        table.recognise("keras")
     elif _starts_with(table, "epoch", "train_loss", "valid_loss"):
-        table.recognise("fastai", "neural_network")
+        table.recognise("fastai")
         # fastai takes every metric on the validation set.
         for column in table.scores():
             if not column.meaning.side and column.meaning.quantity != "loss":
                 column.alias = f"val/{column.name}"
     elif table.named("evalloss") and table.named("evaltop1"):
-        table.recognise("timm", "neural_network")
+        table.recognise("timm")
     else:
         return False
     return True

@@ -36,7 +36,7 @@ def adapt(table: Table) -> bool:
     # Older versions write no iter, and are known by evaluation rows that have no epoch.
     if iterations is None and (is_training.all() or not is_training[table.columns.get("epoch", rate).rows].all()):
         return False
-    table.recognise("mmengine", "neural_network", _FIX)
+    table.recognise("mmengine", _FIX)
     held_out = [
         part for column in table if column.name not in _NOT_SCORES for part in _split(table, column, is_training)
     ]

@@ -26,8 +26,8 @@ def adapt(table: Table) -> bool:
     family = next((name for name, sign in _SIGNS.items() if re.search(sign, " ".join(names))), None)
     if family:
         table.repairs.append(f"Took the model_family for {family}, going by the parameters; set it if that is wrong.")
-    table.recognise("scikit-learn", family)
-    table.parameters = parameters
+    table.recognise("scikit-learn")
+    table.parameters, table.family = parameters, family
     if "n_resources" in names and "iter" in names:
         _keep_last_round(table, names["iter"])
     return True

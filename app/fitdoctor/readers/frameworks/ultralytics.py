@@ -33,7 +33,7 @@ def adapt(table: Table) -> bool:
     scores = [name for name in columns if name.startswith("metrics/")]
     if not any("map" in name or "top1" in name for name in scores) or not any(map(_PART.fullmatch, columns)):
         return False
-    table.recognise("ultralytics", "neural_network", "Train with val=True.")
+    table.recognise("ultralytics", "Train with val=True.")
     for metric, spelling in _SCORES.items():
         # Masks and poses follow boxes, and are what such a model is for.
         if names := list(filter(spelling.fullmatch, scores)):

@@ -1,7 +1,7 @@
 """Text that was written for people to read, as tables: what a program printed, and the tables within it.
 
-scanning.py lifts the numbers that lines.py has named, evaluations.py places them in time, and histories.py makes a
-table of each run. tables.py reads what is a table already, lists.py a printed history, and trials.py Optuna's log.
+scanning.py lifts the numbers that lines.py has named, evaluations.py places them in time, and tabulating.py makes
+tables of them. tables.py reads what is a table already, lists.py a printed history, and trials.py Optuna's log.
 """
 
 from collections.abc import Iterator
@@ -12,10 +12,10 @@ import numpy as np
 
 from fitdoctor.readers.names import counter_kind, is_learning_rate, is_log_name, meaning_of
 from fitdoctor.readers.printed.evaluations import is_held_out
-from fitdoctor.readers.printed.histories import FIX, read_histories
 from fitdoctor.readers.printed.lists import read_dictionaries
 from fitdoctor.readers.printed.scanning import Printout, Scanner
 from fitdoctor.readers.printed.tables import CutShort, header_of, html_as_text, is_history, read_below
+from fitdoctor.readers.printed.tabulating import FIX, read_histories
 from fitdoctor.readers.printed.trials import read_studies
 from fitdoctor.readers.table import Numbers, Table
 from fitdoctor.schemas.errors import InputError
@@ -61,7 +61,7 @@ class Findings:
             raise _too_many_tables()
         for found in _without_echoes(placed):
             table, origin = found
-            table.title = title
+            table.title = f"{title} {table.title}".strip()
             if isinstance(table, CutShort):
                 self.fault = _CUT_SHORT
             elif origin == "study" or (table.counter if origin == "lines" else is_history(table)):
@@ -87,7 +87,7 @@ class Findings:
         validated = [found for found in self._runs if found.origin == "study" or _held_out(found.table)]
         counted = [found for found in validated if found.table.counter or found.origin != "lines"] or validated
         # One printed score is a final check, unless a longer run printed its like.
-        longer = {tuple(table.columns) for table, _ in counted if table.length > 1}
+        longer = {tuple(table.columns) for table, _ in counted if _evaluations(table) > 1}
         runs = [found for found in counted if found.origin != "lines" or tuple(found.table.columns) in longer]
         compared = [found for found in self._comparisons if _held_out(found.table)]
         return (runs or counted or compared[-1:] or ([] if self.fault else self._runs[-1:]))[-MAX_RUNS:]
@@ -106,7 +106,11 @@ def _without_echoes(placed: list[Placed]) -> list[Found]:
 
 
 def _fullness(found: Found) -> tuple[int, int]:
-    return max(map(len, _held_out(found.table)), default=0), len(found.table.columns)
+    return _evaluations(found.table), len(found.table.columns)
+
+
+def _evaluations(table: Table) -> int:
+    return max(map(len, _held_out(table)), default=0)
 
 
 def _find(printout: Printout) -> Iterator[Placed]:

@@ -10,8 +10,7 @@ from fitdoctor.readers.names import meaning_of
 from fitdoctor.readers.printed.lines import Label, Role, with_side
 from fitdoctor.readers.printed.scanning import PrintedSeries, Printout
 from fitdoctor.readers.table import Mask, Numbers, Rows
-from fitdoctor.schemas.log import Side
-from fitdoctor.schemas.steps import repeats_are_usual
+from fitdoctor.schemas.log import Side, repeats_are_usual
 
 # Whatever is said to hold "as a rule" holds this often. The rest are restarts, and lines that were lost or garbled.
 AS_A_RULE = 0.8

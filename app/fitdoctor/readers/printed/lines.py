@@ -324,7 +324,7 @@ class _Reader:
         return name
 
     def _take_count(self, phrase: _Phrase, number: _Number, total: _Number | None) -> bool:
-        word = "cv" if phrase.name == "CV" else phrase.last_word
+        word = "fold" if phrase.name == "CV" else phrase.last_word
         role = _counter(word)
         counted = _COUNTED.match((total or number).after)
         if counted and number.is_whole and not role and not phrase.is_joined:

@@ -138,7 +138,7 @@ def _kind_of_cell(cell: str) -> str:
 def read_below(header: PrintedHeader, lines: Iterator[bytes]) -> Iterator[tuple[int, int, Table]]:
     """The tables that this header opens, each with its first and last line. Other output may stand between rows.
 
-    Where the header comes again and the count starts again, so does the table.
+    Where the header comes again, so does the table, unless its rows are counted.
     """
     rows: list[bytes] = []
     layouts: list[_Layout] = []
@@ -151,7 +151,7 @@ def read_below(header: PrintedHeader, lines: Iterator[bytes]) -> Iterator[tuple[
             gap, is_reopened = [*gap[-1:], line], is_reopened or layout is not None
             continue
         if rows and is_reopened:
-            if _count(header, layout, line) <= _count(header, layouts[-1], rows[-1]):
+            if not any(map(counter_kind, header.names)):
                 yield first, last, _tabulate(header, rows, layouts)
                 rows, layouts = [], []
         elif rows and len(gap) > 1 and b"|" in gap[0] and _MARKDOWN_RULE.fullmatch(gap[1]):
@@ -164,13 +164,6 @@ def read_below(header: PrintedHeader, lines: Iterator[bytes]) -> Iterator[tuple[
             layouts.append(layout)
     if rows:
         yield first, last, _tabulate(header, rows, layouts)
-
-
-def _count(header: PrintedHeader, layout: _Layout, line: bytes) -> float:
-    """A row's epoch or step, or else its first cell."""
-    place = next((place for place, name in enumerate(header.names) if counter_kind(name)), 0)
-    cell = layout.split(line.decode(errors="replace"))[place - len(header.names)]
-    return read_number(cell.partition("/")[0]) or 0
 
 
 def _tabulate(header: PrintedHeader, lines: list[bytes], layouts: list[_Layout]) -> Table:

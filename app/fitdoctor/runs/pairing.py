@@ -1,27 +1,22 @@
 """Which of a run's series is judged, and what each of the others is to it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_SERIES
 from fitdoctor.schemas.log import Log, LoggedSeries, Meaning
-from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.metric import find_metric, is_loss, rank_for_curve, rank_for_task
 from fitdoctor.schemas.quoting import listed, quoted
+from fitdoctor.stats.scale import can_take, is_percent
 
-# Views of one run, the most telling first: a loss turns before a rate does.
-_LOSSES = ("loss", "log_loss", "mse", "rmse", "mae", "perplexity")
-_TASK_METRICS = ("accuracy", "error_rate", "wer", "balanced_accuracy", "roc_auc", "f1", "r2", "map", "map50")
-_ORDER = (*_LOSSES, *_TASK_METRICS, "average_precision", "jaccard", "dice")
 _SET_WORDS = re.compile(r"ood|oot|out of (?:domain|distribution|time)|external|general|shifted|other|retain")
 # A series with under this share of the points that another has was logged for only part of the run.
 _ENOUGH_POINTS = 0.5
-# Single precision can put a perfect score a hair past its bound.
-_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -31,52 +26,76 @@ class Pair:
     comparable: bool = True
 
 
-def choose_pair(run: Log, metric: str | None) -> tuple[Pair, list[Pair]]:
+class Selection(NamedTuple):
+    """What each series of a log is to the one that is judged."""
+
+    pair: Pair
+    further: Sequence[Pair] = ()
+    """Other metrics on the same rows."""
+    test: LoggedSeries | None = None
+    sets: Sequence[Pair] = ()
+    parts: Sequence[Pair] = ()
+
+    @property
+    def beside(self) -> list[LoggedSeries]:
+        found = [
+            series for pair in (*self.further, *self.sets, *self.parts) for series in (pair.validation, pair.train)
+        ]
+        return [series for series in dict.fromkeys([*found, self.test]) if series and series is not self.pair.train]
+
+
+def select(log: Log, metric: str | None) -> Selection:
+    pair, sets = _choose_pair(log, metric)
+    judged = pair.validation
+    return Selection(pair, _further_metrics(log, judged), _third_set(log, judged), sets, _possible_parts(log, judged))
+
+
+def _choose_pair(log: Log, metric: str | None) -> tuple[Pair, list[Pair]]:
     """The pair to judge, and the pairs of further validation sets. A column that the options name is taken as it is."""
-    train, validation = run.named.get("train"), run.named.get("validation")
+    train, validation = log.named.get("train"), log.named.get("validation")
     if train is not None and train is validation:
         raise InputError("train_column and validation_column name the same column. Name two different ones.")
     if train is not None and validation is not None:
         return Pair(validation, train, _may_match(train.meaning, validation.meaning)), []
-    trains = [train] if train is not None else [series for series in _trains(run) if series is not validation]
-    first, *rest = [validation] if validation is not None else _choose_validation(run, trains, metric)
-    others = [pair_for(run, series) for series in rest[:MAX_SERIES]]
+    trains = [train] if train is not None else [series for series in _trains(log) if series is not validation]
+    first, *rest = [validation] if validation is not None else _choose_validation(log, trains, metric)
+    others = [pair_for(log, series) for series in rest[:MAX_SERIES]]
     train = train or _choose_train(trains, first)
     if train is None:
         return Pair(first, None), others
     # A name that says nothing, such as "y2", is the user's word that the two match.
-    is_vouched = bool(run.named) and not (train.meaning.is_score and first.meaning.is_score)
+    is_vouched = bool(log.named) and not (train.meaning.is_score and first.meaning.is_score)
     # Beside one plain training series, val_news_loss and val_code_loss name sets, not other quantities.
     are_sets = bool(rest) and train.meaning.metric == first.meaning.metric and not train.meaning.qualifier
     return Pair(first, train, is_vouched or are_sets or _same_quantity(train, first)), others
 
 
-def pair_for(run: Log, validation: LoggedSeries) -> Pair:
+def pair_for(log: Log, validation: LoggedSeries) -> Pair:
     """With the training series of the same quantity, if there is one."""
-    matching = [series for series in _trains(run) if _same_quantity(series, validation) and is_in_range(series)]
+    matching = [series for series in _trains(log) if _same_quantity(series, validation) and is_in_range(series)]
     return Pair(validation, min(matching, key=_train_rank, default=None))
 
 
-def held_out(run: Log) -> list[LoggedSeries]:
+def held_out(log: Log) -> list[LoggedSeries]:
     """The series that could be judged. One test score after a whole curve is only a final check."""
-    is_curve = run.kind == "history" and any(len(series) > 1 for series in run.series)
+    is_curve = log.kind == "history" and any(len(series) > 1 for series in log.series)
     return [
         series
-        for series in run.series
+        for series in log.series
         if series.meaning.side in ("validation", "test")
-        and series is not run.named.get("train")
+        and series is not log.named.get("train")
         and not (is_curve and series.meaning.side == "test" and len(series) == 1)
         and not _is_placeholder(series)
     ]
 
 
-def further_metrics(run: Log, judged: LoggedSeries) -> list[Pair]:
+def _further_metrics(log: Log, judged: LoggedSeries) -> list[Pair]:
     """One pair for each other known metric on the same held-out rows: the task's own first, and losses last."""
     by_metric: dict[str, list[LoggedSeries]] = {}
-    for series in held_out(run):
+    for series in held_out(log):
         meaning = series.meaning
-        # Without a framework, "error" could be a rate or a loss.
-        is_vague = meaning.quantity == "error" and run.family is None
+        # But for a booster's, "error" could be a rate or a loss.
+        is_vague = meaning.quantity == "error" and log.family is None
         is_same_set = meaning.side == judged.meaning.side and meaning.set_name == judged.meaning.set_name
         is_other = meaning.metric is not None and meaning.metric != judged.meaning.metric and series is not judged
         if meaning.metric and is_other and is_same_set and not is_vague and is_in_range(series):
@@ -87,46 +106,50 @@ def further_metrics(run: Log, judged: LoggedSeries) -> list[Pair]:
         return meaning.qualifier != judged.meaning.qualifier, bool(meaning.qualifier), meaning.is_per_batch
 
     def importance(series: LoggedSeries) -> tuple[Any, ...]:
-        is_monitored = run.kept is not None and run.kept.chosen_by == series.name
-        return is_loss(series.meaning), not is_monitored, _preference(series.meaning)[1]
+        is_monitored = any(event.kind == "kept" and event.series == series.name for event in log.events)
+        return rank_for_task(series.meaning.metric), not is_monitored, _preference(series.meaning)[1]
 
     # Several that tie, such as the recall of each class, stand for no one metric.
     closest = (_best(found, closeness) for found in by_metric.values())
     chosen = [first for first, *rest in closest if not (rest and first.meaning.qualifier)]
-    return [pair_for(run, series) for series in sorted(chosen, key=importance)]
+    return [_in_one_unit(pair_for(log, series)) for series in sorted(chosen, key=importance)]
 
 
-def unsided_rates(run: Log) -> list[LoggedSeries]:
+def _in_one_unit(pair: Pair) -> Pair:
+    """Without a training rate that is a fraction beside percentages, or the reverse."""
+    metric = pair.validation.meaning.metric
+    if pair.train is None or metric is None or not metric.is_rate or not metric.higher_is_better:
+        return pair
+    return pair if is_percent(pair.train.values) == is_percent(pair.validation.values) else Pair(pair.validation, None)
+
+
+def unsided_rates(log: Log) -> list[LoggedSeries]:
     """Rates such as a bare "accuracy", in a run that has none on held-out rows."""
-    rates = [series for series in run.series if series.meaning.metric and series.meaning.metric.is_rate]
-    if run.kind != "history" or any(series.meaning.side == "validation" for series in rates):
+    rates = [series for series in log.series if series.meaning.metric and series.meaning.metric.is_rate]
+    if log.kind != "history" or any(series.meaning.side == "validation" for series in rates):
         return []
     tested = {series.meaning.quantity for series in rates if series.meaning.side == "test"}
     return [series for series in rates if series.meaning.side is None and series.meaning.quantity not in tested][:1]
 
 
-def third_set(run: Log, judged: LoggedSeries) -> LoggedSeries | None:
+def _third_set(log: Log, judged: LoggedSeries) -> LoggedSeries | None:
     """The same quantity on a third set."""
-    found = [s for s in run.series if s.meaning.side == "test" and _same_quantity(s, judged) and not _is_placeholder(s)]
-    is_third = judged.meaning.side == "validation" and judged is not run.named.get("train")
+    found = [s for s in log.series if s.meaning.side == "test" and _same_quantity(s, judged) and not _is_placeholder(s)]
+    is_third = judged.meaning.side == "validation" and judged is not log.named.get("train")
     return min(found, key=lambda series: series.meaning.is_per_batch) if found and is_third else None
 
 
-def possible_parts(run: Log, judged: LoggedSeries) -> list[Pair]:
+def _possible_parts(log: Log, judged: LoggedSeries) -> list[Pair]:
     """The losses that are named after something, beside one that is not."""
     if not _is_plain_loss(judged.meaning) or judged.meaning.qualifier:
         return []
     parts: dict[str, LoggedSeries] = {}
-    for series in sorted(held_out(run), key=lambda series: series.meaning.is_per_batch):
+    for series in sorted(held_out(log), key=lambda series: series.meaning.is_per_batch):
         meaning = series.meaning
         is_same_set = meaning.side == judged.meaning.side and meaning.set_name == judged.meaning.set_name
         if is_same_set and _is_plain_loss(meaning) and meaning.qualifier:
             parts.setdefault(meaning.qualifier, series)
-    return [pair_for(run, series) for series in parts.values()] if len(parts) <= MAX_SERIES else []
-
-
-def is_loss(meaning: Meaning) -> bool:
-    return meaning.metric is not None and meaning.metric.name in _LOSSES
+    return [pair_for(log, series) for series in parts.values()] if len(parts) <= MAX_SERIES else []
 
 
 def _is_plain_loss(meaning: Meaning) -> bool:
@@ -136,13 +159,7 @@ def _is_plain_loss(meaning: Meaning) -> bool:
 def is_in_range(series: LoggedSeries) -> bool:
     """Whether the metric that its name gives can take its values, a rate as a fraction or in percent."""
     metric, values = series.meaning.metric, series.values[np.isfinite(series.values)]
-    if metric is None or metric.perfect is None or _is_plain_loss(series.meaning) or not len(values):
-        return True
-    factor = 100 if metric.is_rate else 1
-    sign = 1 if metric.higher_is_better else -1
-    best, worst = (sign * values).max(), (sign * values).min()
-    is_past_worst = metric.worst is not None and worst < sign * factor * metric.worst - _ROUNDING
-    return not is_past_worst and best <= sign * factor * metric.perfect + _ROUNDING
+    return metric is None or not len(values) or can_take(metric, values)
 
 
 def _is_placeholder(series: LoggedSeries) -> bool:
@@ -150,8 +167,8 @@ def _is_placeholder(series: LoggedSeries) -> bool:
     return series.meaning.quantity.endswith("loss") and not series.values.any()
 
 
-def _trains(run: Log) -> list[LoggedSeries]:
-    return [series for series in run.series if series.meaning.side in ("train", None)]
+def _trains(log: Log) -> list[LoggedSeries]:
+    return [series for series in log.series if series.meaning.side in ("train", None)]
 
 
 def _same_quantity(one: LoggedSeries, other: LoggedSeries) -> bool:
@@ -173,15 +190,14 @@ def _preference(meaning: Meaning) -> tuple[int, int, str]:
         return 3 if meaning.quantity in ("", "score") else 4, 0, ""
     name = meaning.metric.name
     tier = (name != "loss") + bool(meaning.qualifier)
-    place = _ORDER.index(name) if name in _ORDER else len(_ORDER)
-    return tier, place, name if meaning.qualifier else meaning.quantity
+    return tier, rank_for_curve(meaning.metric), name if meaning.qualifier else meaning.quantity
 
 
-def _choose_validation(run: Log, trains: list[LoggedSeries], metric: str | None) -> list[LoggedSeries]:
+def _choose_validation(log: Log, trains: list[LoggedSeries], metric: str | None) -> list[LoggedSeries]:
     """The series to judge, and after it those of other sets that have as good a claim."""
-    every = held_out(run)
+    every = held_out(log)
     if not every:
-        raise no_validation(run)
+        raise no_validation(log)
     found = _measuring(metric, every) if metric else every
     trained = {series.meaning.quantity for series in trains}
     most = max(map(len, [series for series in found if not series.meaning.is_per_batch] or found))
@@ -199,7 +215,7 @@ def _choose_validation(run: Log, trains: list[LoggedSeries], metric: str | None)
         return [first, *(series for series in rest if _same_quantity(first, series))]
     # Those with a training series of their own, such as ndcg@1 and ndcg@5, are other views of the same set.
     sets = [series for series in rest if _same_quantity(series, first) or series.meaning.quantity not in trained]
-    if len(sets) < len(rest) and is_loss(first.meaning) and run.family != "gradient_boosting":
+    if len(sets) < len(rest) and is_loss(first.meaning.metric) and log.family != "gradient_boosting":
         raise _several("validation", [first, *rest])
     return [first, *sets, *(series for series in every if _names_another_set(series, first) and series not in rest)]
 
@@ -285,22 +301,22 @@ def _several(side: str, found: list[LoggedSeries]) -> InputError:
     )
 
 
-def no_validation(run: Log) -> InputError:
-    fix = run.fix or "Log the same metric on training and on held-out data, as in loss and val_loss."
-    zeros = [s.name for s in run.series if s.meaning.side in ("validation", "test") and _is_placeholder(s)]
-    if run.unreadable or zeros:
-        if not run.unreadable:
+def no_validation(log: Log) -> InputError:
+    fix = log.fix or "Log the same metric on training and on held-out data, as in loss and val_loss."
+    zeros = [s.name for s in log.series if s.meaning.side in ("validation", "test") and _is_placeholder(s)]
+    if log.unreadable or zeros:
+        if not log.unreadable:
             fix = "If the model was evaluated, look for an overflow or for labels that are all masked."
-        cause = run.unreadable[0] if run.unreadable else f"The column {quoted(zeros[0])} is 0 at every point."
+        cause = log.unreadable[0] if log.unreadable else f"The column {quoted(zeros[0])} is 0 at every point."
         return InputError(f"The file has no validation scores. {cause} {fix}")
-    if not run.columns:
+    if not log.columns:
         return InputError(f"The file holds no columns of numbers, so it has no validation series. {fix}")
-    if tests := [series.name for series in run.series if series.meaning.side == "test"]:
+    if tests := [series.name for series in log.series if series.meaning.side == "test"]:
         found = f"The file has one closing score in {listed(tests)}, but no validation series."
-    elif trains := [series.name for series in _trains(run)]:
+    elif trains := [series.name for series in _trains(log)]:
         found = f"The file has training scores ({listed(trains[:3])}), but no column is named as a validation series."
     else:
         found = "No column is named as a training or a validation score."
     return InputError(
-        f"{found} The columns are {listed(run.columns)}. {fix} If one is that series, name it in validation_column."
+        f"{found} The columns are {listed(log.columns)}. {fix} If one is that series, name it in validation_column."
     )

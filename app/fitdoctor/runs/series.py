@@ -1,41 +1,58 @@
 """One logged series: its points, its seeds, and its errors."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, final
+from typing import Literal, NamedTuple, final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
-from fitdoctor.schemas.scores import Point
+from fitdoctor.schemas.codes import Unit
+from fitdoctor.schemas.limits import MAX_MAGNITUDE
 from fitdoctor.stats.log_curve import LogCurve, median
-from fitdoctor.stats.scale import Floats, Scale, as_array
+from fitdoctor.stats.scale import Floats, Scale
 
 Indices = NDArray[np.intp]
+Role = Literal["metric", "part", "set"]
 
 
 class Points(NamedTuple):
     scores: Floats
     """NaN where a point failed or is missing. With several seeds, their mean."""
     missing: NDArray[np.bool_]
-    """Sent as null."""
+    """Not logged, as against logged and not finite."""
     seeds: Floats | None = None
     """Points by seeds, NaN where a seed has no score."""
-    lost_seeds: int = 0
-    """How many seeds end in NaN or infinity. They are not in the mean."""
+
+    @classmethod
+    def of(cls, scores: Floats, missing: NDArray[np.bool_] | None = None) -> "Points":
+        usable = np.where(np.abs(scores) <= MAX_MAGNITUDE, scores, np.nan)
+        return cls(usable, np.zeros(scores.shape, bool) if missing is None else missing)
 
     def at(self, kept: Indices | slice) -> "Points":
         seeds = None if self.seeds is None else self.seeds[kept]
-        return Points(self.scores[kept], self.missing[kept], seeds, self.lost_seeds)
+        return Points(self.scores[kept], self.missing[kept], seeds)
 
     @property
     def ends_failed(self) -> bool:
         """Its last logged value is NaN or infinite."""
         logged = np.flatnonzero(~self.missing)
         return len(logged) > 0 and bool(np.isnan(self.scores[logged[-1]]))
+
+
+class Quantity(NamedTuple):
+    """One thing that a run logged on held-out rows, as it was logged, with its training series."""
+
+    name: str
+    """The metric, or for a part of the loss or a further set its own name."""
+    role: Role
+    validation: Points
+    train: Points | None = None
+    higher_is_better: bool | None = None
+    unit: Unit | None = None
+
+    def at(self, kept: Indices | slice) -> "Quantity":
+        return self._replace(validation=self.validation.at(kept), train=self.train and self.train.at(kept))
 
 
 @final
@@ -86,12 +103,12 @@ class Series:
         place = self.place_of(index)
         return None if place < 0 else float(self.scores[self.good[place]])
 
-    def written_at(self, index: int) -> float | list[Point] | None:
-        """The score at this index, or that of each seed."""
-        if self.points.seeds is None or self.place_of(index) < 0:
-            return self.score_at(index)
-        latest = np.sort(_carried_forward(self.points.seeds[: index + 1])[-1])
-        return [float(score) for score in latest[~np.isnan(latest)]]
+    def written_at(self, index: int | Indices) -> float | list[float | None] | None:
+        """The score at this index, or that of each seed at its own."""
+        if self.points.seeds is None:
+            return self.score_at(int(index))
+        latest = np.sort(carried_forward(self.points.seeds)[index, np.arange(self.points.seeds.shape[1])])
+        return latest[~np.isnan(latest)].tolist() or None
 
     def say_at(self, index: int) -> str:
         return self.scale.say(float(self.errors[max(self.place_of(index), 0)]))
@@ -109,38 +126,7 @@ def series_of(scale: Scale, points: Points | None) -> Series | None:
     return None if points is None or np.isnan(points.scores).all() else Series(scale, points)
 
 
-def read_points(field: str, logged: Sequence[Any]) -> Points:
-    """Each entry is a score, or a list with one slot for each seed."""
-    if list not in set(map(type, logged)):
-        return _plain_points(logged)
-    rows = [entry if isinstance(entry, list) else [entry] for entry in logged]
-    width = max(map(len, rows))
-    if width * len(rows) > MAX_HISTORY_POINTS:
-        raise InputError(
-            f"{field}: {len(rows):,} points of {width:,} seeds are more than {MAX_HISTORY_POINTS:,} scores. "
-            "Send every tenth point."
-        )
-    padded = [score for row in rows for score in (*row, *[None] * (width - len(row)))]
-    flat = _plain_points(padded)
-    scores, nulls = flat.scores.reshape(-1, width), flat.missing.reshape(-1, width)
-    is_lost = np.array([Points(scores[:, seed], nulls[:, seed]).ends_failed for seed in range(width)])
-    is_lost &= not is_lost.all()
-    seeds = scores[:, ~is_lost]
-    # A seed that stopped early stays at its last score, or the mean would jump when it leaves. Sorted, the seeds
-    # give the same sum in any order.
-    latest = np.sort(_carried_forward(seeds), axis=1)
-    mean = np.nansum(latest, axis=1) / np.maximum((~np.isnan(latest)).sum(axis=1), 1)
-    mean[np.isnan(seeds).all(axis=1)] = np.nan
-    return Points(mean, np.asarray(nulls[:, ~is_lost].all(axis=1)), seeds if width > 1 else None, int(is_lost.sum()))
-
-
-def _plain_points(logged: Sequence[Point]) -> Points:
-    scores = as_array(logged)
-    nulls = np.isnan(scores)
-    nulls[nulls] = [logged[index] is None for index in np.flatnonzero(nulls).tolist()]
-    return Points(scores, nulls)
-
-
-def _carried_forward(seeds: Floats) -> Floats:
+def carried_forward(seeds: Floats) -> Floats:
+    """A seed that stopped early stays at its last score, or their mean would jump when it leaves."""
     latest = np.maximum.accumulate(np.where(np.isnan(seeds), 0, np.arange(len(seeds))[:, None]), axis=0)
     return np.take_along_axis(seeds, latest, axis=0)

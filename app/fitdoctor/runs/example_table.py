@@ -1,23 +1,23 @@
-"""A table of examples, scored: each version's errors on each split, and the step from one version to another."""
+"""A table of examples, scored: each version's errors on each split."""
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from fitdoctor.diagnosis.changes import Side, Step, is_share, measure_step
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.examples import Categories, Cells, Codes, Examples, as_categories, natural_order
+from fitdoctor.schemas.examples import Categories, Cells, Codes, Examples, as_categories, natural_order, stacked
 from fitdoctor.schemas.limits import MAX_RUNS
 from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.numerals import count
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.stats.estimates import Estimate
 from fitdoctor.stats.floats import tidy
-from fitdoctor.stats.intervals import TAIL, examples_interval, is_pass_or_fail
+from fitdoctor.stats.intervals import examples_interval, is_pass_or_fail
 from fitdoctor.stats.outcomes import Mask, Measure, find_measure, read_outcomes
 from fitdoctor.stats.scale import Floats, Scale, choose_scale
 from fitdoctor.stats.scoring import Classified, Graded, Outcomes, Regressed, Scored
@@ -87,7 +87,7 @@ class ScoredRows:
 
     @cached_property
     def estimate(self) -> Estimate:
-        is_rate = self.scored.is_rate or (is_pass_or_fail(self.losses) and is_share(self.scale, self.losses))
+        is_rate = self.scored.is_rate or (is_pass_or_fail(self.losses) and self.scale.is_share(self.losses))
         mean, low, high = examples_interval(self.losses, is_rate, most_trials=self.scored.most_trials)
         if self.scored.losses.min() >= 0 or not self.scored.is_mean:
             mean, low = max(mean, 0.0), max(low, 0.0)
@@ -145,17 +145,8 @@ class Evaluation:
             scored = min(scored, version.validation.scored, key=lambda each: float(each.losses.mean()))
         return tidy(scored.score * version.validation.factor)
 
-    def step(self, before: Version, after: Version, tail: float = TAIL, paired: bool | None = None) -> Step:
-        """Paired on the examples that both have, if those are most of them."""
-        shared = None if paired is False else self.shared(before.validation, after.validation)
-        parts = shared or (before.validation, after.validation)
-        old, new = (
-            Side(part.errors, version.train.estimate.error if version.train else None)
-            for part, version in zip(parts, (before, after), strict=True)
-        )
-        return measure_step(self.scale, old, new, "examples", paired=bool(shared), tail=tail)
-
     def shared(self, before: ScoredRows, after: ScoredRows) -> tuple[ScoredRows, ScoredRows] | None:
+        """The examples that both have, if those are most of them."""
         if before.ids is None or after.ids is None:
             return (before, after) if _line_up(before.outcomes, after.outcomes) else None
         old, new = np.isin(before.ids, after.ids), np.isin(after.ids, before.ids)
@@ -241,13 +232,13 @@ def rows_by_version(request: Examples) -> dict[str, Codes]:
     codes = versions.codes.astype(np.int16)
     order = np.argsort(codes, kind="stable")
     rows = np.split(order, np.searchsorted(codes[order], np.arange(len(versions.names))))[1:]
-    return {versions.names[code]: rows[code] for code in _oldest_first(versions.names, rows)}
+    return {versions.names[code]: rows[code] for code in _oldest_first(versions, rows)}
 
 
-def _oldest_first(names: list[str], rows: list[Codes]) -> list[int]:
+def _oldest_first(versions: Categories, rows: list[Codes]) -> list[int]:
     """By their numbers where only those differ, as in v9 and v10, and otherwise as they first appear."""
-    present = [code for code, each in enumerate(rows) if len(each)]
-    if len({_NUMBERED.sub("", names[code]).replace(".", "") for code in present}) == 1:
+    names, present = versions.names, [code for code, each in enumerate(rows) if len(each)]
+    if not versions.is_ordered and len({_NUMBERED.sub("", names[code]).replace(".", "") for code in present}) == 1:
         return sorted(present, key=lambda code: natural_order(names[code]))
     return sorted(present, key=lambda code: int(rows[code][0]))
 
@@ -280,3 +271,34 @@ def _split_of(name: str) -> Split:
         if spelling.fullmatch(plain):
             return split
     raise InputError(f"split: {quoted(name)} is not known. Write train, validation or test for each example.")
+
+
+def as_versions(tables: Mapping[str, Examples]) -> Examples:
+    """One table of the last version in each, with the columns that all of them have."""
+    each = [(table, next(reversed(rows_by_version(table).values()))) for table in tables.values()]
+    last = each[-1][0]
+
+    def joined(columns: list[Any]) -> Any:
+        is_shared = all(cells is not None for cells in columns)
+        return stacked([cells[rows] for cells, (_, rows) in zip(columns, each, strict=True)]) if is_shared else None
+
+    fields = {
+        name: joined([getattr(table, name) for table, _ in each])
+        for name in ("label", "prediction", "score", "example_id")
+    }
+    kinds = {
+        (None if table.probability is None else table.probability.shape[1:], str(table.classes)) for table, _ in each
+    }
+    fields["probability"] = joined([table.probability for table, _ in each]) if len(kinds) == 1 else None
+    if all(fields[name] is None for name in ("prediction", "probability", "score")):
+        raise InputError("The tables say in different ways how each example went. Give all of them the same columns.")
+    fields["split"] = joined(
+        [
+            Categories(np.zeros(table.rows, np.intp), ["validation"]) if table.split is None else table.split
+            for table, _ in each
+        ]
+    )
+    columns = {name: joined([table.columns.get(name) for table, _ in each]) for name in last.columns}
+    fields["columns"] = {name: cells for name, cells in columns.items() if cells is not None}
+    names = Categories(np.repeat(np.arange(len(each)), [len(rows) for _, rows in each]), list(tables), is_ordered=True)
+    return last.model_copy(update=fields | {"version": names})

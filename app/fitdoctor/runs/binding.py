@@ -17,6 +17,7 @@ from fitdoctor.schemas.metric import Metric, find_metric
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import FileOptions
 from fitdoctor.schemas.scores import Counts, EstimatedBest, read_phrase
+from fitdoctor.stats.scale import is_percent
 
 # Errors that are shares of something, and so may be given in percent, though they are no rates.
 _SHARES = ("mape", "smape", "r2", "explained_variance")
@@ -43,7 +44,7 @@ class MetricScores:
 
     @property
     def factor(self) -> float:
-        return 100.0 if self.metric.is_rate and bool((np.abs(self.scores) > 1 + 1e-6).any()) else 1.0
+        return 100.0 if self.metric.is_rate and is_percent(self.scores) else 1.0
 
     def meets(self, score: Numbers | float, value: float) -> bool:
         return bool(np.all(score >= value if self.metric.higher_is_better else score <= value))
@@ -77,9 +78,16 @@ class _Reading:
         return abs(math.log(given / final))
 
 
+def unbound_field(options: FileOptions) -> str | None:
+    """The first score that is given, where nothing says what it measures."""
+    if options.metric or options.train_column or options.validation_column:
+        return None
+    return next((name for name in ("target", "best_possible", "dummy") if getattr(options, name) is not None), None)
+
+
 def bind(options: FileOptions, metrics: Sequence[MetricScores]) -> tuple[dict[str, Any], str] | None:
     """The options to set, with a sentence that says so. None where the first metric, the default, stands."""
-    field = next((name for name in ("target", "best_possible", "dummy") if getattr(options, name) is not None), None)
+    field = unbound_field(options)
     if field is None or not metrics:
         return None
     given = getattr(options, field)

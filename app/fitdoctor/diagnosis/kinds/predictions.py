@@ -6,12 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fitdoctor.diagnosis.changes import Progress
+from fitdoctor.comparison.versions import measure_versions
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.evaluation import Evaluation, ScoredRows, Split, Version
-from fitdoctor.diagnosis.kinds.runs import ObservedProgress
+from fitdoctor.diagnosis.kinds.scores import ObservedScores
 from fitdoctor.diagnosis.observed import Explanation, Failures, Judgement
+from fitdoctor.diagnosis.sequence import Entry, RunSequence
+from fitdoctor.diagnosis.verdict import judge
+from fitdoctor.runs.example_table import Evaluation, ScoredRows, Split, Version
 from fitdoctor.schemas.breakdown import Slice, SplitScore
+from fitdoctor.schemas.comparison import CompareRules
 from fitdoctor.schemas.examples import Examples
 from fitdoctor.schemas.numerals import count, score
 from fitdoctor.stats.criteria import Criteria, read_criteria
@@ -25,7 +28,7 @@ from fitdoctor.stats.slices import FEWEST_ROWS, ExcessTest, FoundSlice, find_sli
 _SHARE_IN_TRAINING = 0.5
 
 
-class ObservedExamples(ObservedProgress):
+class ObservedExamples(ObservedScores):
     def __init__(self, request: Examples) -> None:
         self.evaluation = evaluation = Evaluation(request)
         versions = evaluation.versions
@@ -35,13 +38,17 @@ class ObservedExamples(ObservedProgress):
             ErrorPair(criteria, each.train.estimate if each.train else None, each.validation.estimate)
             for each in versions
         ]
-        progress = Progress(
-            criteria,
-            [version.name for version in versions],
-            pairs,
-            lambda before, after, tail: evaluation.step(versions[before], versions[after], tail),
-        )
-        super().__init__(progress, pairs)
+        super().__init__(pairs[-1])
+        if request.version is not None:
+            self.sequence = RunSequence(
+                criteria.scale,
+                [
+                    Entry(each.name, pair, judge(pair), 1, pair.validation.error)
+                    for each, pair in zip(versions, pairs, strict=True)
+                ],
+                lambda old, new, tail: measure_versions(evaluation, versions[old], versions[new], CompareRules(), tail),
+                request.tolerance,
+            )
         self.cells = ("C9",) if len(versions) > 1 else ()
         self.test = self.version.test.estimate if self.version.test else self.test
         scored = sum(
@@ -77,8 +84,7 @@ class ObservedExamples(ObservedProgress):
             for split, part in parts
             if part
         ]
-        runs = super().fields(judgement) if self.evaluation.request.version is not None else {}
-        return runs | {"scores": scores, "slices": self.slices}
+        return {"scores": scores, "slices": self.slices}
 
     @cached_property
     def slices(self) -> list[Slice]:

@@ -1,0 +1,75 @@
+"""Whether a run can be believed, seed by seed, and where it then stands."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from fitdoctor.diagnosis.faults.soundness import find_fault
+from fitdoctor.diagnosis.kinds import observe
+from fitdoctor.diagnosis.observed import Explanation, Fault
+from fitdoctor.runs.run import Run
+from fitdoctor.runs.seeds import Seeds, mean_of
+from fitdoctor.runs.training_run import TrainingRun
+from fitdoctor.schemas.comparison import Breakage
+from fitdoctor.schemas.errors import InputError, blaming
+from fitdoctor.schemas.observations import Metrics
+
+_GRAVEST_FIRST: tuple[Breakage, ...] = ("diverged", "broken_validation", "no_learning")
+
+
+class Examination:
+    def __init__(self, run: Run) -> None:
+        self.run, self.observed = run, observe(run)
+        self.fault = find_fault(self.observed)
+        self.judgement = self.fault.judgement if self.fault else self.observed.judgement()
+
+    @property
+    def broken(self) -> Breakage | None:
+        """Why its score must not be averaged with others."""
+        if self.judgement.verdict == "diverged":
+            return "diverged"
+        return next((code for code in _GRAVEST_FIRST if self.fault and code == self.fault.warning), None)
+
+
+def examine_each(seeds: Seeds) -> list[Examination]:
+    examined = []
+    for run in seeds.runs:
+        with blaming(run.name):
+            examined.append(Examination(run))
+    return examined
+
+
+def examine_whole(name: str, seeds: Sequence[Examination]) -> Examination:
+    """A seed that broke stands for all of them, since a mean would hide it."""
+    if len(seeds) == 1:
+        return seeds[0]
+    if broken := [seed for code in _GRAVEST_FIRST for seed in seeds if seed.broken == code]:
+        worst = broken[0]
+        worst.fault = worst.fault and _among_seeds(
+            worst.fault, worst.run.name, f"{len(broken):,} of {len(seeds):,} seeds"
+        )
+        return worst
+    metrics = {seed.observed.criteria.scale.metric.name: seed.run.name for seed in seeds}
+    if len(metrics) > 1:
+        scored = ", ".join(f"{run} in {metric}" for metric, run in metrics.items())
+        raise InputError(f"These seeds are scored differently ({scored}). Set metric to one that all of them have.")
+    if all(isinstance(seed.run, TrainingRun) for seed in seeds):
+        return Examination(mean_of(name, [cast(TrainingRun, seed.run) for seed in seeds]))
+    return Examination(_pooled(name, seeds))
+
+
+def _among_seeds(fault: Fault, name: str, share: str) -> Fault:
+    facts, conclusion, label = fault.explanation
+    explanation = Explanation(f"{share} broke. In {name}: {facts}", conclusion, f"{label} in {share}")
+    return fault._replace(explanation=explanation, message=fault.message and f"In {name}: {fault.message}")
+
+
+def _pooled(name: str, seeds: Sequence[Examination]) -> Run:
+    """Seeds that are no histories, by their final scores."""
+    first, pairs = seeds[0], [seed.observed.pair for seed in seeds if seed.observed.pair]
+    request, scale = first.observed.criteria.request, first.observed.criteria.scale
+    train = [scale.score(pair.train.error) for pair in pairs if pair.train]
+    validation = [scale.score(pair.validation.error) for pair in pairs]
+    scores = request.as_kind(
+        Metrics, unit=scale.unit, train=train if len(train) == len(pairs) else None, validation=validation
+    )
+    return Run(name=name, request=scores, settings=first.run.settings, source=first.run.source)

@@ -1,0 +1,29 @@
+"""How the name of a file, a run or a column says which seed or fold it is."""
+
+import re
+
+_WORDS = "seed|k?fold|split|repeat|rep"
+_NUMBERED = re.compile(rf"(?<![a-z])({_WORDS})[\W_]?(\d+)", re.IGNORECASE)
+_COLUMN = re.compile(
+    rf"(?:random|run|cv)?(?:{_WORDS})(?:id|idx|number|no)?|randomstate|repetition|replica(?:te)?", re.IGNORECASE
+)
+
+
+def seed_in(name: str) -> str:
+    """Such as "fold 2", or nothing."""
+    return " ".join(f"{word.lower()} {number}" for word, number in _NUMBERED.findall(name))
+
+
+def without_seed(name: str, mark: str = r"\1*") -> str:
+    """What the repeats of one run share: "seed3.csv" becomes "seed*.csv"."""
+    return _NUMBERED.sub(mark, name)
+
+
+def names_seeds(name: str) -> bool:
+    """Whether a column or a heading of this name counts seeds or folds."""
+    return bool(_COLUMN.fullmatch(re.sub(r"[\W_]", "", name)))
+
+
+def is_fold(name: str) -> bool:
+    """Folds of two runs hold the same rows, and so can be paired. Seeds cannot."""
+    return "fold" in seed_in(name)
