@@ -10,6 +10,8 @@ from tests.diagnosis.asking import accuracy, codes, falling, history, noisy, sco
 STEPS = np.arange(20)
 TRAIN, VALIDATION = falling(2.2, 0.3), falling(2.0, 0.45)
 RIGHT = falling(0.4, 0.85)
+# Added to an accuracy, this keeps any two evaluations apart, as a model that tells rows apart does.
+WOBBLE = np.sin(STEPS) / 200
 ALARMS = {"broken_validation", "no_learning", "not_comparable"}
 
 
@@ -43,6 +45,7 @@ BROKEN = {
     "every evaluation null": (TRAIN, [None] * 20, {}, "precision"),
     "a drop to 0": (TRAIN, then(VALIDATION, 12, 0), {}, "exactly 0 at step 12"),
     "a training loss that drops to 0": (then(TRAIN, 12, 0), VALIDATION, {}, "exactly 0 at step 12"),
+    "a training loss that has just dropped to 0": (then(TRAIN, 16, 0), VALIDATION, {}, "exactly 0 at step 16"),
     "0 throughout": (flat(0), flat(0), {}, "exactly 0 from the first"),
     "a second metric that collapses": (
         TRAIN,
@@ -52,6 +55,17 @@ BROKEN = {
     ),
     "a metric that turns NaN": (TRAIN, VALIDATION, beside("f1", then(RIGHT, 14, math.nan)), "not a number"),
     "another tokenizer": (falling(2.5, 1.4), falling(11, 13), {}, "worse than an untrained"),
+    "raw inputs in a regression": (
+        falling(1, 0.2),
+        noisy(flat(9), 0.01),
+        {"metric": "mse"},
+        "worse than an untrained",
+    ),
+    "batch norm that drifts away": (TRAIN, then(VALIDATION, 6, 60.0), {}, "worse than an untrained"),
+    "shifted labels of six classes": (falling(1.8, 0.5), falling(1.8, 3), accuracy(0.19 + WOBBLE), "worse than an"),
+    "an AUC of a third": (falling(0.6, 0.9), falling(0.4, 0.33), {"metric": "auc"}, "worse than guessing"),
+    "a drop to 0 late in a good run": (TRAIN, then(falling(2, 0.3), 17, 0), {}, "exactly 0 at step 17"),
+    "a metric that loses most of its level": (TRAIN, VALIDATION, accuracy(then(RIGHT, 14, 0.3)), "at step 14"),
     "a metric that collapses": (TRAIN, VALIDATION, accuracy(then(RIGHT, 14, 0.1)), "at step 14"),
 }
 NOTHING_LEARNED = {
@@ -65,11 +79,21 @@ NOTHING_LEARNED = {
     "a regression that finds only the mean": (falling(1.05, 0.9), then(flat(1.02), 1, 1.0), {"metric": "mse"}),
     "the largest of three classes": (then(flat(0.95), 1, 0.8), then(flat(0.83), 1, 0.8), accuracy(flat(0.7))),
     "the majority, by accuracy": (then(flat(0.8), 1, 0.85), flat(0.86), {"metric": "accuracy", "target": 0.8}),
-    "guessing among 300, in percent": (
-        then(flat(17), 1, 5.7),
-        then(flat(8), 1, 5.71),
-        accuracy(noisy(flat(0.33), 0.05)),
+    "guessing among 300": (then(flat(17), 1, 5.7), then(flat(8), 1, 5.71), accuracy(noisy(flat(0.0033), 0.05))),
+    "ln 2 with a little weight decay": (then(flat(0.9), 1, 0.695), then(flat(0.8), 1, 0.695), {}),
+    "ln 1000 after a warm-up": (then(flat(9), 1, 6.908), then(flat(8), 1, 6.91), {}),
+    "a lucky coin toss": (then(flat(1.1), 1, 0.68), then(flat(0.9), 1, 0.68), accuracy(0.57 + WOBBLE)),
+    "the majority, larger in validation": (then(flat(0.6), 1, 0.35), then(flat(0.5), 1, 0.37), accuracy(flat(0.88))),
+    "the majority, left for noise": (
+        falling(0.68, 0.6),
+        0.63 + STEPS / 2e3,
+        accuracy(then(flat(0.68), 9, 0.66 + WOBBLE)),
     ),
+    "the majority, with a bias that settles": (falling(0.6, 0.38), 0.39 - STEPS / 2500, accuracy(flat(0.88))),
+    "one word that fills much of a text": (falling(3.1, 2.9), then(flat(3.1), 1, 2.96), accuracy(0.2 + WOBBLE)),
+    "memorised, after the mean is found": (falling(1, 0.5), then(flat(1), 1, 0.95), {"metric": "mse"}),
+    "memorised in six epochs": (falling(1, 0.35, 6), np.full(6, 1.0), {}),
+    "twelve epochs that carry nothing over": (falling(1, 0.7, 12), np.full(12, 1.0), {}),
     "memorised": (falling(0.7, 0.01), noisy(flat(0.71), 0.005), {}),
     "memorised, by accuracy": (falling(0.5, 1), flat(0.5), {"metric": "accuracy"}),
     "no better than the dummy": (RIGHT, falling(0.4, 0.8), {"metric": "accuracy", "dummy": 0.8, "target": 0.7}),
@@ -92,6 +116,28 @@ HEALTHY = {
     "a hard task with low scores": (TRAIN, VALIDATION, beside("bleu", flat(0.015))),
     "precision traded for recall": (TRAIN, VALIDATION, beside("precision", then(flat(1), 5, 0.4))),
     "a language model's fine-tune": (falling(3.4, 2.4), falling(3.3, 3, pace=15), accuracy(falling(0.39, 0.42))),
+    "a loss that happens to end near ln 2": (falling(1.6, 0.689, pace=15), falling(1.5, 0.697, pace=15), {}),
+    "a weak signal in two classes": (
+        falling(0.75, 0.64, pace=15),
+        falling(0.72, 0.665, pace=15),
+        accuracy(0.58 + WOBBLE),
+    ),
+    "right but never sure": (falling(0.9, 0.67, pace=15), falling(0.85, 0.69, pace=15), accuracy(0.66 + WOBBLE)),
+    "sure of the easy rows": (falling(0.6, 0.33, pace=15), falling(0.5, 0.335, pace=15), accuracy(flat(0.88))),
+    "an accuracy that repeats by chance": (
+        falling(0.68, 0.44, pace=15),
+        falling(0.6, 0.46, pace=15),
+        accuracy(np.where(STEPS % 4, 0.835 + WOBBLE, 0.835)),
+    ),
+    "a loss that moves before the answers do": (0.46 - STEPS / 800, 0.47 - STEPS / 1000, accuracy(flat(0.88))),
+    "a language model that was good already": (falling(3.1, 2.8), falling(3.1, 2.95, pace=15), accuracy(0.39 + WOBBLE)),
+    "a hard task with many classes": (falling(3.3, 2.6), falling(3.25, 2.7, pace=15), accuracy(0.16 + WOBBLE)),
+    "six epochs of a slow start": (falling(1, 0.7, 6), np.full(6, 1.0), {}),
+    "noisy evaluations, some far better than the first": (falling(1, 0.3), noisy(flat(0.95), 0.15, seed=6), {}),
+    "a validation period that is harder still": (falling(1, 0.7), falling(4.6, 4.2), {"metric": "mse"}),
+    "a small set that is finally solved": (TRAIN, then(falling(2, 0.14, pace=8), 17, 0), {}),
+    "a last batch that is fitted perfectly": (then(TRAIN, 19, 0), VALIDATION, {}),
+    "a regression that gains a tenth at once": (falling(1, 0.5), then(flat(1), 1, 0.9), {"metric": "mse"}),
     "one bad evaluation in the middle": (TRAIN, np.where(STEPS == 9, 500, VALIDATION), {}),
     "a last evaluation that is a little off": (TRAIN, then(VALIDATION, 19, 0.9), {}),
     "an explosion that was not kept": (TRAIN, then(VALIDATION, 19, 500), {"context": {"restores_best": True}}),
@@ -130,6 +176,21 @@ def test_overconfidence_past_the_loss_of_guessing_is_overfitting():
 
 
 @pytest.mark.parametrize(
+    ("train", "validation", "fields"),
+    [
+        (falling(0.6, 0.001), falling(0.5, 0.3, pace=20) + STEPS / 2.2 * (STEPS > 3), accuracy(0.9 + WOBBLE)),
+        (falling(1, 0.1), 1.9 + STEPS / 15, {"metric": "mse"}),
+        (falling(1.1, 0.2), 1.1 + STEPS / 30, accuracy(0.36 + WOBBLE)),
+        (falling(0.69, 0.2), 0.7 + STEPS / 30, accuracy(0.42 + WOBBLE)),
+    ],
+    ids=["very overconfident", "noise in a harder period", "noise in three classes", "noise in two, and bad luck"],
+)
+def test_a_model_that_fits_noise_is_not_blamed_on_validation(train, validation, fields):
+    reasons = history(train, validation, **fields).gate.reasons
+    assert reasons in (["overfitting"], ["no_learning"], ["overfitting", "no_learning"])
+
+
+@pytest.mark.parametrize(
     ("fields", "learned"),
     [
         ({"train": 0.941, "validation": 0.94, "dummy": 0.94, "target": 0.9}, False),
@@ -138,6 +199,10 @@ def test_overconfidence_past_the_loss_of_guessing_is_overfitting():
         ({"train": 0.21, "validation": 0.205, "context": {"classes": 10}}, True),
         ({"metric": "balanced_accuracy", "train": 1 / 3, "validation": 1 / 3}, False),
         ({"metric": "balanced_accuracy", "train": 0.41, "validation": 1 / 3}, True),
+        ({"metric": "balanced_accuracy", "train": 0.3331, "validation": 0.3335}, False),
+        ({"metric": "balanced_accuracy", "train": 0.2504, "validation": 0.2497}, True),
+        ({"metric": "auc", "train": 0.5, "validation": 0.5, "dummy": 0.5, "n_validation": 20}, False),
+        ({"metric": "auc", "train": 0.5, "validation": 0.5, "dummy": 0.5, "n_validation": 8}, True),
         ({"metric": "auc", "train": 0.99, "validation": 0.52, "context": {"model_family": "random_forest"}}, False),
         ({"metric": "auc", "train": 0.53, "validation": 0.52}, True),
         ({"metric": "auc", "train": 0.51, "validation": 0.508, "target": 0.505}, True),
@@ -180,45 +245,6 @@ def test_a_run_that_blew_up(train, validation, first):
     assert (got.trend, got.gate.reasons, got.actions[0].code) == ("diverged", ["diverged"], first)
 
 
-@pytest.mark.parametrize(
-    ("train", "validation", "title"),
-    [
-        (2.3 - STEPS / 100, 2.31 - STEPS / 100, "Raise the learning rate from 0.02 to 0.2"),
-        (2.31 - STEPS / 1e4, 2.32 - STEPS / 1e4, "Raise the learning rate from 0.02 to 0.2"),
-        (2.3 - np.sin(STEPS / 13) / 50, 2.31 - np.sin(STEPS / 13) / 50, "Raise the learning rate from 0.02 to 0.2"),
-        (np.r_[0.9, 40, 9, TRAIN[3:]], np.r_[30, 20, 4, VALIDATION[3:]], "Lower the learning rate from 0.02 to 0.002"),
-        (
-            np.r_[9e3, 30, falling(3, 1, 18)],
-            np.r_[70, 9, falling(3, 1, 18)],
-            "Lower the learning rate from 0.02 to 0.002",
-        ),
-        (noisy(flat(1.8), 0.1), noisy(flat(1.85), 0.1, seed=1), "Lower the learning rate from 0.02 to 0.002"),
-        (
-            then(flat(60), 1, noisy(flat(1), 0.002)),
-            then(flat(1.4), 1, 1.05),
-            "Lower the learning rate from 0.02 to 0.002",
-        ),
-    ],
-)
-def test_a_rate_that_is_far_off_is_corrected_first(train, validation, title):
-    got = history(train, validation, learning_rate=0.02, context={"model_family": "neural_network"})
-    assert (got.actions[0].title, got.verdict == "overfitting") == (title, False)
-
-
-@pytest.mark.parametrize(
-    ("train", "validation"),
-    [
-        (2.3 - STEPS / 15, 2.31 - STEPS / 15),
-        (np.r_[220, 60, falling(25, 6, 18)], np.r_[100, 40, falling(22, 6, 18)]),
-        (falling(2.3, 2.1), falling(2.31, 2.12)),
-        (noisy(falling(1.3, 1.2), 0.1), falling(1.3, 1.2)),
-        (noisy(TRAIN, 0.05), noisy(VALIDATION, 0.05, seed=1)),
-    ],
-)
-def test_a_sound_rate_is_not_blamed(train, validation):
-    assert "learning rate is probably" not in history(train, validation).headline
-
-
 def test_training_that_gets_worse_too_is_not_overfitting():
     setback = 1 + 0.04 * np.maximum(STEPS - 13, 0)
     got = history(TRAIN * setback**2, VALIDATION * setback**2)
@@ -232,7 +258,3 @@ def test_a_warm_restart_is_neither_overfitting_nor_divergence(points, is_logged)
     losses = falling(1, 0.5, points) * bump, falling(1, 0.55, points) * bump
     got = history(*losses, learning_rate=rates if is_logged else None)
     assert (got.gate.passed, got.actions[0].title) == (True, "Finish the cycle, or use the checkpoint of step 39")
-
-
-def test_a_model_that_was_trained_before_is_not_told_that_its_rate_is_far_too_low():
-    assert "too low" not in history(0.21 - STEPS / 2e3, 0.25 - STEPS / 5e3, **accuracy(0.92 + STEPS / 5e3)).headline

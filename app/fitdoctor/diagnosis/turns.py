@@ -12,10 +12,10 @@ from fitdoctor.runs.training_run import Curves, TrainingRun
 from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.log_curve import STILL_IMPROVING, TURNED_UP, UNMISTAKABLE
 
-# Training has got worse too where it rose by this share of what validation did.
-_RISES_TOO = 0.3
 # A gap that grew by this share is overfitting, however unsteady the training.
 _OPENED = 0.1
+# A task's metric that gained much since the best loss outranks it while it still sheds this share of its errors.
+_STILL_GAINING = 0.01
 
 
 class Turn(NamedTuple):
@@ -115,10 +115,7 @@ def _got_worse_too(run: TrainingRun, train: Series | None, validation: Series) -
     if not train or train.place_of(validation.best) < 0:
         return False
     rise = train.curve.rise_since(train.place_of(validation.best))
-    if run.rate_restart is not None:
-        return rise.size > 0
-    least = _RISES_TOO * validation.curve.rise_since(validation.place_of(validation.best)).size
-    return rise.beyond(STILL_IMPROVING) and exceeds(rise.size, least)
+    return rise.size > 0 if run.rate_restart is not None else rise.beyond(STILL_IMPROVING)
 
 
 def _gap_opened(curves: Curves) -> bool:
@@ -134,7 +131,7 @@ def _task_still_improves(run: TrainingRun, since: int, judged: int) -> bool:
     if trend == "too_short":
         return series.best == series.end and exceeds(series.error_at(since) or 0.0, series.lowest)
     has_gained = (-series.curve.rise_since(series.place_of(since))).beyond(TURNED_UP)
-    return trend == "improving" or (has_gained and series.curve.late_fall().size > STILL_IMPROVING / 2)
+    return trend == "improving" or (has_gained and series.curve.late_fall().size > _STILL_GAINING)
 
 
 def _stopping_point(run: TrainingRun, turn: Turn) -> tuple[Curves, int]:

@@ -9,32 +9,37 @@ from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.numerals import number
 from fitdoctor.stats.floats import exceeds
-from fitdoctor.stats.log_curve import STILL_IMPROVING, UNMISTAKABLE, median
+from fitdoctor.stats.log_curve import MIN_POINTS, STILL_IMPROVING, UNMISTAKABLE, median
 
 # Fewer evaluations show neither a straight line nor a stall.
 _LEAST_POINTS = 6
 # A sound run gains most of what it will gain early on. Under this share, in a straight line, it has not begun.
 _BARELY_BEGUN = 0.3
+# A decaying schedule bends the second half of that line, and then only a gain under this share shows the rate.
+_BARELY_BEGUN_UNDER_DECAY = 0.1
 # No untrained classifier starts under this cross-entropy.
 _TRAINED = 0.45
-# Straight: the second half of the run gains at least this share of what the first half did.
+# A stretch is straight where its second half gains at least this share of what its first half did.
 _STRAIGHT = 0.55
-# Smooth: the noise of one evaluation is under this share of the whole fall.
-_SMOOTH = 0.02
-# Rounding and the order of the batches move an epoch's mean loss by less than this.
+# Rounding and the order of the batches move an epoch's mean loss by less than this share.
 _LEAST_SETBACK = 0.004
-# Training has overshot where it rises this many times above its start. So has a first epoch this many times as bad as
-# the next, if the rest of the run gains under this share.
-_OVERSHOT, _NOTHING_AFTER = 1.7, 0.04
-# Or one that falls this many times over in one evaluation, and this many in all. Raw targets give a gentler fall.
-_SUDDEN, _FAR_OVERSHOT = 10.0, 600.0
-# A classifier that ends above this share of ln 2 needs only this much of a first fall to have overshot.
-_POOR, _OVERSHOT_ONCE = 0.9, 1.4
+# A training loss that is this many times what an untrained model scores has overshot.
+_OVERSHOT = 1.5
+# An overshoot takes up to this share of a run to settle.
+_SETTLING = 0.25
+# A run has stalled where it gains under this share after that.
+_STALLED = 0.04
+# Raw targets make the first loss of a sound run large, but it seldom falls this many times over at once.
+_SUDDEN = 10.0
+# After such a fall, a run that ends this many times below its first loss began with an overshoot.
+_FAR_OVERSHOT = 600.0
+# A run that still cuts its loss this many times over after settling is converging, however high it began.
+_CONVERGING = 2.0
 # An untrained cross-entropy is ln k, and no vocabulary has a million words.
-_ABSURD_CROSS_ENTROPY = math.log(1e6)
+ABSURD_CROSS_ENTROPY = math.log(1e6)
 # Steps that are too large shake validation too, by at least this share of training's noise. Small batches do not.
 _SHAKEN = 0.3
-# By how much to change a rate that is plainly wrong. A factor of three would only tune it.
+# A rate that is plainly wrong is changed this many times over. A factor of three would only tune it.
 _CORRECTION = 10
 _RATE_TITLES = {
     10: "Multiply the learning rate by ten",
@@ -86,46 +91,47 @@ def rate_title(run: TrainingRun, factor: float) -> str:
 
 def _creeps(validation: Series) -> bool:
     levels = validation.curve.levels
-    start, quarter, half, end = np.interp([0, 0.25, 0.5, 1], np.linspace(0, 1, len(levels)), levels).tolist()
+    start, quarter, half, end = np.interp([0, 1 / 4, 1 / 2, 1], np.linspace(0, 1, len(levels)), levels).tolist()
     if validation.lowest <= 0 or not 0 < start - end < -math.log1p(-_BARELY_BEGUN):
         return False
     is_straight = exceeds(half - end, _STRAIGHT * (start - half))
-    # A schedule that decays bends the line in the second half.
-    is_straight |= exceeds(quarter - half, _STRAIGHT * (start - quarter)) and start - end < _BARELY_BEGUN / 3
-    never_rises = bool((np.diff(levels) <= 0).all())
-    return is_straight and (never_rises or exceeds(_SMOOTH * (start - end), validation.curve.noise()))
+    is_straight |= exceeds(quarter - half, _STRAIGHT * (start - quarter)) and start - end < _BARELY_BEGUN_UNDER_DECAY
+    return is_straight and bool((np.diff(levels) <= 0).all())
 
 
 def _overshoots(run: TrainingRun, train: Series, validation: Series) -> bool:
     """The first steps made the model far worse than it was untrained."""
-    curve, levels = train.curve, train.curve.levels
     if not run.shows_its_start:
         return False
-    rise = float(levels[: len(levels) // 3 + 1].max() - levels[0])
+    levels, settled = train.curve.levels, median(train.errors[1:MIN_POINTS])
+    rise = float(levels[:_LEAST_POINTS].max() - levels[0])
     is_shared = exceeds(float(validation.errors.max()), _OVERSHOT * min(validation.first, train.first))
-    if is_shared and exceeds(rise, max(math.log(_OVERSHOT), UNMISTAKABLE * curve.noise())):
+    if is_shared and exceeds(rise, max(math.log(_OVERSHOT), UNMISTAKABLE * train.curve.noise())):
         return True
-    late = median(levels[-max(1, len(levels) // 4) :])
-    height, gained_later = float(levels[0]) - late, median(levels[len(levels) // 4 :][:3]) - late
-    task = run.task_metric
-    if run.has_cross_entropy and task and task.scale.metric.counts_answers:
-        # No untrained classifier is this far above one that ends as poorly as this.
-        is_poor = exceeds(train.late, _POOR * math.log(2)) and not exceeds(gained_later, _NOTHING_AFTER)
-        is_absurd = exceeds(train.first, _ABSURD_CROSS_ENTROPY) and exceeds(height, math.log(_SUDDEN))
-        is_absurd &= train.scale.metric.name == "log_loss"
-        return is_absurd or (is_poor and exceeds(float(levels[0] - levels[1]), math.log(_OVERSHOT_ONCE)))
-    is_sudden = exceeds(float(-np.diff(levels[:4]).min()), math.log(_SUDDEN))
-    if is_sudden and exceeds(height, math.log(_FAR_OVERSHOT)) and not exceeds(gained_later, math.log(2)):
+    # The mean of the first epoch can hide the peak, and then it is itself too high for an untrained model.
+    if not exceeds(train.first, _OVERSHOT * settled):
+        return False
+    if train.scale.metric.name == "log_loss" and exceeds(train.first, ABSURD_CROSS_ENTROPY):
         return True
-    has_stalled = (np.diff(levels) > 0).any() and not exceeds(median(levels[1:4]) - late, _NOTHING_AFTER)
-    return bool(has_stalled) and exceeds(float(levels[0] - levels[1]), math.log(_OVERSHOT))
+    gain, task = _gain_since(train, _SETTLING), run.task_metric
+    has_stalled = not exceeds(gain, _STALLED)
+    if run.has_cross_entropy and (not task or task.scale.metric.counts_answers):
+        # A classifier that ends well has only learned quickly.
+        return has_stalled and exceeds(train.late, _TRAINED)
+    is_far_above = exceeds(train.first, _FAR_OVERSHOT * train.late) and not exceeds(gain, math.log(_CONVERGING))
+    return exceeds(train.first, _SUDDEN * settled) and (has_stalled or is_far_above)
+
+
+def _gain_since(train: Series, share: float) -> float:
+    """From this share of the run, but not from its first evaluation, to its end, as the logarithm of a ratio."""
+    levels = train.curve.levels[max(1, int(share * len(train.curve.levels))) :]
+    return median(levels[: MIN_POINTS - 1]) - math.log(train.late + train.curve.offset)
 
 
 def _thrashes(train: Series, validation: Series) -> bool:
     """With sound steps, training gains more after its first evaluations than it ever gives back."""
     levels = train.curve.levels
-    gained = median(levels[1:4]) - median(levels[-max(1, len(levels) // 4) :])
     setback = float((levels - np.minimum.accumulate(levels)).max())
     is_shaken = exceeds(validation.curve.noise(), _SHAKEN * train.curve.noise())
     gains_steadily = validation.curve.late_fall().beyond(STILL_IMPROVING) and validation.best == validation.end
-    return is_shaken and exceeds(setback, max(gained, _LEAST_SETBACK)) and not gains_steadily
+    return is_shaken and exceeds(setback, max(_gain_since(train, 0), _LEAST_SETBACK)) and not gains_steadily

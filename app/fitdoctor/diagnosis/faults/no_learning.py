@@ -8,14 +8,14 @@ import numpy as np
 from fitdoctor.diagnosis.actions import cures, upper_first
 from fitdoctor.diagnosis.catalog import declare
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.faults.learning_rate import wrong_rate
+from fitdoctor.diagnosis.faults.learning_rate import ABSURD_CROSS_ENTROPY, wrong_rate
 from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.verdict import at_chance
 from fitdoctor.runs.training_run import Curves, TrainingRun
 from fitdoctor.schemas.numerals import count
 from fitdoctor.stats.floats import exceeds
-from fitdoctor.stats.log_curve import MIN_POINTS, NEVER_MOVED, STEADY_GAIN, STILL_IMPROVING, median
-from fitdoctor.stats.scale import Floats
+from fitdoctor.stats.log_curve import MIN_POINTS, NEVER_MOVED, STEADY_GAIN, median
+from fitdoctor.stats.series import Series
 
 NO_LEARNING = declare(
     "no_learning",
@@ -23,41 +23,34 @@ NO_LEARNING = declare(
     fails_gate=True,
 )
 
-# A score that only rounding separates from 0, or from 1 / k.
+# Only rounding separates a score this near 0, or this near 1 / k, from that of a constant answer.
 _EXACTLY = 1e-3
-# Past this many classes, 1 / k and ln k lie too close together for a match to mean anything.
-_FEW_CLASSES = 20
-# Except for the counts of the usual benchmarks.
-_USUAL_CLASSES = (100, 200, 1000)
-# A loss that rests this near ln k, on both sets, is that of equal probabilities for every class.
+# Past 20 classes, 1 / k and ln k lie too close together for a match to mean anything, except at a benchmark's count.
+_CLASS_COUNTS = (*range(2, 21), 100, 200, 1000)
+# A loss that rests within this share of ln k, on both sets, is that of equal probabilities for every class.
 _AT_UNIFORM = 0.004
-# How near a loss must be to the one that constant predictions with this accuracy have. The class shares of two
-# samples differ by about this much.
-_AT_ENTROPY = 0.06
-# Where one class is predicted, this share of the evaluations give the very same accuracy.
-_FROZEN = 0.4
-# Or these shares, where the loss gives a weaker second sign of it, or none.
-_MOSTLY, _ALL_BUT_THE_START = 0.55, 0.8
-# Tossing a coin gives an accuracy this near a half on a few hundred rows.
-_COIN_TOSS = 0.1
-# A model that has learned has a loss well above minus the logarithm of its accuracy: half again, in 98% of real runs.
-_AT_GUESSING = 0.12
+# A loss need only come within this share of ln k where the accuracy confirms the guess.
+_NEAR_UNIFORM = 0.03
+# On a few hundred rows, luck lifts the accuracy of a guess by up to this share.
+_LUCKY_GUESS = 0.2
+# The class shares of two samples differ, so a constant answer's loss can be this share under their entropy.
+_UNDER_ENTROPY = 0.06
+# Where one class is predicted, at least this share of the evaluations give the very same accuracy.
+_FROZEN = 1 / 3
+# A loss that falls by this share over the last third of the run has not come to rest.
+_STILL_FALLING = 0.01
 # A network that only finds the class shares gains up to this share of its first loss.
 _PRIOR_GAIN = 0.13
-# And the share of its errors that it sheds is under this.
-_FEW_ERRORS_SHED = 0.12
 # The commonest class holds at most about this many times the share that its entropy suggests.
 _COMMONEST_CLASS = 5.0
-# A first epoch that lowers the training loss by more than this has learned, before the first evaluation.
-_LEARNED_AT_ONCE = 0.08
-# Training that halves its error has fitted its rows.
-_FITTED = 2.0
-# It takes this many evaluations to show that validation never leaves its start; twice as many if training hardly does.
-_LEAST_POINTS = 5
-# Validation must have improved by more than this at some time, to count as having left its start.
-_LEFT_ITS_START = 0.06
-# However noisy it is, it has where one evaluation was this many times as good as the first.
+# An error that falls by more than this share has left its start. Less is only the output bias settling.
+_LEFT_ITS_START = 0.07
+# However noisy it is, validation has left its start where one evaluation was this many times as good as the first.
 _FAR_BETTER = 1.2
+# A model that has cut its training error this many times over has fitted its rows.
+_FITTED = 2.0
+# Until it has, fewer evaluations than this cannot tell a slow start from none.
+_SLOW_START = 10
 
 
 class Symptom(NamedTuple):
@@ -115,10 +108,12 @@ def _is_one_class(pair: ErrorPair) -> bool:
     name, score = pair.scale.metric.name, 1 - pair.validation.error
     if name in ("recall", "f1", "specificity", "dice", "jaccard"):
         return score < _EXACTLY
-    if name != "balanced_accuracy" or score < 1 / _FEW_CLASSES or score > 0.5 + _EXACTLY:
-        return False
     scores = [1 - estimate.error for estimate in (pair.train, pair.validation) if estimate]
-    return all(abs(each * round(1 / score) - 1) < _EXACTLY for each in scores)
+    return name == "balanced_accuracy" and any(_are_near(scores, 1 / classes, _EXACTLY) for classes in _CLASS_COUNTS)
+
+
+def _are_near(values: list[float], expected: float, share: float) -> bool:
+    return all(exceeds(share * expected, abs(value - expected)) for value in values)
 
 
 def _score(pair: ErrorPair) -> str:
@@ -128,32 +123,91 @@ def _score(pair: ErrorPair) -> str:
 def _shown_by_the_run(run: TrainingRun) -> Symptom | None:
     if not run.main or run.main.validation.count < MIN_POINTS:
         return None
-    return _rests_at_the_prior(run) or _answers_never_change(run) or _stuck(run) or _only_memorises(run)
+    rules = (_rests_at_uniform, _answers_never_change, _scores_like_a_guess, _stuck, _only_memorises)
+    return next(filter(None, (rule(run) for rule in rules)), None)
+
+
+def _rests_at_uniform(run: TrainingRun) -> Symptom | None:
+    """So close a match with ln k is itself the sign that an unnamed loss is a cross-entropy."""
+    loss = run.loss
+    if not loss or not loss.train or not (run.has_cross_entropy or loss.scale.metric.name == "loss"):
+        return None
+    validation = loss.validation
+    classes = min(_CLASS_COUNTS, key=lambda each: abs(math.log(each) - validation.late))
+    train_half, validation_half = (series.errors[series.count // 2 :] for series in (loss.train, validation))
+    levels = [validation.lowest, median(validation_half), float(train_half.min()), median(train_half)]
+    if not _are_near(levels, math.log(classes), _AT_UNIFORM):
+        return None
+    level = loss.scale.say(validation.lowest)
+    return Symptom(f"Validation {loss.name} rests at {level}, the score of a guess among {classes} classes.", "stuck")
 
 
 def _answers_never_change(run: TrainingRun) -> Symptom | None:
-    """An accuracy that is frozen on both sets, with no loss to show that the model tells rows apart."""
+    """The accuracy is frozen, and no loss shows that the model tells rows apart."""
     task, loss = run.task_metric, run.loss
-    if not task or not task.scale.metric.counts_answers or task.validation.count <= _LEAST_POINTS:
+    if not task or not task.scale.metric.counts_answers or (wrong := _frozen_at(task.validation)) is None:
         return None
-    wrong = median(task.validation.errors)
-    if not 0 < wrong < 1 or not _is_frozen(task.validation.errors, _ALL_BUT_THE_START):
-        return None
-    if task.train and (not _is_frozen(task.train.errors, _MOSTLY) or abs(task.train.late - wrong) > _AT_ENTROPY):
+    if not 0 < wrong < 1 or (task.train and _frozen_at(task.train) is None):
         return None
     if loss and run.has_cross_entropy:
-        # A constant answer scores at least this, with any number of classes.
-        ends = (side.late for side in (loss.validation, loss.train) if side)
-        if exceeds((1 - _AT_ENTROPY) * _entropy(wrong), min(ends)) or loss.validation.curve.late_fall().beyond(
-            STEADY_GAIN
-        ):
+        # A constant answer scores at least the entropy of its class against the rest, with any number of classes.
+        least = (1 - _UNDER_ENTROPY) * _entropy(min(wrong, 0.5))
+        train = loss.train and loss.train.error_at(loss.validation.best)
+        if exceeds(least, min(loss.validation.lowest, train or math.inf)) or _still_falls(loss):
             return None
-    elif loss or not task.train or task.validation.first != wrong:
+    elif loss or not task.train:
         return None
-    level = f"{task.scale.say(wrong)} through {count(task.validation.count, 'evaluation')}"
+    level = f"{task.scale.say(wrong)} for much of the run"
     return Symptom(
         f"Validation {task.name} is frozen at {level}, as the share of the largest class would be.", "one_class"
     )
+
+
+def _frozen_at(rate: Series) -> float | None:
+    errors, repeats = np.unique(rate.errors, return_counts=True)
+    is_frozen = repeats.max() >= max(_FROZEN * rate.count, MIN_POINTS)
+    return float(errors[repeats.argmax()]) if is_frozen else None
+
+
+def _entropy(share: float) -> float:
+    return -share * math.log(share) - (1 - share) * math.log1p(-share)
+
+
+def _still_falls(loss: Curves) -> bool:
+    return loss.validation.curve.late_fall().beyond(_STILL_FALLING)
+
+
+def _scores_like_a_guess(run: TrainingRun) -> Symptom | None:
+    """The accuracy moves, but it and the cross-entropy stay where a model that ignores its inputs would put them."""
+    loss, task = run.loss, run.task_metric
+    if not loss or not run.has_cross_entropy or not task or not task.scale.metric.counts_answers:
+        return None
+    lowest, wrong = loss.validation.lowest, task.validation.error_at(loss.validation.best)
+    if wrong is None or _still_falls(loss):
+        return None
+    right, start, classes = 1 - wrong, run.untrained(loss), classes_guessed_among(lowest)
+    # On a hard task a sound model gains little more than the class shares. If it then overfits, it is told that.
+    most_gain = _LEFT_ITS_START if run.trend == "turned_up" else _PRIOR_GAIN
+    if _are_near([lowest], math.log(classes), _NEAR_UNIFORM) and exceeds(1 + _LUCKY_GUESS, right * classes):
+        level = "which is what guessing scores"
+    elif start and exceeds(lowest, max((1 - most_gain) * start, math.log(2))) and exceeds(wrong, right):
+        # A language model gets many tokens right at a high loss, which no constant answer does.
+        if run.criteria.family == "fine_tune" or exceeds(right * classes, _COMMONEST_CLASS):
+            return None
+        level = "about where the untrained model began"
+    else:
+        return None
+    facts = f"Validation {loss.name} gets no lower than {loss.scale.say(lowest)}, with {task.name} at "
+    return Symptom(f"{facts}{task.scale.say(wrong)}, {level}.", _stuck_or_memorises(loss, _LEFT_ITS_START))
+
+
+def classes_guessed_among(cross_entropy: float) -> int:
+    """Equal probabilities for k classes score ln k."""
+    return max(2, round(math.exp(min(cross_entropy, ABSURD_CROSS_ENTROPY))))
+
+
+def _stuck_or_memorises(curves: Curves, least_fall: float) -> Literal["stuck", "memorises"]:
+    return "memorises" if curves.train and curves.train.curve.settled_fall().beyond(least_fall) else "stuck"
 
 
 def _stuck(run: TrainingRun) -> Symptom | None:
@@ -169,99 +223,14 @@ def _stuck(run: TrainingRun) -> Symptom | None:
     return Symptom(f"Validation {all_curves[0].name} stays at about {level}{also}.", "stuck")
 
 
-def _rests_at_the_prior(run: TrainingRun) -> Symptom | None:
-    """Constant predictions have a cross-entropy that follows from the number of classes, or from their accuracy."""
-    loss, task = run.loss, run.task_metric
-    if not loss or loss.scale.metric.name not in ("loss", "log_loss") or loss.validation.lowest <= 0:
-        return None
-    if classes := _uniform_classes(loss):
-        level = loss.scale.say(loss.validation.lowest)
-        return Symptom(
-            f"Validation {loss.name} rests at {level}, the score of a guess among {classes} classes.", "stuck"
-        )
-    if not task or not task.scale.metric.counts_answers or task.validation.count < MIN_POINTS:
-        return None
-    errors, late_fall = task.validation.errors, loss.validation.curve.late_fall()
-    # Of many classes the commonest holds under half of the rows, and the loss cannot show that it alone is predicted.
-    is_poor = median(errors) > 0.5 and loss.validation.lowest > math.log(2) and len(errors) >= 2 * _LEAST_POINTS
-    if is_poor and not late_fall.beyond(STILL_IMPROVING) and _is_frozen(errors, _MOSTLY):
-        facts = f"Validation {task.name} is frozen at {task.scale.say(median(errors))} for most of the run."
-        return Symptom(facts, "one_class")
-    early, at_best = median(errors[: max(3, len(errors) // 5)]), task.validation.error_at(loss.validation.best) or 0.0
-    has_shed_errors = exceeds(early - min(at_best, task.validation.late), _FEW_ERRORS_SHED * early)
-    if has_shed_errors or late_fall.beyond(STILL_IMPROVING / 2) or not 0 < at_best < 1:
-        return None
-    return _like_a_constant_answer(run, loss, task, at_best)
-
-
-def _like_a_constant_answer(run: TrainingRun, loss: Curves, task: Curves, wrong: float) -> Symptom | None:
-    lowest, errors = loss.validation.lowest, task.validation.errors
-    facts = f"Validation {loss.name} gets no lower than {loss.scale.say(lowest)}"
-    accuracy = f"{task.name} ({task.scale.say(wrong)})"
-    # A model that has learned, and is equally sure of every row, has such a loss too. But its accuracy moves.
-    if wrong <= 0.5 and _is_entropy_of(wrong, loss) and _is_frozen(errors[: 2 * len(errors) // 3], _FROZEN):
-        return Symptom(f"{facts}, which a constant answer with this {accuracy} also scores.", "one_class")
-
-    never_beats_a_toss = abs(math.log(lowest / math.log(2))) < _AT_ENTROPY / 2
-    ends_at_a_toss = loss.validation.late > (1 - 2 * _AT_UNIFORM) * math.log(2)
-    tosses_a_coin = abs(wrong - 0.5) < _COIN_TOSS and never_beats_a_toss and ends_at_a_toss
-    # Equal probabilities for k classes score ln k and get one answer in k right, wherever the run began.
-    # Among hundreds of classes an accuracy in percent stays under 1, and so was read as a fraction.
-    readings = [1 - wrong] * (wrong > 0.5) + [(1 - wrong) / 100] * (task.scale.unit == "fraction")
-    lows = lowest, math.exp(float(loss.validation.curve.smooth.min()))
-    guesses = any(all(abs(math.log(low / -math.log(right))) < _AT_GUESSING for low in lows) for right in readings)
-    if tosses_a_coin or guesses:
-        return Symptom(f"{facts}, and with its {accuracy} that is what guessing scores.", _stuck_or_memorises(loss))
-
-    # On a hard task a sound model gains little more than the class shares. If it then overfits, it is told that.
-    start, most_gain = run.untrained(loss), _AT_ENTROPY if run.trend == "turned_up" else _PRIOR_GAIN
-    is_untrained = start is not None and run.criteria.family != "fine_tune" and exceeds(lowest, (1 - most_gain) * start)
-    # A language model gets many tokens right at a high loss, which no constant answer does.
-    is_poor = wrong > 0.5 and math.log(2) < lowest < math.log(_COMMONEST_CLASS) - math.log1p(-wrong)
-    if is_untrained and is_poor:
-        facts += f", about where the untrained model began, and {accuracy} stays poor."
-        return Symptom(facts, _stuck_or_memorises(loss))
-    return None
-
-
-def _is_frozen(errors: Floats, share: float) -> bool:
-    return bool(np.unique(errors, return_counts=True)[1].max() >= share * len(errors))
-
-
-def _entropy(share: float) -> float:
-    return -share * math.log(share) - (1 - share) * math.log1p(-share)
-
-
-def _is_entropy_of(error_rate: float, loss: Curves) -> bool:
-    entropy = _entropy(error_rate)
-    train = loss.train and loss.train.error_at(loss.validation.best)
-    is_no_better_trained = train is None or exceeds(train, (1 - 2 * _AT_ENTROPY) * entropy)
-    return is_no_better_trained and abs(math.log(loss.validation.lowest / entropy)) < _AT_ENTROPY
-
-
-def _uniform_classes(loss: Curves) -> int | None:
-    level = loss.validation.late
-    if not loss.train:
-        return None
-    classes = min((*range(2, _FEW_CLASSES + 1), *_USUAL_CLASSES), key=lambda each: abs(math.log(each) - level))
-    halves = [series.errors[series.count // 2 :] for series in (loss.train, loss.validation)]
-    lows = [loss.validation.lowest, *(float(half.min()) for half in halves), *map(median, halves)]
-    return classes if all(abs(low / math.log(classes) - 1) < _AT_UNIFORM for low in lows) else None
-
-
-def _stuck_or_memorises(loss: Curves) -> Literal["stuck", "memorises"]:
-    return "memorises" if loss.train and loss.train.curve.settled_fall().beyond(_LEARNED_AT_ONCE) else "stuck"
-
-
 def _only_memorises(run: TrainingRun) -> Symptom | None:
     curves = run.loss or run.main
     if not curves or not (train := curves.train) or run.trend != "plateau" or run.scale_ratio:
         return None
     validation, start, task = curves.validation, run.untrained(curves), run.task_metric
-    if start is None or run.judged != validation.end or validation.lowest <= 0:
+    if start is None or validation.count <= MIN_POINTS:
         return None
-    has_fitted = exceeds(start, _FITTED * train.late)
-    if validation.count < (_LEAST_POINTS if has_fitted else 2 * _LEAST_POINTS):
+    if validation.count < _SLOW_START and not exceeds(start, _FITTED * train.late):
         return None
     curve = validation.curve
     has_left = curve.whole_fall().beyond(_LEFT_ITS_START) or exceeds(validation.first, _FAR_BETTER * validation.lowest)
@@ -269,17 +238,17 @@ def _only_memorises(run: TrainingRun) -> Symptom | None:
     is_regression = curves.scale.metric.name in ("mse", "rmse", "mae") and run.criteria.family != "fine_tune"
     if has_left or (curve.settled_fall() if is_regression else -curve.rise_since(0)).beyond(STEADY_GAIN):
         return None
-    learned_at_once = exceeds((1 - _LEARNED_AT_ONCE) * start, median(train.errors[1:2]))
-    if learned_at_once and exceeds((1 - _LEARNED_AT_ONCE) * start, validation.first):
+    # A model can learn all that it will before its first evaluation.
+    if exceeds((1 - _LEFT_ITS_START) * start, max(validation.first, median(train.errors[:MIN_POINTS]))):
         return None
-    if task and task is not curves and (task.validation.late < 0.5 or task.validation.curve.whole_fall().beyond(0.1)):
+    if task and task is not curves and exceeds(0.5, task.validation.late):
         return None
     say = curves.scale.say
     facts = (
         f"Validation {curves.name} hardly improves on its first {say(validation.first)}, while training goes from "
         f"{say(start)} to {train.say_at(train.end)}."
     )
-    return Symptom(facts, "memorises" if train.curve.settled_fall().beyond(NEVER_MOVED) else "stuck")
+    return Symptom(facts, _stuck_or_memorises(curves, NEVER_MOVED))
 
 
 def _remedies(observed: Observed, symptom: Symptom) -> list[Suggestion]:

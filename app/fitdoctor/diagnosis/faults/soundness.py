@@ -8,7 +8,7 @@ import numpy as np
 from fitdoctor.diagnosis.catalog import declare
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.faults.learning_rate import rate_title
-from fitdoctor.diagnosis.faults.no_learning import learned_nothing
+from fitdoctor.diagnosis.faults.no_learning import classes_guessed_among, learned_nothing
 from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Observed, Priority, Suggestion
 from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import Curves, TrainingRun
@@ -19,25 +19,25 @@ BROKEN_VALIDATION = declare(
     "broken_validation", "Validation cannot be a score of this model on data like its training data.", fails_gate=True
 )
 
-# Training has to improve by this much before its start can stand for an untrained model.
-_LEARNS = 1.1
+# A loss has really moved once it has changed this many times over.
+_MOVED = 1.1
 # In sound runs the first validation loss is at most this many times the first training loss.
 _SOUND_START = 1.25
-# From such a start, a validation loss that ends this many times above the untrained model's is not overfitting.
+# A validation loss that starts high and rises to this many times the untrained model's is not overfitting.
 _FAR_ABOVE = 3.0
-# Other losses have no ceiling, and a later or harder sample alone can make them a few times as large.
+# A later or harder sample can hold a loss at a few times the untrained model's, but not at this many times.
 _BEYOND_A_SHIFT = 6.0
-# This many times above it is too far from any start. Overconfidence takes a cross-entropy to about ten times.
+# Overconfidence takes a cross-entropy to about ten times its start, so a loss this many times above it has exploded.
 _EXPLODED = 20.0
-# In 98% of sound runs, the best loss is under 3.5 times minus the logarithm of the accuracy.
-_TOO_SURE = 5.0
-# Sampling does not take a score under this share of what guessing gets, or an AUC this far under a half.
-_BELOW_CHANCE = 0.75
-# What guessing scores among five classes or more.
-_MANY_CLASSES = 0.21
+# Sampling moves the score of a guess by less than this share.
+_AROUND_CHANCE = 0.25
+# From this many classes on, wrong labels score about as guessing does, and no longer far below it.
+_MANY_CLASSES = 5
 # A loss that never came under this share of its start does not get to exactly 0 by learning.
 _FAR_FROM_ZERO = 0.1
-# A metric has collapsed where one evaluation takes it under this share of its level, for good.
+# One batch can be fitted perfectly, so a training loss has to stay at 0 for this many evaluations.
+_ZEROS = 3
+# A metric has collapsed where it stays under this share of its earlier level.
 _COLLAPSED = 0.5
 
 _BROKEN = Judgement("inconclusive", "broken")
@@ -119,8 +119,7 @@ def _never_evaluated(run: TrainingRun) -> Fault | None:
 
 def _dropped_to_zero(run: TrainingRun) -> Fault | None:
     loss = run.loss
-    # One batch can be fitted perfectly, so training has to stay at 0 for longer.
-    for side, series, least in (("Validation", loss.validation, 1), ("Training", loss.train, 3)) if loss else ():
+    for side, series, least in (("Validation", loss.validation, 1), ("Training", loss.train, _ZEROS)) if loss else ():
         if series is None or series.errors[-1] != 0 or series.count < 2:
             continue
         above = np.flatnonzero(series.errors)
@@ -156,49 +155,29 @@ def _worse_than_untrained(run: TrainingRun) -> Fault | None:
 
 def _loss_is_absurd(run: TrainingRun, loss: Curves) -> bool:
     start, validation, task = run.untrained(loss), loss.validation, run.task_metric
-    if start is None or not loss.train or not exceeds(start, _LEARNS * loss.train.late):
+    if start is None or not loss.train or not exceeds(start, _MOVED * loss.train.late):
         return False
     if exceeds(validation.late, _EXPLODED * start) and validation.count >= MIN_POINTS:
         return True
     if not run.has_cross_entropy:
-        is_high_throughout = exceeds(_LEARNS * validation.lowest, _FAR_ABOVE * start)
-        gets_worse = exceeds(validation.late, _LEARNS * validation.first)
-        return is_high_throughout and (gets_worse or exceeds(validation.late, _BEYOND_A_SHIFT * start))
+        gets_worse = exceeds(validation.late, _MOVED * validation.first)
+        return exceeds(validation.lowest, (_FAR_ABOVE if gets_worse else _BEYOND_A_SHIFT) * start)
     # Where training overshot its own start, it is the steps that ruined validation.
     if exceeds(float(loss.train.errors[:MIN_POINTS].max()), _SOUND_START * start):
         return False
     # A cross-entropy under ln 2 beats guessing among any number of classes.
-    untrained = _SOUND_START * max(start, math.log(2) / _LEARNS)
+    untrained = _SOUND_START * max(start, math.log(2) / _MOVED)
     if exceeds(min(median(validation.errors[:MIN_POINTS]), validation.late), untrained):
         return True
     if exceeds(validation.first, untrained) and exceeds(validation.late, _FAR_ABOVE * start):
         return True
-    if not task or not task.scale.metric.counts_answers:
+    if not task or not task.scale.metric.counts_answers or not exceeds(validation.late, start):
         return False
-    return _guesses_wrong(run, start, validation, task.validation) or _too_sure_at_once(loss, task.validation)
-
-
-def _guesses_wrong(run: TrainingRun, start: float, loss: Series, rate: Series) -> bool:
-    if not exceeds(_LEARNS * loss.lowest, start):
-        return False
-    # The untrained loss is the logarithm of the number of classes.
-    classes, right = run.request.context.classes, 1 - rate.late
-    guessing = 1 / classes if classes else min(math.exp(-start), 0.5)
-    if exceeds(loss.late, start) and exceeds(_BELOW_CHANCE * guessing, right):
-        return True
-    # Among many classes, wrong labels score about as guessing does. Any honest model finds the commonest class.
-    is_guessing = guessing < _MANY_CLASSES and exceeds(_SOUND_START * guessing, right)
-    return is_guessing and exceeds(loss.late, _SOUND_START * start)
-
-
-def _too_sure_at_once(loss: Curves, rate: Series) -> bool:
-    """A model grows overconfident by fitting its rows. Inputs that are too large make it so from the first epoch."""
-    if not loss.train or not exceeds(loss.validation.first, loss.train.first):
-        return False
-    validation, train, wrong = (median(each.errors[: MIN_POINTS - 1]) for each in (loss.validation, loss.train, rate))
-    if not 0 < wrong < 1 or not exceeds(loss.validation.lowest, validation / 2):
-        return False
-    return exceeds(validation, max(_FAR_ABOVE * train, -_TOO_SURE * math.log1p(-wrong)))
+    classes = run.request.context.classes or classes_guessed_among(start)
+    # Any honest model finds the commonest class, and so beats a guess among many.
+    is_among_many = classes >= _MANY_CLASSES and exceeds(validation.late, _SOUND_START * start)
+    least = (1 + _AROUND_CHANCE if is_among_many else 1 - _AROUND_CHANCE) / classes
+    return exceeds(_MOVED * validation.lowest, start) and exceeds(least, 1 - task.validation.late)
 
 
 def _never_reaches_its_start(run: TrainingRun, rate: Curves) -> bool:
@@ -206,7 +185,7 @@ def _never_reaches_its_start(run: TrainingRun, rate: Curves) -> bool:
     start = run.untrained(rate)
     if not rate.scale.metric.counts_answers or start is None or not rate.train:
         return False
-    learns = exceeds(start, _LEARNS * rate.train.late)
+    learns = exceeds(start, _MOVED * rate.train.late)
     return learns and exceeds(_COLLAPSED * min(1 - start, 0.5), 1 - rate.validation.lowest)
 
 
@@ -214,7 +193,7 @@ def _below_chance(pair: ErrorPair) -> Fault | None:
     guessing, scale, train = pair.criteria.guessing, pair.scale, pair.train
     if guessing is None or not scale.metric.is_rate or not train or not 0 < guessing < 1:
         return None
-    is_far_below = exceeds(_BELOW_CHANCE * (1 - guessing), 1 - pair.validation.surely_above)
+    is_far_below = exceeds((1 - _AROUND_CHANCE) * (1 - guessing), 1 - pair.validation.surely_above)
     if not is_far_below or pair.at_chance(train):
         return None
     facts = (
@@ -251,7 +230,7 @@ def _collapse_of(run: TrainingRun, rate: Curves) -> Fault | None:
         if place < MIN_POINTS - 1 or not exceeds(_COLLAPSED * level, float(right[place:].max())):
             continue
         before, after = loss.validation.error_at(index - 1), loss.validation.error_at(judged)
-        if before is None or after is None or exceeds(after, _LEARNS * before):
+        if before is None or after is None or exceeds(after, _MOVED * before):
             continue
         facts = (
             f"Validation {rate.name} collapses from {series.say_at(index - 1)} to {series.say_at(index)} at "
