@@ -2,11 +2,12 @@
 
 from typing import get_args
 
+import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from fitdoctor.schemas.codes import ModelFamily
-from tests.diagnosis.asking import ask, codes, scores
+from tests.diagnosis.asking import ask, codes, falling, history, noisy, scores
 
 ERRORS = st.integers(0, 600).map(lambda thousandths: thousandths / 1000)
 PAIRS = st.lists(st.tuples(ERRORS, ERRORS), min_size=1, max_size=12)
@@ -16,6 +17,32 @@ SETTING = st.fixed_dictionaries(
     optional={"n_train": st.integers(10, 10_000), "n_validation": st.integers(10, 10_000)},
 )
 KINDS = st.sampled_from(["metrics", "iterations", "history", "learning-curve", "sweep"])
+# Runs that fall, creep, stall, overshoot or turn, some of them near ln 2 and ln 10, where a unit could be mistaken.
+LEVELS = st.sampled_from([0.05, 0.3, 0.37, 0.68, 0.6931, 0.72, 1, 2.2, 2.3026, 2.4, 20, 3000])
+COURSE = st.tuples(LEVELS, LEVELS, st.sampled_from([0.1, 5, 60]), st.sampled_from([0, 0, 0.01, 0.1]))
+RATES = st.sampled_from([0.02, 0.1, 0.12, 0.3, 0.5, 0.51, 0.65, 0.9, 0.98])
+
+
+@st.composite
+def runs(draw):
+    """A training loss, a validation loss, and the error rate on a thousand validation rows."""
+    points, seed, course = draw(st.sampled_from([5, 8, 20])), draw(st.integers(0, 100)), draw(COURSE)
+    train, validation = (
+        noisy(falling(start, end, points, pace), noise, seed + side)
+        for side, (start, end, pace, noise) in enumerate([course, draw(st.just(course) | COURSE)])
+    )
+    rise, first = draw(st.sampled_from([0, 0, 0.03])), draw(RATES)
+    wrong = noisy(falling(first, draw(st.just(first) | RATES), points), draw(st.sampled_from([0, 0.003])), seed)
+    return train, validation * (1 + rise * np.arange(points)), wrong.round(3)
+
+
+def outcome(got):
+    return got.verdict, got.gate.reasons, codes(got.actions)[:1]
+
+
+def ways_to_write(wrong):
+    written = [("error_rate", wrong), ("error_rate", 100 * wrong), ("accuracy", 1 - wrong)]
+    return [{"metric": name, "validation": rate} for name, rate in (*written, ("accuracy", 100 - 100 * wrong))]
 
 
 def judged(kind, pairs, known, setting, metric, write=lambda error: error, order=None, **others):
@@ -46,6 +73,31 @@ def test_the_direction_and_the_unit_of_a_rate(kind, pairs, known, setting):
     plain = judged(*request, "error_rate")
     assert judged(*request, "accuracy", lambda error: 1 - error) == plain
     assert judged(*request, "accuracy", lambda error: 100 - 100 * error, unit="percent") == plain
+
+
+@given(runs(), st.sampled_from(["mse", "rmse", "mae", "mape"]), st.floats(-6, 6), st.booleans())
+def test_the_unit_of_a_loss_in_a_history(run, metric, exponent, has_rate):
+    train, validation, wrong = run
+    fields = {"metric": metric, "secondary": ways_to_write(wrong)[0] if has_rate else None}
+    plain, scaled = (outcome(history(unit * train, unit * validation, **fields)) for unit in (1, 10**exponent))
+    assert scaled == plain
+
+
+@given(runs(), st.sampled_from(["loss", "log_loss", "mse"]))
+@example((np.r_[17, [5.7] * 19], np.r_[8, [5.71] * 19], 0.67 + np.arange(20) / 1e4), "loss")
+def test_the_way_a_rate_is_written_beside_a_loss(run, metric):
+    train, validation, wrong = run
+    plain, *others = (outcome(history(train, validation, metric=metric, secondary=way)) for way in ways_to_write(wrong))
+    assert others == [plain] * len(others)
+
+
+@given(runs(), runs(), st.booleans())
+def test_the_way_a_rate_is_written_with_a_loss_beside_it(run, other_run, has_loss):
+    train, validation, wrong = run
+    loss = {"metric": "loss", "train": train, "validation": validation} if has_loss else None
+    ways = zip(ways_to_write(np.resize(other_run[2], len(wrong))), ways_to_write(wrong), strict=True)
+    plain, *others = (outcome(history(fitted["validation"], **way, secondary=loss)) for fitted, way in ways)
+    assert others == [plain] * len(others)
 
 
 @given(KINDS, PAIRS, KNOWN, SETTING)
