@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.comparison import Over
 from fitdoctor.stats import differences
@@ -10,6 +12,8 @@ from fitdoctor.stats.floats import tidy
 from fitdoctor.stats.intervals import TAIL, is_pass_or_fail
 from fitdoctor.stats.scale import Floats, Scale
 
+# A list of this many scores is taken for folds, which two runs share. Pairing fewer costs more than it gains.
+FOLDS_TO_PAIR = 5
 # The training error or the gap is named as a cause where it makes up this share of the change in validation.
 _SHARE_OF_CHANGE = 1 / 3
 
@@ -81,6 +85,14 @@ def measure_step(
     if are_passes and paired:
         return step._replace(broke=int((new > old).sum()), fixed=int((new < old).sum()))
     return step
+
+
+def measure_lists(scale: Scale, before: Floats, after: Floats) -> Step:
+    """Two lists of errors, with NaN for a fit that failed."""
+    kept = np.isfinite(before), np.isfinite(after)
+    paired = len(before) == len(after) and int((kept[0] & kept[1]).sum()) >= FOLDS_TO_PAIR
+    old, new = (kept[0] & kept[1],) * 2 if paired else kept
+    return measure_step(scale, Side(before[old]), Side(after[new]), "folds" if paired else "seeds", paired=paired)
 
 
 def signed(scale: Scale, move: float) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fitdoctor.comparison.groups import Figure, RunScores, measure_runs, shared_metrics
+from fitdoctor.comparison.steps import FOLDS_TO_PAIR
 from fitdoctor.diagnosis.examination import Examination, examine_each, examine_whole
 from fitdoctor.diagnosis.sequence import Entry, RunSequence
 from fitdoctor.runs.experiment import Experiment
@@ -15,8 +16,6 @@ from fitdoctor.schemas.observations import Metrics, OtherScore
 from fitdoctor.schemas.seed_names import is_fold
 from fitdoctor.stats.scale import Scale, as_array
 
-# A list of this many scores is taken for folds, which two runs share. Pairing fewer costs more than it gains.
-_FOLDS_TO_PAIR = 5
 # A run that was still improving, with under this share of the steps of its longest sibling, was cut off.
 _CUT_OFF = 0.5
 
@@ -70,7 +69,7 @@ def _folds_of(seed: Examination, is_cut_off: bool) -> Iterator[RunScores]:
     for fold in range(folds):
         own = {name: _in_fold(figure, written[name], fold, folds) for name, figure in figures.items()}
         yield whole._replace(
-            name=f"{run.name} ({fold + 1})", figures=own, is_fold=whole.is_fold or folds >= _FOLDS_TO_PAIR
+            name=f"{run.name} ({fold + 1})", figures=own, is_fold=whole.is_fold or folds >= FOLDS_TO_PAIR
         )
 
 

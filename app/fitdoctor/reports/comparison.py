@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fitdoctor.reports.outline import Outline, ReportColumn, ReportTable
+from fitdoctor.reports.outline import Grid, Heading, Outline
 from fitdoctor.reports.tables import MAX_ROWS
 from fitdoctor.reports.wording import VERDICTS, Tone
 from fitdoctor.schemas.codes import Unit
@@ -40,7 +40,7 @@ def _tone(comparison: Comparison) -> Tone:
     return "unsure" if comparison.warnings or comparison.outcome == "worse" or comparison.more_needed else "good"
 
 
-def _differences(comparison: Comparison) -> ReportTable:
+def _differences(comparison: Comparison) -> Grid:
     unit = comparison.unit
     main = [
         f"Validation {comparison.metric}",
@@ -49,13 +49,13 @@ def _differences(comparison: Comparison) -> ReportTable:
         comparison.outcome,
     ]
     columns = [
-        ReportColumn("Figure", False),
-        *map(ReportColumn, ("Before", "After", "Change", "95% interval")),
-        ReportColumn("Outcome", False),
+        Heading("Figure", False),
+        *map(Heading, ("Before", "After", "Change", "95% interval")),
+        Heading("Outcome", False),
     ]
     has_spread = comparison.before.spread or comparison.after.spread
     note = f"± is the standard deviation between {comparison.over}." if has_spread else ""
-    return ReportTable(
+    return Grid(
         "Before and after",
         columns,
         [main, *(_other(comparison, each) for each in comparison.changes)],
@@ -85,7 +85,7 @@ def _other(comparison: Comparison, other: Change) -> list[str]:
     ]
 
 
-def _runs(comparison: Comparison) -> Iterator[ReportTable]:
+def _runs(comparison: Comparison) -> Iterator[Grid]:
     """Runs that came as bare scores are in the chart, and their names say nothing."""
     groups = {"before": comparison.before.runs, "after": comparison.after.runs}
     if not any(run.source for runs in groups.values() for run in runs):
@@ -96,14 +96,14 @@ def _runs(comparison: Comparison) -> Iterator[ReportTable]:
         for run in _shown(runs)
     ]
     columns = [
-        ReportColumn("Side", False),
-        ReportColumn("Run", False),
-        ReportColumn("Training"),
-        ReportColumn("Validation"),
-        ReportColumn("Status", False),
+        Heading("Side", False),
+        Heading("Run", False),
+        Heading("Training"),
+        Heading("Validation"),
+        Heading("Status", False),
     ]
     total = sum(map(len, groups.values()))
-    yield ReportTable(
+    yield Grid(
         "Runs", columns, rows, f"{len(rows)} of {total:,} runs; the JSON has all of them." if len(rows) < total else ""
     )
 

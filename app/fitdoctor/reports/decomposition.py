@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fitdoctor.reports.outline import Fact, Outline, ReportColumn, ReportTable
+from fitdoctor.reports.outline import Fact, Grid, Heading, Outline
 from fitdoctor.reports.wording import VERDICTS, tone
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionPoint
 from fitdoctor.schemas.experiment import Loss, Scheme
@@ -85,7 +85,7 @@ def _choice(result: Decomposition) -> Iterator[Fact]:
         yield Fact("Toy model's best k", number(toy.best_k), f"the simulation found {toy.simulated_best_k}")
 
 
-def _sweep(result: Decomposition) -> ReportTable:
+def _sweep(result: Decomposition) -> Grid:
     labels = {field: _PARTS[field][0] for field in _terms(result) if field != "noise_variance"} | {"total": "Total"}
     labels |= {"train_error": "Training", "validation_error": "Validation"}
     fields = [field for field in labels if getattr(result.best, field) is not None]
@@ -97,12 +97,8 @@ def _sweep(result: Decomposition) -> ReportTable:
         ]
         for point in result.points
     ]
-    columns = [
-        ReportColumn(result.parameter),
-        *(ReportColumn(labels[field]) for field in fields),
-        ReportColumn("", numeric=False),
-    ]
-    return ReportTable(f"Error by {result.parameter}", columns, rows)
+    columns = [Heading(result.parameter), *(Heading(labels[field]) for field in fields), Heading("", numeric=False)]
+    return Grid(f"Error by {result.parameter}", columns, rows)
 
 
 def _method(result: Decomposition) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fitdoctor.reports.outline import Fact, Outline, ReportColumn, ReportTable
+from fitdoctor.reports.outline import Fact, Grid, Heading, Outline
 from fitdoctor.reports.tables import FEW_SERIES, forecast_to_show, is_twice_the_run, series_name, tables
 from fitdoctor.reports.wording import TRENDS, VERDICTS, at, axis_name, chance, tone
 from fitdoctor.schemas.codes import Kind
@@ -144,17 +144,12 @@ def _what_was_read(source: Source) -> Iterator[str]:
         yield f"The line {quoted(source.line)} gave {taken}."
 
 
-def _runs_in_file(source: Source) -> ReportTable:
+def _runs_in_file(source: Source) -> Grid:
     latest = source.runs[-_MOST_RUNS:]
     shown = [run for run in source.runs[:-_MOST_RUNS] if run.name == source.run] + latest
     rows = [
         [run.name, f"{run.points:,}", number(run.last), "judged" if run.name == source.run else ""] for run in shown
     ]
-    columns = [
-        ReportColumn("Run", numeric=False),
-        ReportColumn("Points"),
-        ReportColumn("Last validation"),
-        ReportColumn("", numeric=False),
-    ]
+    columns = [Heading("Run", numeric=False), Heading("Points"), Heading("Last validation"), Heading("", numeric=False)]
     some = f"These are {len(shown)} of {len(source.runs):,} runs." if len(shown) < len(source.runs) else ""
-    return ReportTable("Runs in this file", columns, rows, some)
+    return Grid("Runs in this file", columns, rows, some)

@@ -2,7 +2,7 @@
 
 import math
 
-from fitdoctor.reports.outline import Fact, Outline, ReportColumn, ReportTable
+from fitdoctor.reports.outline import Fact, Grid, Heading, Outline
 from fitdoctor.schemas.floor import Floor
 
 _SPLITS = {"random": "", "time": ", split by time", "group": ", split by groups"}
@@ -43,11 +43,11 @@ def _in_other_metrics(floor: Floor) -> list[Fact]:
     return [*facts, fact("As R²", *(max(1 - error / floor.dummy, 0) for error in errors))] if floor.dummy else facts
 
 
-def _models(floor: Floor) -> ReportTable:
+def _models(floor: Floor) -> Grid:
     half, whole = floor.curve
-    return ReportTable(
+    return Grid(
         "Models",
-        [ReportColumn("Model", numeric=False), ReportColumn("Held-out error"), ReportColumn("Share of the blend")],
+        [Heading("Model", numeric=False), Heading("Held-out error"), Heading("Share of the blend")],
         [[model.name, floor.written(model.error), f"{model.weight:.0%}"] for model in floor.models],
         f"Their blend got {floor.written(half.error)} from {half.rows:,} training rows, and "
         f"{floor.written(whole.error)} from {whole.rows:,}.",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fitdoctor.reports.outline import Outline, ReportColumn, ReportTable, outline
+from fitdoctor.reports.outline import Grid, Heading, Outline, outline
 from fitdoctor.reports.wording import Tone, gate_line, printable
 from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.diagnosis import Action
@@ -51,7 +51,7 @@ def _blocks(page: Outline) -> Iterator[str]:
     )
     if page.facts:
         yield "#### Figures"
-        yield _table([ReportColumn("Figure", False), ReportColumn("Value"), ReportColumn("Note", False)], page.facts)
+        yield _table([Heading("Figure", False), Heading("Value"), Heading("Note", False)], page.facts)
     for table in page.tables:
         yield from () if table.leads else _titled(table)
     checked = [page.gate.checked] if page.gate and page.gate.checked else []
@@ -67,14 +67,14 @@ def _list(title: str, items: list[str]) -> Iterator[str]:
         yield from (f"#### {title}", "\n".join(items))
 
 
-def _titled(table: ReportTable) -> Iterator[str]:
+def _titled(table: Grid) -> Iterator[str]:
     yield f"#### {_inline(table.title)}"
     yield _table(table.columns, table.rows)
     if table.note:
         yield _paragraph(table.note)
 
 
-def _table(columns: list[ReportColumn], rows: Iterable[Iterable[str]]) -> str:
+def _table(columns: list[Heading], rows: Iterable[Iterable[str]]) -> str:
     lines = [
         [_inline(column.label) for column in columns],
         ["--:" if column.numeric else ":--" for column in columns],

@@ -17,15 +17,15 @@ class Fact(NamedTuple):
     note: str = ""
 
 
-class ReportColumn(NamedTuple):
+class Heading(NamedTuple):
     label: str
     numeric: bool = True
 
 
 @dataclass(frozen=True)
-class ReportTable:
+class Grid:
     title: str
-    columns: list[ReportColumn]
+    columns: list[Heading]
     rows: list[list[str]]
     note: str = ""
     leads: bool = False
@@ -41,7 +41,7 @@ class Outline:
     summary: str
     gate: Gate | None = None
     facts: list[Fact] = field(default_factory=list)
-    tables: list[ReportTable] = field(default_factory=list)
+    tables: list[Grid] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
     avoid: list[Action] = field(default_factory=list)
     warnings: list[Caution] = field(default_factory=list)

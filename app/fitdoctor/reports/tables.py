@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from fitdoctor.reports.breakdown import breakdown_tables
-from fitdoctor.reports.outline import ReportColumn, ReportTable
+from fitdoctor.reports.outline import Grid, Heading
 from fitdoctor.reports.wording import LONG_LABEL, TRENDS, VERDICTS, at, axis_name, chance
 from fitdoctor.schemas.diagnosis import (
     CurvePoint,
@@ -28,7 +28,7 @@ _FORECAST_DIGITS = 3
 _ROLES = {"metric": "", "part": " (part of the loss)", "set": " (another set)"}
 
 
-def tables(diagnosis: Diagnosis) -> Iterator[ReportTable]:
+def tables(diagnosis: Diagnosis) -> Iterator[Grid]:
     if diagnosis.series and len(diagnosis.series) > FEW_SERIES:
         yield _series(diagnosis, diagnosis.series)
     yield from breakdown_tables(diagnosis, MAX_ROWS)
@@ -55,12 +55,10 @@ def is_twice_the_run(diagnosis: Diagnosis, ahead: Forecast | StepForecast) -> bo
     )
 
 
-def _known(
-    title: str, columns: list[ReportColumn], rows: list[list[str]], note: str = "", leads: bool = False
-) -> ReportTable:
+def _known(title: str, columns: list[Heading], rows: list[list[str]], note: str = "", leads: bool = False) -> Grid:
     """A table without the columns that hold nothing."""
     kept = [index for index in range(len(columns)) if any(row[index] not in (MISSING, "") for row in rows)]
-    return ReportTable(
+    return Grid(
         title, [columns[index] for index in kept], [[row[index] for index in kept] for row in rows], note, leads
     )
 
@@ -69,7 +67,7 @@ def series_name(series: OtherSeries) -> str:
     return series.name + _ROLES[series.role]
 
 
-def _series(diagnosis: Diagnosis, others: list[OtherSeries]) -> ReportTable:
+def _series(diagnosis: Diagnosis, others: list[OtherSeries]) -> Grid:
     # Those that have gone wrong must not be the ones that are left off.
     shown = [each for rank, each in enumerate(others) if rank < _MOST_SERIES or each.trend in ("turned_up", "diverged")]
     rows = [
@@ -83,28 +81,23 @@ def _series(diagnosis: Diagnosis, others: list[OtherSeries]) -> ReportTable:
         ]
         for each in shown[:MAX_ROWS]
     ]
-    columns = [ReportColumn("Series", numeric=False), *map(ReportColumn, ("Training", "Validation", "Best"))]
-    columns += [ReportColumn("", numeric=False), ReportColumn("Trend", numeric=False)]
+    columns = [Heading("Series", numeric=False), *map(Heading, ("Training", "Validation", "Best"))]
+    columns += [Heading("", numeric=False), Heading("Trend", numeric=False)]
     note = f"The JSON has all {len(others)}." if len(rows) < len(others) else ""
     return _known(f"Other series {at(diagnosis, diagnosis.judged_at)}".strip(), columns, rows, note)
 
 
-def _parameters(effects: list[ParameterEffect]) -> ReportTable:
+def _parameters(effects: list[ParameterEffect]) -> Grid:
     rows = [
         [each.name, f"{each.importance:.0%}", position(each.best), "at the edge of what was tried" * each.at_edge]
         for each in effects[:MAX_ROWS]
     ]
-    columns = [
-        ReportColumn("Parameter", False),
-        ReportColumn("Importance"),
-        ReportColumn("Best value"),
-        ReportColumn("", numeric=False),
-    ]
+    columns = [Heading("Parameter", False), Heading("Importance"), Heading("Best value"), Heading("", numeric=False)]
     note = "Importance is the share of the variation in the validation score that a parameter explains."
     return _known("Which parameters matter", columns, rows, note, leads=True)
 
 
-def _points(diagnosis: Diagnosis, points: list[CurvePoint]) -> ReportTable:
+def _points(diagnosis: Diagnosis, points: list[CurvePoint]) -> Grid:
     unit, best = diagnosis.unit, diagnosis.best
     simplest = diagnosis.search.simplest if diagnosis.search else None
     marks = [""] * len(points)
@@ -116,11 +109,8 @@ def _points(diagnosis: Diagnosis, points: list[CurvePoint]) -> ReportTable:
         elif simplest and point.x == simplest.x:
             marks[index] = "simplest"
     labelled = any(isinstance(point.x, str) for point in points)
-    columns = [
-        ReportColumn(axis_name(diagnosis), numeric=not labelled),
-        *map(ReportColumn, ("Training", "Validation", "Gap")),
-    ]
-    columns += [ReportColumn("Verdict", numeric=False), ReportColumn("", numeric=False)]
+    columns = [Heading(axis_name(diagnosis), numeric=not labelled), *map(Heading, ("Training", "Validation", "Gap"))]
+    columns += [Heading("Verdict", numeric=False), Heading("", numeric=False)]
     shown = _leading(diagnosis, points, marks) if labelled else _spread(len(points), marks)
     # A verdict that every point shares tells none from another.
     verdicts = VERDICTS if len({point.verdict for point in points}) > 1 else dict.fromkeys(VERDICTS, "")
@@ -151,7 +141,7 @@ def _spread(count: int, marks: list[str]) -> list[int]:
     return sorted(marked.union(round(row * (count - 1) / max(room - 1, 1)) for row in range(room)))
 
 
-def _forecast(diagnosis: Diagnosis, forecast: Sequence[Forecast | StepForecast]) -> ReportTable:
+def _forecast(diagnosis: Diagnosis, forecast: Sequence[Forecast | StepForecast]) -> Grid:
     places = [
         position(ahead.size if isinstance(ahead, Forecast) else ahead.step) + ("" if ahead.tested else "*")
         for ahead in forecast
@@ -160,20 +150,16 @@ def _forecast(diagnosis: Diagnosis, forecast: Sequence[Forecast | StepForecast])
     note = "" if all(ahead.tested for ahead in forecast) else "* Forecasts this far ahead were not tested on real runs."
     by_size = isinstance(forecast[0], Forecast)
     labels = ("Size", "Validation") if by_size else (axis_name(diagnosis).capitalize(), "Best validation")
-    columns = [*map(ReportColumn, (*labels, "90% interval", "Chance that it helps"))]
-    return ReportTable("With more data" if by_size else "With more training", columns, rows, note, leads=True)
+    columns = [*map(Heading, (*labels, "90% interval", "Chance that it helps"))]
+    return Grid("With more data" if by_size else "With more training", columns, rows, note, leads=True)
 
 
-def _prospects(diagnosis: Diagnosis, prospects: list[Prospect]) -> ReportTable:
+def _prospects(diagnosis: Diagnosis, prospects: list[Prospect]) -> Grid:
     changes = [each.change[:1].upper() + each.change[1:] for each in prospects]
     marks = ["skip" * any(each.action == wasted.code for wasted in diagnosis.avoid) for each in prospects]
     cells = zip(changes, _expected(diagnosis, prospects), marks, strict=True)
     rows = [[change, *figures, mark] for change, figures, mark in cells]
-    columns = [
-        ReportColumn("Change", False),
-        *map(ReportColumn, ("Expected", "90% interval", "Helps")),
-        ReportColumn("", False),
-    ]
+    columns = [Heading("Change", False), *map(Heading, ("Expected", "90% interval", "Helps")), Heading("", False)]
     title = "What each change should give"
     if diagnosis.best:
         title += f", from a best {diagnosis.metric} of {score(diagnosis.best.validation, diagnosis.unit)}"

@@ -9,7 +9,7 @@ from itertools import groupby, zip_longest
 
 from rich.cells import cell_len, chop_cells
 
-from fitdoctor.reports.outline import Fact, Outline, ReportColumn, ReportTable, outline
+from fitdoctor.reports.outline import Fact, Grid, Heading, Outline, outline
 from fitdoctor.reports.wording import Tone, gate_line, printable
 from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.codes import Severity
@@ -106,7 +106,7 @@ def _items(items: Sequence[tuple[str, Span, str]], room: int) -> list[Line]:
 
 def _facts(facts: list[Fact], room: int) -> list[Line]:
     rows = [[(fact.label, _PLAIN), (fact.value, _BOLD), (fact.note, _DIM)] for fact in facts]
-    if rows and (lines := _grid([ReportColumn("", numeric=False)] * 3, rows, room)):
+    if rows and (lines := _grid([Heading("", numeric=False)] * 3, rows, room)):
         return lines
     spans = [
         [(f"{label}:", _PLAIN), (value, _BOLD), (f"({note})" if note else "", _DIM)] for label, value, note in facts
@@ -114,7 +114,7 @@ def _facts(facts: list[Fact], room: int) -> list[Line]:
     return [line for each in spans for line in _wrap(room, *each)]
 
 
-def _table(table: ReportTable, room: int) -> list[Line]:
+def _table(table: Grid, room: int) -> list[Line]:
     rows = [
         [(column.label, _DIM) for column in table.columns],
         *([(cell, _PLAIN) for cell in row] for row in table.rows),
@@ -125,12 +125,12 @@ def _table(table: ReportTable, room: int) -> list[Line]:
     )
 
 
-def _sentence(table: ReportTable, row: list[str]) -> str:
+def _sentence(table: Grid, row: list[str]) -> str:
     cells = zip(table.columns, row, strict=True)
     return "; ".join(f"{column.label}: {cell}" if column.label else cell for column, cell in cells if cell)
 
 
-def _grid(columns: list[ReportColumn], rows: list[list[Span]], room: int) -> list[Line]:
+def _grid(columns: list[Heading], rows: list[list[Span]], room: int) -> list[Line]:
     """Rows in columns, of which only those of prose wrap. Nothing where they do not fit."""
     widths = [max(cell_len(printable(text)) for text, _ in cells) for cells in zip(*rows, strict=True)]
     prose = [index for index, column in enumerate(columns) if not column.numeric]

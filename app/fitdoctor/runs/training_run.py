@@ -169,7 +169,9 @@ class TrainingRun(Run):
     def has_cross_entropy(self) -> bool:
         """An unnamed loss beside a rate, or with a number of classes, is taken to be one."""
         name = self.loss.scale.metric.name if self.loss else None
-        return name == "log_loss" or (name == "loss" and bool(self.task_metric or self.request.context.classes))
+        return name in ("log_loss", "neg_log_loss") or (
+            name == "loss" and bool(self.task_metric or self.request.context.classes)
+        )
 
     @cached_property
     def judged(self) -> int | None:
@@ -261,7 +263,7 @@ class TrainingRun(Run):
 
     @cached_property
     def shows_its_start(self) -> bool:
-        return bool(self.steps[0] <= max(_FROM_THE_START * self.steps[-1], 1) or len(self.steps) <= 3)
+        return bool(self.steps[0] <= max(_FROM_THE_START * self.steps[-1], 1) or len(self.steps) < MIN_POINTS)
 
     def untrained(self, curves: Curves) -> float | None:
         """About the error of the untrained model: the first training error, if no evaluation came before it."""

@@ -11,11 +11,11 @@ from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.faults.learning_rate import ABSURD_CROSS_ENTROPY, wrong_rate
 from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.verdict import at_chance
+from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import Curves, TrainingRun
 from fitdoctor.schemas.numerals import count
 from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.log_curve import MIN_POINTS, NEVER_MOVED, STEADY_GAIN, median
-from fitdoctor.stats.series import Series
 
 NO_LEARNING = declare(
     "no_learning",

@@ -29,8 +29,8 @@ from fitdoctor.stats.scale import Floats
 
 # More points, and more seeds, than a chart has room to show.
 _DRAWN_POINTS, _DRAWN_SEEDS = 200, 20
-# Sound runs from scratch gain more than this share of their first loss.
-_SMALL_GAIN = 0.1
+# Sound runs from scratch gain more than these shares of their first loss, on validation and in training.
+_SMALL_GAIN, _SMALL_FIT = 0.1, 0.2
 # Training has settled where its noise is under this share of validation's.
 _STEADY = 0.05
 
@@ -241,7 +241,7 @@ class ObservedHistory(Observed):
         is_known = self.criteria.chance is not None or self.criteria.family == "fine_tune" or self.run.task_metric
         if not loss or not loss.train or not start or is_known or judgement.verdict != "inconclusive":
             return
-        hardly_fits = exceeds(loss.train.late, (1 - 2 * _SMALL_GAIN) * start) and loss.validation.count > MIN_POINTS
+        hardly_fits = exceeds(loss.train.late, (1 - _SMALL_FIT) * start) and loss.validation.count > MIN_POINTS
         if hardly_fits and exceeds(loss.validation.lowest, (1 - _SMALL_GAIN) * max(start, loss.validation.first)):
             reason = (
                 f"Validation {loss.name} has gained under {_SMALL_GAIN:.0%} in all. Unless the run began from a "

@@ -11,7 +11,7 @@ from fitdoctor.diagnosis.actions import upper_first, usual_candidates
 from fitdoctor.diagnosis.catalog import check
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.kinds import points
-from fitdoctor.diagnosis.kinds.points import ScoredPoint, as_folds
+from fitdoctor.diagnosis.kinds.points import Folds, ScoredPoint, as_folds
 from fitdoctor.diagnosis.kinds.search import as_numbers, codes_for, describe_search, direction_by_name
 from fitdoctor.diagnosis.observed import Explanation, Finding, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.verdict import judge
@@ -23,7 +23,7 @@ from fitdoctor.schemas.observations import Sweep
 from fitdoctor.stats.criteria import Criteria
 from fitdoctor.stats.estimates import Estimate, difference
 from fitdoctor.stats.floats import exceeds, whole_if_possible
-from fitdoctor.stats.scale import is_good, own_scale
+from fitdoctor.stats.scale import as_array, is_good, own_scale
 
 _VALUES_LISTED = 20
 _LONGEST_LABEL = 70
@@ -34,7 +34,8 @@ _MATTERS = 0.05
 class SweptParameter:
     """The swept parameter. `points` run from the simplest model to the richest, where that can be told."""
 
-    def __init__(self, name: str, scored: list[ScoredPoint]) -> None:
+    def __init__(self, name: str, scored: list[ScoredPoint], folds: Sequence[Folds]) -> None:
+        self._folds = folds
         self.name, has_train = name, scored[0].pair.train is not None
         self.is_ordered = len(scored) > 1 and as_numbers([point.x for point in scored]) is not None
         self.points = sorted(scored, key=lambda point: (-point.train_error, point.error, str(point.x)))
@@ -67,13 +68,22 @@ class SweptParameter:
     def against_best(self, point: ScoredPoint) -> Verdict:
         if not self.is_worse(point):
             return "good_fit"
-        loss = difference(point.pair.validation, self.best.pair.validation)
-        if loss.surely_above <= 0 or not self.has_direction:
+        loss = point.error - self.best.error
+        if not self.has_direction or not self._is_beyond_noise(point):
             return "inconclusive"
         if not point.pair.train:
             return "underfitting" if self.is_simpler(point) else "overfitting"
         in_training = point.train_error - self.best.train_error
-        return "overfitting" if exceeds(loss.error - in_training, in_training) else "underfitting"
+        return "overfitting" if exceeds(loss - in_training, in_training) else "underfitting"
+
+    def _is_beyond_noise(self, point: ScoredPoint) -> bool:
+        """A single score with no sample size is taken as exact, since every value was scored on the same rows."""
+        best, own = (each.pair.scale.error(as_array(self._folds[each.row].validation)) for each in (self.best, point))
+        if min(np.isfinite(best).sum(), np.isfinite(own).sum()) < 2:
+            return difference(point.pair.validation, self.best.pair.validation).surely_above > 0
+        from fitdoctor.comparison.steps import measure_lists
+
+        return measure_lists(point.pair.scale, best, own).change.outcome == "worse"
 
 
 class ObservedSweep(Observed):
@@ -83,7 +93,7 @@ class ObservedSweep(Observed):
         self.criteria = criteria._replace(leeway=leeway)
         self.values = [whole_if_possible(value) if isinstance(value, float) else value for value in request.values]
         self.scored = [points.score_point(self.criteria, x, folds[row], row) for row, x in enumerate(self.values)]
-        self.swept = swept = SweptParameter(request.parameter, [point for point in self.scored if point])
+        self.swept = swept = SweptParameter(request.parameter, [point for point in self.scored if point], folds)
         self.row = swept.best.row if request.current is None else _find(request.current, self.values)
         self.judged = self.scored[self.row]
         self.failures = points.failures_among(folds)
