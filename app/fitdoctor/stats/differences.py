@@ -12,6 +12,7 @@ from fitdoctor.stats.intervals import (
     critical_value,
     examples_interval,
     is_pass_or_fail,
+    newcombe_interval,
     skewed_interval,
     student_interval,
 )
@@ -118,13 +119,7 @@ def between_examples(before: Floats, after: Floats, is_rate: bool = False, tail:
     """For different examples on each side: the two intervals are joined as Newcombe (1998) does for shares."""
     old, new = examples_interval(before, is_rate, tail), examples_interval(after, is_rate, tail)
     change = _change(before, after)
-    return Difference(
-        change,
-        change - math.hypot(new.value - new.low, old.high - old.value),
-        change + math.hypot(new.high - new.value, old.value - old.low),
-        "examples",
-        math.sqrt(before.var() + after.var()),
-    )
+    return Difference(change, *newcombe_interval(change, new, old), "examples", math.sqrt(before.var() + after.var()))
 
 
 def between_paired_examples(before: Floats, after: Floats, tail: float = TAIL) -> Difference:

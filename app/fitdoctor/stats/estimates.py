@@ -1,16 +1,15 @@
 """A measured error, and how far sampling could have moved it."""
 
 import math
-from statistics import NormalDist
 from typing import NamedTuple
 
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.scores import Counts, Score, read_phrase
 from fitdoctor.stats.floats import tidy
+from fitdoctor.stats.intervals import TAIL, critical_value, newcombe_interval, wilson_interval
 from fitdoctor.stats.scale import Scale, is_good
 
-CONFIDENCE = 0.95
-Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+Z = critical_value(TAIL)
 # One wild fold widens an interval until it shows nothing. When this many all agree, that is a finding too.
 _FOLDS_THAT_CAN_AGREE = 3
 
@@ -59,21 +58,19 @@ def difference(worse: Estimate, better: Estimate) -> Estimate:
     gap = tidy(worse.error - better.error)
     if not (worse.has_interval or better.has_interval):
         return Estimate(worse.score - better.score, gap, gap, gap, gap, gap)
-    return Estimate(
-        score=worse.score - better.score,
-        error=gap,
-        low=gap - math.hypot(worse.error - worse.low, better.high - better.error),
-        high=gap + math.hypot(worse.high - worse.error, better.error - better.low),
-        surely_above=gap - math.hypot(worse.error - worse.surely_above, better.surely_below - better.error),
-        surely_below=gap + math.hypot(worse.surely_below - worse.error, better.error - better.surely_above),
-        rows=worse.rows or better.rows,
-        folds=max(worse.folds, better.folds),
+    ends = newcombe_interval(gap, (worse.error, worse.low, worse.high), (better.error, better.low, better.high))
+    sure_ends = newcombe_interval(
+        gap,
+        (worse.error, worse.surely_above, worse.surely_below),
+        (better.error, better.surely_above, better.surely_below),
     )
+    rows, folds = worse.rows or better.rows, max(worse.folds, better.folds)
+    return Estimate(worse.score - better.score, gap, *ends, *sure_ends, rows, folds)
 
 
 def expected_maximum(draws: int) -> float:
     """Of this many standard normal draws, by Blom's approximation."""
-    return -NormalDist().inv_cdf((1 - 0.375) / (draws + 0.25))
+    return critical_value((1 - 0.375) / (draws + 0.25))
 
 
 def _exactly(scale: Scale, score: float) -> Estimate:
@@ -95,7 +92,7 @@ def _from_folds(scale: Scale, scores: list[float], rows: int | None, failed: int
     errors = [scale.error(fold) for fold in scores]
     standard_error = math.dist(errors, [error] * folds) / math.sqrt(folds * (folds - 1))
     # Where the rows vouch for the least noise, few folds need not widen the interval.
-    margin = standard_error * (Z if rows else student_t(folds - 1))
+    margin = standard_error * (Z if rows else critical_value(TAIL, folds - 1))
     wide_low, wide_high = max(min(low, error - margin), best_error), max(high, error + margin)
     above, below = wide_low, wide_high
     if folds >= _FOLDS_THAT_CAN_AGREE:
@@ -105,26 +102,6 @@ def _from_folds(scale: Scale, scores: list[float], rows: int | None, failed: int
 
 def _from_rows(scale: Scale, error: float, rows: int) -> tuple[float, float]:
     if scale.metric.is_rate and error <= 1:
-        # Wilson's interval, which stays sound at 0 errors in a few rows.
-        shrink = Z * Z / rows
-        centre = (error + shrink / 2) / (1 + shrink)
-        margin = math.sqrt(shrink * error * (1 - error) + shrink * shrink / 4) / (1 + shrink)
-        return max(min(centre - margin, error), 0.0), max(centre + margin, error)
+        return wilson_interval(error, rows)[1:]
     ratio = math.exp(Z * scale.metric.spread / math.sqrt(rows))
     return error / ratio, error * ratio
-
-
-def student_t(degrees: int) -> float:
-    """Z's counterpart for an estimated spread. Importing scipy for it would triple the command's start-up."""
-    if degrees == 1:
-        return math.tan(math.pi * CONFIDENCE / 2)
-    if degrees == 2:
-        return CONFIDENCE * math.sqrt(2 / (1 - CONFIDENCE**2))
-    # Abramowitz and Stegun 26.7.5.
-    terms = (
-        (Z**3 + Z) / 4,
-        (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
-        (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
-        (79 * Z**9 + 776 * Z**7 + 1482 * Z**5 - 1920 * Z**3 - 945 * Z) / 92160,
-    )
-    return Z + math.fsum(term / degrees**power for power, term in enumerate(terms, 1))

@@ -1,13 +1,12 @@
 """The interval of one mean."""
 
 import math
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from fitdoctor.stats.distributions import Floats as Floats
+from fitdoctor.stats.distributions import critical_value as critical_value
 
 # The chance that the truth lies beyond one given end of a 95% interval, and so the share of false alarms.
 TAIL = 0.025
@@ -17,15 +16,6 @@ class Mean(NamedTuple):
     value: float
     low: float
     high: float
-
-
-def critical_value(tail: float, degrees: float = math.inf) -> float:
-    """The point that Student's t exceeds with this probability."""
-    if math.isinf(degrees):
-        return NormalDist().inv_cdf(1 - tail)
-    from scipy.special import stdtrit
-
-    return float(stdtrit(degrees, 1 - tail))
 
 
 def student_interval(values: Floats, tail: float = TAIL) -> Mean:
@@ -40,6 +30,13 @@ def wilson_interval(share: float, count: float, tail: float = TAIL) -> Mean:
     centre = (share + shrink / 2) / (1 + shrink)
     margin = math.sqrt(shrink * share * (1 - share) + shrink * shrink / 4) / (1 + shrink)
     return Mean(share, max(min(centre - margin, share), 0.0), min(max(centre + margin, share), 1.0))
+
+
+def newcombe_interval(change: float, new: tuple[float, ...], old: tuple[float, ...]) -> tuple[float, float]:
+    """The ends for new - old, each given as its value, low and high. Margins add in quadrature (Newcombe, 1998)."""
+    (value, low, high), (old_value, old_low, old_high) = new, old
+    below, above = math.hypot(value - low, old_high - old_value), math.hypot(high - value, old_value - old_low)
+    return change - below, change + above
 
 
 def skewed_interval(values: Floats, tail: float = TAIL) -> Mean:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.examples import Categories, Cells, Codes, are_iso_dates, name_of
-from fitdoctor.stats.intervals import Floats
+from fitdoctor.stats.distributions import Floats, gamma_tail, normal_tail
 
 # The share of reported slices that may be chance. Where none is real, it is also the chance of reporting any.
 FALSE_DISCOVERY_RATE = 0.05
@@ -101,7 +101,6 @@ class ExcessTest:
         self, bins: NDArray[np.integer[Any]], starts: Codes, ends: Codes, fewest: int = FEWEST_ROWS
     ) -> tuple[Codes, Floats, Floats]:
         """The candidates that leave enough rows inside and outside them, with the p-value and excess of each."""
-        from scipy.special import gammaincc, ndtr
 
         def totals(weights: Floats | None) -> Floats:
             running = np.append(0.0, np.bincount(bins, weights, minlength=ends.max()).cumsum())
@@ -117,8 +116,8 @@ class ExcessTest:
             variance *= np.maximum(totals(self._class_variance)[tried] / sizes, 1)
         excess = (totals(self._values)[tried] - self._repeats * self._half_step) / np.sqrt(variance)
         shape = 4 / skew.clip(min=1e-3) ** 2
-        skewed = gammaincc(shape, (shape + excess * np.sqrt(shape)).clip(min=0))
-        return tried, np.maximum(skewed, ndtr(-excess)), excess
+        skewed = gamma_tail(shape, shape + excess * np.sqrt(shape))
+        return tried, np.maximum(skewed, normal_tail(excess)), excess
 
 
 def _bin(cells: Cells) -> _Binned:
