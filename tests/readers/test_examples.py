@@ -50,8 +50,23 @@ def either_way(request, monkeypatch):
         TABLE[:250].to_csv(index=False) + TABLE[250:].to_csv(index=False),
         CSV + "Total,,,,,400\n",
         CSV.replace("split,label,prediction", "Data Split,Ground Truth,y_pred"),
+        CSV.replace(",", ", "),
+        CSV.replace(",east", ', "east"'),
+        CSV.replace("east", '"east\n"'),
     ],
-    ids=["plain", "index", "semicolons", "tabs", "title", "joined", "total", "names"],
+    ids=[
+        "plain",
+        "index",
+        "semicolons",
+        "tabs",
+        "title",
+        "joined",
+        "total",
+        "names",
+        "spaces",
+        "quotes",
+        "breaks",
+    ],
 )
 def test_a_table_as_people_save_it(text):
     got = diagnose_log(text)
@@ -152,3 +167,17 @@ def test_dates_in_any_spelling_make_the_same_range(spelling):
 def test_predictions_without_labels_say_what_is_missing():
     with pytest.raises(InputError, match="needs a label and a prediction"):
         read(csv(prediction=LABEL, weight=ROWS))
+
+
+@pytest.mark.usefixtures("either_way")
+def test_what_the_first_rows_do_not_show_is_still_read():
+    rows = [f"q.{row},{row % 2},{row}\n" for row in range(300)]
+    got = read("example_id,correct,size\n" + "".join(rows) + "q.0,1,\n,0,NA\n")
+    assert got.example_id.codes[-3:].tolist() == [299, 0, -1]
+    assert np.isnan(got.columns["size"]).nonzero()[0].tolist() == [300, 301]
+
+
+@pytest.mark.usefixtures("either_way")
+def test_texts_keep_their_points_and_commas_among_decimal_commas():
+    got = read("label;prediction;city\n" + "1,5;2,25;St. Paul, MN\n" * 20)
+    assert (got.label[0], got.prediction[0], got.columns["city"].names) == (1.5, 2.25, ["St. Paul, MN"])

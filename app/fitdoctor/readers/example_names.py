@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from fitdoctor.readers.names import counter_kind, meaning_of, plain, words
-from fitdoctor.readers.table import Table
-from fitdoctor.schemas.reading import FileOptions, Reading
+from fitdoctor.schemas.reading import FileOptions
 
 
 def _spellings(text: str) -> tuple[str, ...]:
@@ -80,12 +79,3 @@ def names_a_prediction(names: Collection[str]) -> bool:
 
 def _is_sided_score(name: str) -> bool:
     return bool(meaning_of(name).side) and "score" in words(name)
-
-
-def read_table(table: Table, options: FileOptions) -> Reading | None:
-    """None for any table that is not one of examples."""
-    if not may_be_examples(table.columns, options):
-        return None
-    from fitdoctor.readers.example_roles import cells_of, read_columns
-
-    return read_columns({column.name: cells_of(column, table.length) for column in table}, options, table.repairs)

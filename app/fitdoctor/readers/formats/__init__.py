@@ -18,7 +18,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from fitdoctor.readers.example_names import read_table
+from fitdoctor.readers.example_names import may_be_examples
 from fitdoctor.readers.names import MODEL, RUN, is_log_name
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
@@ -137,7 +137,16 @@ def or_examples(content: Content, file: File) -> Content:
     """A lone table with one row per example is no log, in whatever format it comes."""
     if file.orders or not isinstance(content, list) or len(content) != 1 or content[0].format not in (None, "markdown"):
         return content
-    return read_table(content[0], file.options) or content
+    return read_examples(content[0], file.options) or content
+
+
+def read_examples(table: Table, options: FileOptions) -> Reading | None:
+    """None for any table that is not one of examples."""
+    if not may_be_examples(table.columns, options):
+        return None
+    from fitdoctor.readers.example_roles import cells_of, read_columns
+
+    return read_columns({column.name: cells_of(column, table.length) for column in table}, options, table.repairs)
 
 
 def read_tables(file: File) -> list[Table]:

@@ -1,11 +1,13 @@
 """CSV, TSV and their relatives."""
 
 import csv
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fitdoctor.readers.cells import read_number
 from fitdoctor.readers.formats import File, Format, FormatOrder, require_few_points
@@ -15,8 +17,10 @@ from fitdoctor.schemas.errors import InputError
 
 _SEPARATORS = ",;\t|"
 _LARGE_BYTES = 2**17
-# Stands for a blank cell, which numpy cannot read and which is not NaN. Short, and far below any score.
+# Stands for a blank cell of a log, which is not NaN. It is far below any score.
 _BLANK = -7e-300
+
+CellReader = Callable[[str], float | str]
 
 
 def read(file: File) -> list[Table]:
@@ -39,28 +43,43 @@ def _read_large(file: File, head: list[str], separator: str) -> Table | None:
         return None
     require_few_points(file, start, len(head) - start.length)
     is_plain = start.length == len(head) - 1 and not start.repairs and all(column.texts is None for column in start)
-    if not is_plain or separator == " " or not (file.head.startswith(head[0].encode()) and head[0].endswith("\n")):
+    if not is_plain or separator == " " or not file.head.startswith(head[0].encode()):
         return None
-    has_blanks = any(len(column) < start.length for column in start)
-    body = _fill_blanks(file.data, separator.encode()) if has_blanks else file.data
-    try:
-        numbers = np.loadtxt(io.BytesIO(body), delimiter=separator, skiprows=1, comments=None, quotechar='"', ndmin=2)
-    except ValueError:
+    if not (columns := read_regular(file, 1, separator, [float] * len(start.columns), {"": _BLANK})):
         return None
-    if numbers.shape[1] != len(start.columns) or not (is_logged := numbers != _BLANK).any(axis=1).all():
+    is_logged = [values != _BLANK for values in columns]
+    if not np.any(is_logged, axis=0).all():
         return None
-    start.length = len(numbers)
-    for column, values, filled in zip(start, numbers.T, is_logged.T, strict=True):
+    start.length = len(columns[0])
+    for column, values, filled in zip(start, columns, is_logged, strict=True):
         column.rows, column.numbers = np.flatnonzero(filled), values[filled]
     return start
 
 
-def _fill_blanks(data: bytes, separator: bytes) -> bytes:
-    data = data.replace(b"\r", b"")
-    # Neighbouring blanks share a separator, so one pass fills only every other.
-    for before, after in ((separator, separator), (separator, separator), (b"\n", separator), (separator, b"\n")):
-        data = data.replace(before + after, before + repr(_BLANK).encode() + after)
-    return data
+def read_regular(
+    file: File, skipped: int, separator: str, readers: Sequence[CellReader], blanks: Mapping[str, float]
+) -> list[NDArray[Any]] | None:
+    """The columns below so many lines, one for each reader: `float`, `str`, or any function that gives a cell's code.
+
+    `blanks` are the other cells that may stand among floats. None for a file with an irregular row, which `read_grid`
+    then repairs or refuses.
+    """
+    kinds = np.dtype([("", float if reader is float else object if reader is str else np.intp) for reader in readers])
+    coded = {place: reader for place, reader in enumerate(readers) if reader not in (float, str)}
+    lenient = {place: _NumberOrBlank(blanks).__getitem__ for place, reader in enumerate(readers) if reader is float}
+    # numpy's own parser of numbers is faster, but knows no blanks. It mostly meets one soon, if there are any.
+    for converters in (coded, coded | lenient):
+        with suppress(ValueError):
+            lines = islice(file.lines(), skipped, None)
+            rows = np.loadtxt(lines, kinds, None, separator, converters, ndmin=1, encoding=None, quotechar='"')
+            return [rows[name] for name in kinds.names or ()]
+    return None
+
+
+class _NumberOrBlank(dict[str, float]):
+    """A lookup runs no Python code, which for millions of cells would take longer than all the rest."""
+
+    __missing__ = float
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:

@@ -1,13 +1,27 @@
 """A CSV file with one row per example. It is known by its header, and may have a million rows."""
 
+import csv
+import math
+from collections import defaultdict
 from dataclasses import replace
+from itertools import chain, count, islice
+from typing import TYPE_CHECKING
 
-from fitdoctor.readers.example_names import is_example_name, may_be_examples, read_table
-from fitdoctor.readers.formats import File, Format, FormatOrder, delimited
+import numpy as np
+
+from fitdoctor.readers.cells import NOT_LOGGED, decimal_commas, read_number
+from fitdoctor.readers.example_names import is_example_name, may_be_examples
+from fitdoctor.readers.formats import File, Format, FormatOrder, delimited, read_examples
+from fitdoctor.readers.grid import HEAD_ROWS, Row, column_names
 from fitdoctor.schemas.reading import Reading
 
-# Below this, the general reader has finished before pandas has loaded.
+if TYPE_CHECKING:
+    from fitdoctor.schemas.examples import Cells
+
+# Below this, the general reader is quick enough, and it reports what it repairs.
 _BULK_BYTES = 2**19
+_BLANKS = dict.fromkeys(["", " ", *NOT_LOGGED, *map(str.upper, NOT_LOGGED), *map(str.title, NOT_LOGGED)], math.nan)
+_SWAPPED = bytes.maketrans(b",.", b".,")
 
 
 def read(file: File) -> Reading | None:
@@ -19,13 +33,56 @@ def read(file: File) -> Reading | None:
     separator, _, names = header
     if not may_be_examples(names, file.options):
         return None
-    if len(file.data) > _BULK_BYTES:
-        from fitdoctor.readers.bulk import read_in_bulk
+    if len(file.data) > _BULK_BYTES and (columns := _read_in_bulk(file, separator, names)):
         from fitdoctor.readers.example_roles import read_columns
 
-        if columns := read_in_bulk(file, separator, names):
-            return read_columns(columns, file.options, [])
-    return read_table(delimited.read(file)[0], file.options)
+        return read_columns(columns, file.options, [])
+    return read_examples(delimited.read(file)[0], file.options)
+
+
+def _read_in_bulk(file: File, separator: str, header: Row) -> "dict[str, Cells] | None":
+    """None for an irregular file: one with ragged rows, or with text in a column that starts with numbers."""
+    from fitdoctor.schemas.examples import Categories
+
+    rows = csv.reader(file.lines(), delimiter=separator, skipinitialspace=True)
+    try:
+        if separator == " " or list(header) not in islice(rows, 2 * HEAD_ROWS):
+            return None
+        skipped, sample = rows.line_num, [row for row in islice(rows, HEAD_ROWS) if len(row) == len(header)]
+    except csv.Error:
+        return None
+    # numpy sees no quote behind a space.
+    if not sample or (b'"' in file.data and f'{separator} "'.encode() in file.data):
+        return None
+    # Nor does it know decimal commas, so commas and points change places, and change back in the texts.
+    if has_commas := decimal_commas(chain.from_iterable(sample), separator):
+        file, separator = replace(file, data=file.data.translate(_SWAPPED)), separator.translate(_SWAPPED)
+    # Each text gets the next code as it first appears.
+    codes: list[dict[str, int]] = [defaultdict(count().__next__) for _ in header]
+    readers = [_type_of(cells) or known.__getitem__ for known, *cells in zip(codes, *sample, strict=True)]
+    if not (found := delimited.read_regular(file, skipped, separator, readers, _BLANKS)):
+        return None
+    columns: dict[str, Cells] = {}
+    for name, cells, known in zip(column_names(header), found, codes, strict=True):
+        if cells.dtype == float:
+            columns[name] = cells.copy()
+            continue
+        texts = Categories(cells.copy(), list(known)) if known else Categories(np.arange(len(cells)), cells.tolist())
+        # A quote that is never closed makes one cell of the rest of the file.
+        if len(texts.names[-1]) > csv.field_size_limit():
+            return None
+        names = list(map(str.strip, (text.translate(_SWAPPED) for text in texts.names) if has_commas else texts.names))
+        is_tidy = names == texts.names and len({"", *names}) > len(names)
+        columns[name] = texts if is_tidy else texts.renamed(names)
+    return columns
+
+
+def _type_of(cells: Row) -> type[float] | type[str] | None:
+    """None for categories, which are read faster as codes."""
+    filled = [cell for cell in cells if cell.strip().lower() not in ("", *NOT_LOGGED)]
+    if filled and all(read_number(cell) is not None for cell in filled):
+        return float
+    return str if len(set(filled)) == len(cells) else None
 
 
 def _read_lone_column(file: File) -> Reading | None:
