@@ -1,6 +1,9 @@
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
+
+import grimp
 
 import fitdoctor
 from scripts.write_codes import page
@@ -19,6 +22,30 @@ assert fitdoctor.diagnose(curve).forecast
 print(*{"fastapi", "dbos", "sqlalchemy", "httpx", "sklearn", "scipy", "numba", "matplotlib"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "\n"
+
+
+def test_no_import_goes_in_a_circle():
+    """Those inside functions and under TYPE_CHECKING count too, and so do modules that are loaded by their name."""
+    graph = grimp.build_graph("fitdoctor", cache_dir=None)
+    imports = {module: set(graph.find_modules_directly_imported_by(module)) for module in graph.modules}
+    topics = ("diagnosis", "comparison", "decomposition", "floor")
+    for module, loaded in {
+        "api.pool": ["api.answers"],
+        "cli.commands": [f"cli.{name}" for name in ("diagnose", "compare", "floor", "decompose", "serve", "worker")],
+        "reports.topics": [f"{package}.{topic}" for package in ("reports", "reports.charts") for topic in topics],
+    }.items():
+        imports[f"fitdoctor.{module}"] |= {f"fitdoctor.{name}" for name in loaded}
+    TopologicalSorter(imports).prepare()
+
+
+def test_a_result_shows_its_report_though_nothing_has_loaded_the_reports():
+    program = """
+import types, fitdoctor
+diagnosis = fitdoctor.diagnose(fitdoctor.Metrics(metric="mse", train=1, validation=9))
+diagnosis._repr_pretty_(types.SimpleNamespace(text=lambda text: print(diagnosis.headline in text)), False)
+print(diagnosis._repr_html_().startswith('<div class="fitdoctor">'))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True\nTrue\n"
 
 
 def test_the_page_of_codes_is_current():

@@ -2,8 +2,8 @@ import pytest
 
 from fitdoctor.decomposition import decompose
 from fitdoctor.diagnosis import diagnose
-from fitdoctor.reports.outline import outline
 from fitdoctor.reports.tables import MAX_ROWS
+from fitdoctor.reports.topics import outline
 from fitdoctor.schemas.experiment import DecompositionRequest
 from fitdoctor.schemas.observations import LearningCurve, Metrics, Sweep
 

@@ -7,7 +7,7 @@ import pytest
 
 import fitdoctor
 from fitdoctor.reports import MEDIA_TYPES
-from fitdoctor.reports.outline import outline
+from fitdoctor.reports.topics import outline
 from fitdoctor.reports.wording import chance
 from fitdoctor.schemas.diagnosis import Caution, Prospect
 

@@ -9,8 +9,9 @@ from pydantic import BaseModel
 from fitdoctor.api.bodies import work_on_body
 from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, json_body, problems, reports, upload_body
 from fitdoctor.api.experiments import answer_budget, answer_predictions, submit_floor, submit_json, submit_table
-from fitdoctor.api.formats import chosen_format, refuse_other_parameters, report_response
+from fitdoctor.api.formats import DRAWN, chosen_format, document_response, refuse_other_parameters, write
 from fitdoctor.api.parameters import query_parameters
+from fitdoctor.api.pool import Pool
 from fitdoctor.jobs.errors import JobNotReadyError
 from fitdoctor.jobs.queue import MAX_WAIT_SECONDS, JobQueue
 from fitdoctor.jobs.submission import Submission
@@ -79,7 +80,9 @@ def _queue(request: Request) -> JobQueue:
 
 async def _answer(request: Request, job: Job, format: Format = "json") -> Response:
     if job.result and format != "json":
-        response = await report_response(request, job.result, format)
+        pool: Pool = request.app.state.pool
+        document = await pool.run(write, job.result, format) if format in DRAWN else write(job.result, format)
+        response = document_response(document, format)
     else:
         response = Response(job.model_dump_json(), headers={"vary": "Accept"}, media_type="application/json")
     response.headers["cache-control"] = "no-store"

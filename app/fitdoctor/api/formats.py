@@ -7,7 +7,6 @@ from mimeparse import MimeTypeParseException, best_match
 from starlette.requests import Request
 from starlette.responses import Response
 
-from fitdoctor.api.pool import Pool
 from fitdoctor.reports import MEDIA_TYPES, Format, render
 from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.errors import NAME_SHOWN, InputError
@@ -58,9 +57,3 @@ def write(result: Result, format: Format, name: str = "") -> bytes:
 
 def document_response(document: bytes, format: Format) -> Response:
     return Response(document, 200, _VARY if format == "json" else _INERT, MEDIA_TYPES[format])
-
-
-async def report_response(request: Request, result: Result, format: Format) -> Response:
-    pool: Pool = request.app.state.pool
-    document = await pool.run(write, result, format) if format in DRAWN else write(result, format)
-    return document_response(document, format)

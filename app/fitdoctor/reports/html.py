@@ -7,7 +7,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fitdoctor.reports.charts import NARROW, WIDE, draw
-from fitdoctor.reports.outline import outline
+from fitdoctor.reports.topics import outline
 from fitdoctor.reports.wording import gate_line, printable
 from fitdoctor.schemas.base import Result
 

@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from fitdoctor.reports import text
-from fitdoctor.reports.outline import outline, topic
+from fitdoctor.reports.topics import outline, topic
 from fitdoctor.reports.wording import printable
 from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.diagnosis import Diagnosis

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fitdoctor.reports.outline import Grid, Heading, Outline, outline
+from fitdoctor.reports.outline import Outline, Heading, Grid
+from fitdoctor.reports.topics import outline
 from fitdoctor.reports.wording import Tone, gate_line, printable
 from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.diagnosis import Action

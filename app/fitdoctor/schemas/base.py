@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetJsonSchemaHandler, Strict
 from pydantic_core import CoreSchema
 
+from fitdoctor.schemas.display import WRITERS
 from fitdoctor.schemas.limits import MAX_COUNT, MAX_MAGNITUDE, MAX_NAME_LENGTH
 
 
@@ -31,15 +32,11 @@ class Result(Frozen):
 
     def _repr_html_(self) -> str:
         """A notebook shows the report in place of the fields."""
-        from fitdoctor.reports.html import fragment
-
-        return fragment(self)
+        return WRITERS["html"](self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """So does IPython's terminal."""
-        from fitdoctor.reports.text import report
-
-        printer.text(report(self))
+        printer.text(WRITERS["text"](self))
 
 
 def field_descriptions(model: type[BaseModel]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.charts.style import MUTED, NARROW, WIDE
-from fitdoctor.reports.outline import outline, topic_module
+from fitdoctor.reports.topics import outline, topic_module
 from fitdoctor.reports.wording import gate_line
 from fitdoctor.schemas.base import Result
 
