@@ -10,7 +10,6 @@ import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, closing
 from functools import cache
-from importlib.metadata import version
 from types import FrameType
 
 from fastapi import FastAPI
@@ -26,6 +25,7 @@ from fitdoctor.api.metrics import ServiceMetrics
 from fitdoctor.api.middleware import middleware
 from fitdoctor.api.pool import Pool
 from fitdoctor.api.routing import operation_id
+from fitdoctor.installation import version
 from fitdoctor.jobs.processes import when_orphaned
 from fitdoctor.jobs.queue import JobQueue
 from fitdoctor.settings import Settings
@@ -41,7 +41,7 @@ def create_api(layers: Sequence[Middleware] = ()) -> FastAPI:
     api = FastAPIOffline(
         title="fitdoctor",
         summary="Tells why a model fails and what to do next.",
-        version=version("fitdoctor"),
+        version=version(),
         lifespan=_lifespan,
         middleware=layers,
         redoc_url=None,

@@ -7,6 +7,7 @@ import typer
 
 from fitdoctor.cli.exits import GuardedGroup
 from fitdoctor.cli.flags import DescribedCommand
+from fitdoctor.installation import version as installed_version
 
 # Each is a function of that name in a module of that name.
 _COMMANDS = ("diagnose", "compare", "floor", "decompose", "serve", "worker")
@@ -14,9 +15,7 @@ _COMMANDS = ("diagnose", "compare", "floor", "decompose", "serve", "worker")
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"fitdoctor {version('fitdoctor')}")
+        print(f"fitdoctor {installed_version()}")
         raise typer.Exit
 
 

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
+from fitdoctor.installation import NotInstalledError
 from fitdoctor.reports.wording import printable
 from fitdoctor.schemas.diagnosis import Gate
 from fitdoctor.schemas.errors import InputError
@@ -42,7 +43,7 @@ class GuardedGroup(TyperGroup):
         except typer.TyperException as error:
             error.exit_code = ERROR
             raise
-        except InputError as error:
+        except (InputError, NotInstalledError) as error:
             _fail(str(error))
         except OSError as error:
             _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))

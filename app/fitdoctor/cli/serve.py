@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from fitdoctor.installation import require
+
 
 def serve(
     host: Annotated[str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")] = None,
@@ -14,6 +16,7 @@ def serve(
     worker: Annotated[bool, typer.Option(help="Run a job worker beside the service.")] = True,
 ) -> None:
     """Run the service. Options win over their FITDOCTOR_* environment variables."""
+    require("service")
     from fitdoctor.api.server import run
     from fitdoctor.settings import load_settings
 

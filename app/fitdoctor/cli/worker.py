@@ -9,6 +9,8 @@ from typing import Annotated
 
 import typer
 
+from fitdoctor.installation import require
+
 # Handing over takes a second or two. Longer means that the database is away, and others will take over anyway.
 _STOP_SECONDS = 6
 _PARENT_POLL_SECONDS = 0.5
@@ -22,6 +24,7 @@ def worker(
     parent_pid: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Run the jobs in FITDOCTOR_DATABASE_URL, beside any other workers there."""
+    require("service")
     for number in _STOP_SIGNALS:
         signal.signal(number, _stop)
     if parent_pid is not None:

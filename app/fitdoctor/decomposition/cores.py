@@ -7,6 +7,7 @@ from typing import overload
 
 from fitdoctor.decomposition.threads import one_thread
 from fitdoctor.decomposition.work import Request, open_work
+from fitdoctor.installation import require
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.floor import Floor, FloorRequest
@@ -31,6 +32,7 @@ def run(request: FloorRequest, progress: Progress | None, cores: int | None) -> 
 def run(request: DecompositionRequest, progress: Progress | None, cores: int | None) -> Decomposition: ...
 def run(request: Request, progress: Progress | None, cores: int | None) -> Floor | Decomposition:
     """Threads are enough, as the kernels let go of the interpreter, and they cost nothing to start."""
+    require("learners")
     from joblib import Parallel, delayed
 
     work, own = open_work(request), threading.local()

@@ -1,4 +1,7 @@
-"""The decomposition of any scikit-learn-style estimator, on this machine's cores."""
+"""The decomposition of any scikit-learn-style estimator, on this machine's cores.
+
+scikit-learn is imported where it is used, so that every public name loads under fitdoctor-slim too.
+"""
 
 import re
 import time
@@ -10,9 +13,6 @@ from pickle import PicklingError
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
-from sklearn.base import clone, is_classifier
-from sklearn.utils import resample
 
 from fitdoctor.decomposition.arrays import Floats, Tally, join
 from fitdoctor.decomposition.cores import Progress, count_cores
@@ -22,6 +22,7 @@ from fitdoctor.decomposition.moments import Moments, split_squared
 from fitdoctor.decomposition.predictions import tally_group
 from fitdoctor.decomposition.targets import check_floor, dummy_losses, losses, metric_of
 from fitdoctor.decomposition.votes import Votes, split_zero_one
+from fitdoctor.installation import require
 from fitdoctor.schemas.codes import ModelFamily
 from fitdoctor.schemas.decomposition import EstimatorDecomposition, EstimatorPoint
 from fitdoctor.schemas.diagnosis import Position
@@ -68,6 +69,8 @@ class _Experiment:
             ) from None
 
     def fitted(self, x: Any, y: Any, seed: int) -> Iterator[Any]:
+        from sklearn.base import clone
+
         for template in self.models:
             model = _seeded(clone(template, safe=False), seed)
             model.fit(x, y)
@@ -80,6 +83,8 @@ class _Experiment:
         return predicted
 
     def tally(self, seeds: list[list[int]]) -> Tally:
+        from sklearn.utils import resample
+
         """Every value is fitted on the same resamples, so that their differences are not luck."""
         samples = ((*resample(self.x_train, self.y_train, random_state=rows), model) for rows, model in seeds)
         trials = (np.array([self.tested(model) for model in self.fitted(*sample)]) for sample in samples)
@@ -109,6 +114,9 @@ def decompose_estimator(
     each of its `values` is tried. The loss is by default zero_one for a classifier, and otherwise squared.
     `best_possible` takes the result of `estimate_floor`, in place of a known `noise_variance`.
     """
+    require("estimators")
+    from sklearn.base import is_classifier
+
     loss = loss or ("zero_one" if hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator) else "squared")
     _check(loss, trials, noise_variance, best_possible)
     is_labelled = loss == "zero_one"
@@ -184,6 +192,8 @@ def _check(loss: str, trials: int, noise_variance: float | None, best_possible: 
 
 
 def _variants(estimator: Any, parameter: str | None, values: Sequence[Any] | None) -> tuple[list[Position], list[Any]]:
+    from sklearn.base import clone
+
     """Each value as the result shows it, and the estimator that has it."""
     if parameter is None and values is None:
         return [None], [estimator]
@@ -206,6 +216,8 @@ def _is_plain(value: Any) -> bool:
 
 
 def _run(experiment: _Experiment, trials: int, seed: int, cores: int, progress: Progress | None) -> Tally:
+    from joblib import Parallel, delayed
+
     rng = np.random.default_rng(seed)
     groups = group_trials(trials, len(experiment.models) * experiment.points)
     seeds = [[rng.integers(2**32, size=2).tolist() for _ in group] for group in groups]

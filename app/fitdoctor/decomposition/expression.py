@@ -25,7 +25,8 @@ _OPERATORS: dict[type[ast.AST], np.ufunc] = {
     ast.GtE: np.greater_equal,
 }
 FUNCTIONS: dict[str, np.ufunc] = {
-    **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan")},
+    **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan")},
     **{name: getattr(np, name) for name in ("exp", "log", "log2", "log10", "sqrt", "abs", "sign", "floor", "ceil")},
     "ln": np.log,
     "min": np.minimum,

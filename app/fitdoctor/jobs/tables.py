@@ -1,12 +1,12 @@
 """What is stored. Requests and results are JSON. Times are Unix seconds on the database's clock."""
 
-from importlib.metadata import version
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
+from fitdoctor.installation import version
 from fitdoctor.schemas.job import UNFINISHED
 
 # Raise it when a stored request or result changes shape, and keep reading every earlier one.
@@ -14,7 +14,7 @@ from fitdoctor.schemas.job import UNFINISHED
 FORMAT = 2
 # Pieces are folded only with pieces of the same release, as another may cut or seed the trials differently.
 # The format is part of the name, because two installs from git can differ in it and still share a version.
-RELEASE = f"{version('fitdoctor')}+format{FORMAT}"
+RELEASE = f"{version()}+format{FORMAT}"
 
 metadata = sa.MetaData()
 

@@ -27,7 +27,7 @@ def critical_value(tail: float, degrees: float = math.inf) -> float:
     factor = math.exp(math.lgamma((degrees + 1) / 2) - math.lgamma(degrees / 2)) / math.sqrt(math.pi)
 
     def density(s: Floats) -> Floats:
-        return factor * np.exp(-degrees / 2 * np.log1p(np.sinh(s) ** 2))
+        return np.asarray(factor * np.exp(-degrees / 2 * np.log1p(np.sinh(s) ** 2)))
 
     s = np.arcsinh([normal / math.sqrt(degrees)])
     for _ in range(_NEWTON_STEPS):

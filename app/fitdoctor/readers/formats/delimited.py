@@ -65,7 +65,9 @@ def read_regular(
     then repairs or refuses.
     """
     kinds = np.dtype([("", float if reader is float else object if reader is str else np.intp) for reader in readers])
-    coded = {place: reader for place, reader in enumerate(readers) if reader not in (float, str)}
+    coded: dict[int | str, CellReader] = {
+        place: reader for place, reader in enumerate(readers) if reader not in (float, str)
+    }
     lenient = {place: _NumberOrBlank(blanks).__getitem__ for place, reader in enumerate(readers) if reader is float}
     # numpy's own parser of numbers is faster, but knows no blanks. It mostly meets one soon, if there are any.
     for converters in (coded, coded | lenient):

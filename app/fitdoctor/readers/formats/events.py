@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import IO, Any
 
+from fitdoctor.installation import require
 from fitdoctor.readers.cells import Scalar, read_points
 from fitdoctor.readers.formats import File, Format, FormatOrder
 from fitdoctor.readers.names import meaning_of, shared_start, without_sides, words
@@ -73,6 +74,7 @@ def _event_type() -> Any:
 
 
 def scalars(stream: IO[bytes]) -> Iterator[Scalar]:
+    require("events")
     from google.protobuf.message import DecodeError
 
     parse = _event_type().FromString

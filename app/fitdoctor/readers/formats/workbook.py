@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from fitdoctor.installation import require
 from fitdoctor.readers.example_names import is_example_name
 from fitdoctor.readers.formats import Content, File, Format, FormatOrder, or_examples
 from fitdoctor.readers.formats.archive import WORKBOOK, ZIP, choose_parts, names_in, pack, unpack
@@ -25,6 +26,7 @@ def read(file: File) -> Content | None:
 
 
 def _sheets(files: dict[str, bytes], file: File) -> dict[str, Callable[[], Content]]:
+    require("workbooks")
     import openpyxl
 
     try:
