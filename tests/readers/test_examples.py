@@ -181,3 +181,9 @@ def test_what_the_first_rows_do_not_show_is_still_read():
 def test_texts_keep_their_points_and_commas_among_decimal_commas():
     got = read("label;prediction;city\n" + "1,5;2,25;St. Paul, MN\n" * 20)
     assert (got.label[0], got.prediction[0], got.columns["city"].names) == (1.5, 2.25, ["St. Paul, MN"])
+
+
+@pytest.mark.usefixtures("either_way")
+def test_a_quote_that_is_never_closed_does_not_swallow_the_rows_below():
+    with pytest.raises(InputError, match="a quote that is never closed"):
+        read("label,prediction,city\n" + "1,0,Oslo\n" * 500 + '1,1,"Rome\n' + "0,0,Oslo\n" * 20_000)
