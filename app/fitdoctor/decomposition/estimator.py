@@ -83,9 +83,9 @@ class _Experiment:
         return predicted
 
     def tally(self, seeds: list[list[int]]) -> Tally:
+        """Every value is fitted on the same resamples, so that their differences are not luck."""
         from sklearn.utils import resample
 
-        """Every value is fitted on the same resamples, so that their differences are not luck."""
         samples = ((*resample(self.x_train, self.y_train, random_state=rows), model) for rows, model in seeds)
         trials = (np.array([self.tested(model) for model in self.fitted(*sample)]) for sample in samples)
         return tally_group(Moments if self.codes is None else Votes, trials, len(self.models) * self.points)
@@ -192,9 +192,9 @@ def _check(loss: str, trials: int, noise_variance: float | None, best_possible: 
 
 
 def _variants(estimator: Any, parameter: str | None, values: Sequence[Any] | None) -> tuple[list[Position], list[Any]]:
+    """Each value as the result shows it, and the estimator that has it."""
     from sklearn.base import clone
 
-    """Each value as the result shows it, and the estimator that has it."""
     if parameter is None and values is None:
         return [None], [estimator]
     if not parameter or values is None or not 0 < len(values) <= MAX_VALUES:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fitdoctor.reports.outline import Outline, Heading, Grid
+from fitdoctor.reports.outline import Grid, Heading, Outline
 from fitdoctor.reports.topics import outline
 from fitdoctor.reports.wording import Tone, gate_line, printable
 from fitdoctor.schemas.base import Result

@@ -9,7 +9,7 @@ from itertools import groupby, zip_longest
 
 from rich.cells import cell_len, chop_cells
 
-from fitdoctor.reports.outline import Fact, Outline, Heading, Grid
+from fitdoctor.reports.outline import Fact, Grid, Heading, Outline
 from fitdoctor.reports.topics import outline
 from fitdoctor.reports.wording import Tone, gate_line, printable
 from fitdoctor.schemas.base import Result
