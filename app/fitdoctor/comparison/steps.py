@@ -9,7 +9,7 @@ from fitdoctor.schemas.comparison import Over
 from fitdoctor.stats import differences
 from fitdoctor.stats.differences import Difference
 from fitdoctor.stats.floats import tidy
-from fitdoctor.stats.intervals import TAIL, is_pass_or_fail
+from fitdoctor.stats.intervals import TAIL, is_pass_or_fail, mean_of
 from fitdoctor.stats.scale import Floats, Scale
 
 # A list of this many scores is taken for folds, which two runs share. Pairing fewer costs more than it gains.
@@ -81,7 +81,7 @@ def measure_step(
     else:
         change = differences.between_runs(old, new, tail)
     train_move = None if before.train is None or after.train is None else tidy(after.train - before.train)
-    step = Step(float(old.mean()), float(new.mean()), change, train_move)
+    step = Step(mean_of(old), mean_of(new), change, train_move)
     if are_passes and paired:
         return step._replace(broke=int((new > old).sum()), fixed=int((new < old).sum()))
     return step

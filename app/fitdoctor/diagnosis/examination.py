@@ -31,6 +31,8 @@ class Examination:
 
 
 def examine_each(seeds: Seeds) -> list[Examination]:
+    if not seeds.runs[0].name:
+        return list(map(Examination, seeds.runs))
     examined = []
     for run in seeds.runs:
         with blaming(run.name):

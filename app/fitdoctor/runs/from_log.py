@@ -197,10 +197,11 @@ def _source(log: Log, found: Selection, rows: Rows, repairs: list[str]) -> Sourc
     beside = [*found.beside, *filter(None, [log.learning_rate])]
     secondary = found.further[0].validation if found.further else None
     # The first evaluation whose text was kept.
-    row = int(min(np.intersect1d(np.fromiter(log.lines, np.intp), rows), default=rows[0]))
+    with_text = np.fromiter(log.lines, np.intp)
+    row = int(min(with_text[np.isin(with_text, rows)], default=rows[0]))
     taken: dict[str, Any] = {log.x_columns[0]: log.steps[row]} if log.steps is not None and log.x_columns else {}
     for series in sorted(filter(None, (validation, train, *beside)), key=lambda each: log.columns.index(each.name)):
-        if len(at_row := series.values[series.rows == row]):
+        if len(at_row := series.values[slice(*np.searchsorted(series.rows, (row, row + 1)))]):
             taken[series.name] = at_row[0]
     return Source(
         format=log.format,

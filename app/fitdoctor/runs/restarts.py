@@ -27,7 +27,7 @@ class Restarts(NamedTuple):
 class Order(NamedTuple):
     """Which of the logged points make up one run, and their steps."""
 
-    points: Indices
+    points: Indices | slice
     steps: Floats
     restarts: Restarts = Restarts()
 
@@ -36,7 +36,7 @@ def separate_runs(steps: Floats, *series: Floats) -> list[Order]:
     """The runs that were logged one after another. The last is also a new start of those before it."""
     goes_back = np.diff(steps) < 0 if repeats_are_usual(steps) else np.diff(steps) <= 0
     if not goes_back.any():
-        return [Order(np.arange(len(steps)), steps)]
+        return [Order(slice(None), steps)]
     if len(np.unique(steps)) == len(steps):
         return [Order(np.argsort(steps), np.sort(steps))]
     starts = [0]

@@ -12,9 +12,10 @@ from fitdoctor.stats.intervals import (
     critical_value,
     examples_interval,
     is_pass_or_fail,
+    mean_of,
     newcombe_interval,
     skewed_interval,
-    student_interval,
+    variance_of,
 )
 
 # The chance that a repeat with the suggested number of seeds or examples finds a difference that is really there.
@@ -79,7 +80,7 @@ def with_known_spread(before: Floats, after: Floats, spread: float, tail: float 
 def between_runs(before: Floats, after: Floats, tail: float = TAIL) -> Difference:
     """Welch's interval. A side with a single run is taken to vary as the other side does."""
     change, counts = _change(before, after), (len(before), len(after))
-    variances = [float(side.var(ddof=1)) for side in (before, after) if len(side) > 1]
+    variances = [variance_of(side) for side in (before, after) if len(side) > 1]
     first, second = variances[0] / counts[0], variances[-1] / counts[1]
     degrees: float = max(counts) - 1
     if min(counts) > 1 and first + second:
@@ -109,9 +110,8 @@ def between_paired_runs(before: Floats, after: Floats, are_folds: bool = False, 
     their interval is widened as Nadeau and Bengio (2003) propose."""
     change, count = _change(before, after), len(before)
     widening = math.sqrt(1 + count / (count - 1)) if are_folds else 1.0
-    plain = student_interval(after - before, tail)
-    margin = (plain.high - plain.value) * widening
-    spread = float((after - before).std(ddof=1)) * widening
+    spread = math.sqrt(variance_of(after - before)) * widening
+    margin = critical_value(tail, count - 1) * spread / math.sqrt(count)
     return Difference(change, change - margin, change + margin, "paired_folds" if are_folds else "paired_runs", spread)
 
 
@@ -138,5 +138,5 @@ def between_paired_examples(before: Floats, after: Floats, tail: float = TAIL) -
 
 
 def _change(before: Floats, after: Floats) -> float:
-    old, new = float(before.mean()), float(after.mean())
+    old, new = mean_of(before), mean_of(after)
     return 0.0 if math.isclose(old, new, rel_tol=_ROUNDING) else new - old

@@ -18,9 +18,20 @@ class Mean(NamedTuple):
     high: float
 
 
+def mean_of(values: Floats) -> float:
+    """On a few seeds or folds, numpy's own mean and variance spend most of their time on checks."""
+    return float(np.add.reduce(values)) / len(values)
+
+
+def variance_of(values: Floats) -> float:
+    """Of the population that these are a sample of."""
+    deviations = values - mean_of(values)
+    return float(deviations @ deviations) / (len(values) - 1)
+
+
 def student_interval(values: Floats, tail: float = TAIL) -> Mean:
-    mean, count = float(values.mean()), len(values)
-    margin = critical_value(tail, count - 1) * float(values.std(ddof=1)) / math.sqrt(count)
+    mean, count = mean_of(values), len(values)
+    margin = critical_value(tail, count - 1) * math.sqrt(variance_of(values) / count)
     return Mean(mean, mean - margin, mean + margin)
 
 

@@ -23,7 +23,7 @@ from fitdoctor.schemas.observations import Sweep
 from fitdoctor.stats.criteria import Criteria
 from fitdoctor.stats.estimates import Estimate, difference
 from fitdoctor.stats.floats import exceeds, whole_if_possible
-from fitdoctor.stats.scale import as_array, is_good, own_scale
+from fitdoctor.stats.scale import Floats, as_array, is_good, own_scale
 
 _VALUES_LISTED = 20
 _LONGEST_LABEL = 70
@@ -78,12 +78,18 @@ class SweptParameter:
 
     def _is_beyond_noise(self, point: ScoredPoint) -> bool:
         """A single score with no sample size is taken as exact, since every value was scored on the same rows."""
-        best, own = (each.pair.scale.error(as_array(self._folds[each.row].validation)) for each in (self.best, point))
-        if min(np.isfinite(best).sum(), np.isfinite(own).sum()) < 2:
+        if min(point.pair.validation.folds, self.best.pair.validation.folds) < 2:
             return difference(point.pair.validation, self.best.pair.validation).surely_above > 0
         from fitdoctor.comparison.steps import measure_lists
 
-        return measure_lists(point.pair.scale, best, own).change.outcome == "worse"
+        return measure_lists(point.pair.scale, self._best_folds, self._errors(point)).change.outcome == "worse"
+
+    @cached_property
+    def _best_folds(self) -> Floats:
+        return self._errors(self.best)
+
+    def _errors(self, point: ScoredPoint) -> Floats:
+        return point.pair.scale.error(as_array(self._folds[point.row].validation))
 
 
 class ObservedSweep(Observed):
