@@ -21,6 +21,7 @@ from fitdoctor.readers.table import Column, Numbers, Rows, Table
 from fitdoctor.readers.variables import Variable, is_mostly_distinct, is_named_as_id, read_labels, read_variable
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.numerals import count
+from fitdoctor.schemas.omissions import sentences
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.tabular import ColumnRoles
 
@@ -77,7 +78,8 @@ def table_bytes(table: Any) -> bytes:
 def read_dataset(table: Table, roles: ColumnRoles, *, latest: bool = False) -> EncodedTable:
     """With `latest`, the last rows will be held out as the latest."""
     margins = find_margins(table, table.require(roles.target, "target"))
-    repairs = table.repairs + [f"Skipped data row {row + 1:,}, which holds {what}." for row, what in margins.items()]
+    repairs = sentences(table.repairs)
+    repairs += [f"Skipped data row {row + 1:,}, which holds {what}." for row, what in margins.items()]
     table.keep_rows(~np.isin(np.arange(table.length), list(margins)))
     target = table.require(roles.target, "target")
     groups = table.require(roles.groups, "groups") if roles.groups else None

@@ -45,9 +45,9 @@ from fitdoctor.schemas.examples import (
     stacked,
 )
 from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.omissions import Note
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
-from fitdoctor.schemas.source import Source
 
 _TOTALS = frozenset({"total", "mean", "average", "avg", "sum", "overall"})
 
@@ -76,7 +76,7 @@ class _Roles:
 
     free: dict[str, Cells]
     options: FileOptions
-    repairs: list[str]
+    repairs: list[Note]
     taken: dict[str, list[str]] = field(default_factory=dict)
 
     def named(self, spellings: Iterable[str]) -> Iterator[str]:
@@ -109,7 +109,7 @@ class _Roles:
         return [self.free.pop(name) for name in names]
 
 
-def read_columns(columns: dict[str, Cells], options: FileOptions, repairs: list[str]) -> Reading | None:
+def read_columns(columns: dict[str, Cells], options: FileOptions, repairs: list[Note]) -> Reading | None:
     """None where the cells show that the rows are no examples after all."""
     repairs = list(repairs)
     roles = _Roles(_without_other_rows(columns, repairs), options, repairs)
@@ -139,10 +139,10 @@ def read_columns(columns: dict[str, Cells], options: FileOptions, repairs: list[
     read_as = "; ".join(f"{listed(names)} as the {role}" for role, names in roles.taken.items())
     repairs.insert(0, f"Took one row per example, with {read_as}.")
     examples = options.applied_to(Examples, fields, repairs)
-    return Reading(examples, Source(format="examples", repairs=repairs))
+    return Reading.of(examples, "examples", repairs)
 
 
-def _without_other_rows(columns: dict[str, Cells], repairs: list[str]) -> dict[str, Cells]:
+def _without_other_rows(columns: dict[str, Cells], repairs: list[Note]) -> dict[str, Cells]:
     """Leaves out a closing row of totals, and headers that are repeated where files were joined."""
     texts = {name: cells for name, cells in columns.items() if isinstance(cells, Categories) and cells.names}
     if not texts:
@@ -324,7 +324,7 @@ def _describes_the_example(name: str) -> bool:
     return not (from_outcome or plain(name) in ROW_NUMBER or not PREDICTS.isdisjoint(words(name)))
 
 
-def _with_iso_dates(name: str, cells: Cells, repairs: list[str]) -> Cells:
+def _with_iso_dates(name: str, cells: Cells, repairs: list[Note]) -> Cells:
     """Dates are searched for ranges only where they are written year first."""
     if not isinstance(cells, Categories) or len(cells.names) > _MOST_DATES or are_iso_dates(cells):
         return cells

@@ -17,6 +17,7 @@ from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_CURVE_POINTS, MAX_NAME_LENGTH, MAX_RUNS
 from fitdoctor.schemas.log import Log, LoggedSeries, Mask, Numbers, Rows, Setting, Side
+from fitdoctor.schemas.omissions import Note
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import FileOptions
 from fitdoctor.schemas.seed_names import names_seeds
@@ -313,7 +314,7 @@ def _unreadable(column: Column) -> str:
 
 
 def _series(column: Column, run: Log) -> LoggedSeries:
-    repairs = []
+    repairs: list[Note] = []
     if texts := _texts(column):
         example = next((text for text in texts if text.lower() not in NOT_LOGGED), texts[0])
         cells = numerals.count(len(texts), "cell")

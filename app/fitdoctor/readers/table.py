@@ -13,6 +13,7 @@ from fitdoctor.schemas.codes import ModelFamily
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_BODY_BYTES
 from fitdoctor.schemas.log import Event, Mask, Meaning, Numbers, Rows, Setting
+from fitdoctor.schemas.omissions import Note
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.seed_names import names_seeds
 
@@ -116,7 +117,7 @@ class Column:
 class Table:
     length: int
     columns: dict[str, Column] = field(default_factory=dict)
-    repairs: list[str] = field(default_factory=list)
+    repairs: list[Note] = field(default_factory=list)
     format: str | None = None
     family: ModelFamily | None = None
     """Where the library that wrote it, or its parameters, allow only one."""
@@ -148,6 +149,8 @@ class Table:
 
     def is_log(self) -> bool:
         """Whether it holds a score that is named as one, unlike a data set or a file of settings."""
+        if any(event.kind == "crashed" for event in self.events):
+            return True
         meanings = [column.meaning for column in self.scores()]
         sides = {meaning.side for meaning in meanings if meaning.quantity in ("", "score")} - {None}
         return len(sides) > 1 or any(m.metric and (m.side or m.quantity == "loss") for m in meanings)

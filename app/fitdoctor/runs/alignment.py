@@ -14,6 +14,7 @@ from fitdoctor.runs.series import Points
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.log import Event, Log, LoggedSeries, Mask, Numbers, Rows, repeats_are_usual
+from fitdoctor.schemas.omissions import Note
 from fitdoctor.schemas.quoting import quoted
 
 # Steps that end this many times further than another series' count something else, such as batches against epochs.
@@ -27,13 +28,13 @@ class Evaluations(NamedTuple):
     rows: Rows
     """Where each evaluation stands in the file."""
     events: list[Event]
-    repairs: list[str]
+    repairs: list[Note]
 
 
 def align(
     log: Log, validation: LoggedSeries, train: LoggedSeries | None, others: Sequence[LoggedSeries]
 ) -> Evaluations:
-    repairs: list[str] = []
+    repairs: list[Note] = []
     judged, events = _drop_repeats(train, _placed(log, validation, repairs), repairs)
     points = {}
     if train is not None:
@@ -50,7 +51,7 @@ def align(
     return Evaluations(steps, points, judged.rows, events, repairs)
 
 
-def _placed(log: Log, validation: LoggedSeries, repairs: list[str]) -> LoggedSeries:
+def _placed(log: Log, validation: LoggedSeries, repairs: list[Note]) -> LoggedSeries:
     known = ~np.isnan(validation.steps)
     if log.steps is None or known.all():
         return validation
@@ -61,7 +62,7 @@ def _placed(log: Log, validation: LoggedSeries, repairs: list[str]) -> LoggedSer
     return validation.take(known)
 
 
-def _spread_repeats(log: Log, steps: Numbers, repairs: list[str]) -> Numbers:
+def _spread_repeats(log: Log, steps: Numbers, repairs: list[Note]) -> Numbers:
     """Several validations in every epoch are no restarts: give each its share of the epoch."""
     if not repeats_are_usual(steps):
         return steps
@@ -73,7 +74,7 @@ def _spread_repeats(log: Log, steps: Numbers, repairs: list[str]) -> Numbers:
 
 
 def _drop_repeats(
-    train: LoggedSeries | None, validation: LoggedSeries, repairs: list[str]
+    train: LoggedSeries | None, validation: LoggedSeries, repairs: list[Note]
 ) -> tuple[LoggedSeries, list[Event]]:
     """Drop the evaluations of a model that was scored before. The last may be that of a checkpoint that was loaded."""
     rows, steps, values = validation.rows, validation.steps, validation.values
@@ -107,7 +108,7 @@ def _drop_repeats(
 
 
 def _add_failed_ending(
-    log: Log, train: LoggedSeries, validation: LoggedSeries, repairs: list[str]
+    log: Log, train: LoggedSeries, validation: LoggedSeries, repairs: list[Note]
 ) -> tuple[LoggedSeries, LoggedSeries]:
     """A run that blew up must not look as if it had ended at its last good point."""
     rows = _blank_ending(log, train, validation)

@@ -19,6 +19,7 @@ from fitdoctor.schemas.codes import State
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
 from fitdoctor.schemas.log import Event, Log, LoggedSeries, Numbers, Rows, too_many_points
 from fitdoctor.schemas.observations import OBSERVATIONS, HistoryOptions, Request
+from fitdoctor.schemas.omissions import Note, omissions, sentences
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions
 from fitdoctor.schemas.source import Source
@@ -36,7 +37,7 @@ def runs_of_log(log: Log, options: FileOptions) -> list[Run]:
     """Oldest first. There are several where runs were appended to one log."""
     found = pairing.select(log, options.metric)
     validation, train = found.pair.validation, found.pair.train
-    repairs = [*log.repairs, *log.unreadable[:_FAULTS_TOLD]]
+    repairs: list[Note] = [*log.repairs, *log.unreadable[:_FAULTS_TOLD]]
     if validation.meaning.side == "test" and log.kind == "history" and "validation" not in log.named:
         repairs.append(f"Took {quoted(validation.name)} as the validation series.")
     if odd := [s.name for s in pairing.held_out(log) if s is not validation and not pairing.is_in_range(s)]:
@@ -56,7 +57,7 @@ def runs_of_log(log: Log, options: FileOptions) -> list[Run]:
     ]
 
 
-def _separate_fits(log: Log, found: Selection, options: FileOptions, repairs: list[str]) -> Run:
+def _separate_fits(log: Log, found: Selection, options: FileOptions, repairs: list[Note]) -> Run:
     fields = separate_fits.fit_fields(log, found, repairs)
     request = _request(OBSERVATIONS[log.kind], fields, log, found.pair, options, repairs)
     offered = []
@@ -67,7 +68,14 @@ def _separate_fits(log: Log, found: Selection, options: FileOptions, repairs: li
             final = float(finite.mean() if log.kind == "metrics" else best if log.kind == "sweep" else finite[-1])
             offered.append(MetricScores(series.meaning.label, metric, np.array([final]), final))
     source = _source(log, found, found.pair.validation.rows, repairs)
-    return Run(name=log.name, request=request, settings=log.settings, source=source, metrics_offered=offered)
+    return Run(
+        name=log.name,
+        request=request,
+        settings=log.settings,
+        source=source,
+        left_out=omissions(repairs),
+        metrics_offered=offered,
+    )
 
 
 class _Stretch:
@@ -78,7 +86,7 @@ class _Stretch:
         self.points = {series: points.at(order.points) for series, points in whole.points.items()}
         self.events = [each for each in (*log.events, *whole.events) if self._holds(each.row)]
 
-    def as_run(self, found: Selection, options: FileOptions, repairs: list[str]) -> TrainingRun:
+    def as_run(self, found: Selection, options: FileOptions, repairs: list[Note]) -> TrainingRun:
         log, pair, steps = self.log, found.pair, self.order.steps
         found = self._as_logged(found)
         if found.sets:
@@ -101,6 +109,7 @@ class _Stretch:
             request=request,
             settings=log.settings,
             source=_source(log, found, self.rows, repairs),
+            left_out=omissions(repairs),
             metrics_offered=list(self._metrics_offered(found, kept, options)),
             steps=steps,
             step_name=log.step_name,
@@ -186,13 +195,13 @@ def _offered(found: Selection, options: FileOptions) -> Sequence[LoggedSeries]:
 
 
 def _request(
-    model: type[Request], fields: Fields, log: Log, pair: Pair, options: FileOptions, repairs: list[str]
+    model: type[Request], fields: Fields, log: Log, pair: Pair, options: FileOptions, repairs: list[Note]
 ) -> Request:
     fields |= metric_fields(log, pair, options.metric, repairs)
     return options.model_copy(update={"metric": None}).applied_to(model, fields, repairs)
 
 
-def _source(log: Log, found: Selection, rows: Rows, repairs: list[str]) -> Source:
+def _source(log: Log, found: Selection, rows: Rows, repairs: list[Note]) -> Source:
     validation, train = found.pair.validation, found.pair.train
     beside = [*found.beside, *filter(None, [log.learning_rate])]
     secondary = found.further[0].validation if found.further else None
@@ -214,7 +223,7 @@ def _source(log: Log, found: Selection, rows: Rows, repairs: list[str]) -> Sourc
         taken={name: _finite(value) for name, value in taken.items()},
         metrics=list(dict.fromkeys(filter(None, (series.meaning.label for series in pairing.held_out(log))))),
         metric=validation.meaning.label or None,
-        repairs=repairs,
+        repairs=sentences(repairs),
     )
 
 

@@ -8,13 +8,14 @@ from fitdoctor.runs.pairing import Pair, is_labelled
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.log import Log, LoggedSeries, Numbers
 from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.omissions import Note
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.stats.scale import is_percent
 
 Fields = dict[str, Any]
 
 
-def metric_fields(log: Log, pair: Pair, asked: str | None, repairs: list[str]) -> Fields:
+def metric_fields(log: Log, pair: Pair, asked: str | None, repairs: list[Note]) -> Fields:
     """The request's fields that say what the scores are."""
     if asked and find_metric(asked):
         return {"metric": asked}
@@ -35,7 +36,7 @@ def name_other_metric(train: LoggedSeries, validation: LoggedSeries) -> str:
     return f"training {label}" if metric and label == metric.name else label.replace("_", " ")
 
 
-def _describe_metric(log: Log, pair: Pair, repairs: list[str]) -> Fields:
+def _describe_metric(log: Log, pair: Pair, repairs: list[Note]) -> Fields:
     both = [pair.validation, *([pair.train] if pair.train and pair.comparable else [])]
     series = next((series for series in both if series.meaning.metric), both[0])
     meaning, metric = series.meaning, series.meaning.metric
@@ -59,7 +60,7 @@ def _describe_metric(log: Log, pair: Pair, repairs: list[str]) -> Fields:
     return {"metric": meaning.quantity}
 
 
-def _describe_score(scores: Numbers, repairs: list[str]) -> Fields:
+def _describe_score(scores: Numbers, repairs: list[Note]) -> Fields:
     """By scikit-learn's rules: higher is better, a loss is negated, and accuracy, R² and their like end at 1."""
     fields: Fields = {"metric": "score", "higher_is_better": True}
     kind = "one where higher is better"

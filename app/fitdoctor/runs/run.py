@@ -6,6 +6,7 @@ from typing import Any
 
 from fitdoctor.runs.binding import MetricScores
 from fitdoctor.schemas.observations import Observation
+from fitdoctor.schemas.omissions import Omission
 from fitdoctor.schemas.source import Source
 
 
@@ -18,6 +19,7 @@ class Run:
     """What it is judged against."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     source: Source | None = None
+    left_out: Sequence[Omission] = ()
     leeway: float = 0.0
     """An error that counts as small for a good fit, even where the values of a sweep are told apart more finely."""
     metrics_offered: Sequence[MetricScores] = ()

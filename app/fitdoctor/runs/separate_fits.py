@@ -12,10 +12,11 @@ from fitdoctor.runs.pairing import Pair, Selection
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_NAME_LENGTH, MAX_SERIES
 from fitdoctor.schemas.log import Log, LoggedSeries, Setting
+from fitdoctor.schemas.omissions import Note
 from fitdoctor.schemas.quoting import listed, quoted
 
 
-def usable(log: Log, found: Selection, repairs: list[str]) -> Selection:
+def usable(log: Log, found: Selection, repairs: list[Note]) -> Selection:
     """Separate fits have no trend that a training score in another metric could show."""
     pair, is_curve = found.pair, log.kind == "learning-curve"
     if is_curve and (pair.train is None or not pair.comparable):
@@ -31,7 +32,7 @@ def usable(log: Log, found: Selection, repairs: list[str]) -> Selection:
     return Selection(pair, further, found.test if is_tested and not is_curve else None)
 
 
-def fit_fields(log: Log, found: Selection, repairs: list[str]) -> Fields:
+def fit_fields(log: Log, found: Selection, repairs: list[Note]) -> Fields:
     """The request's scores. Rows that repeat a setting are folds."""
     validation, train = found.pair.validation, found.pair.train
     rows = np.union1d(validation.rows, [] if train is None else train.rows).astype(int).tolist()

@@ -11,6 +11,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, mod
 
 from fitdoctor.schemas.base import FromArray, Name
 from fitdoctor.schemas.codes import Kind
+from fitdoctor.schemas.limits import MAX_SERIES
 from fitdoctor.schemas.observations import Observation
 
 # Far above the columns that anyone slices by; a wider table is a matrix of features.
@@ -201,6 +202,8 @@ class Examples(Observation):
     """The class that precision, recall and f1 are about; by default the later of two in sorted order."""
     score: Column | None = None
     """In place of a label and a prediction: a pass or a fail, a grade, or a loss."""
+    other_scores: Annotated[dict[Name, Column], Field(max_length=MAX_SERIES)] = Field(default_factory=dict)
+    """Further scores of each example, by metric. Versions are compared in these too."""
     split: Column | None = None
     """train, validation or test. Without it, every example counts as held out."""
     version: Column | None = None
@@ -230,6 +233,7 @@ class Examples(Observation):
         fields = ("label", "prediction", "probability", "score", "split", "version", "example_id")
         lengths = {name: len(cells) for name in fields if (cells := getattr(self, name)) is not None}
         lengths |= {f"columns.{name}": len(cells) for name, cells in self.columns.items()}
+        lengths |= {f"other_scores.{name}": len(cells) for name, cells in self.other_scores.items()}
         (first, rows), *others = lengths.items()
         if not rows:
             raise ValueError(f"{first} is empty. Send one entry for each example")

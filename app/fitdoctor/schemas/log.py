@@ -10,6 +10,7 @@ from fitdoctor.schemas.codes import Kind, ModelFamily
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
 from fitdoctor.schemas.metric import Metric
+from fitdoctor.schemas.omissions import Note
 
 Side = Literal["train", "validation", "test"]
 Rows = NDArray[np.intp]
@@ -54,7 +55,7 @@ class LoggedSeries:
     """Where the file or its framework says so."""
     folds: Numbers | None = None
     """Where the values are means of separate fits: one row of fold scores for each."""
-    repairs: tuple[str, ...] = ()
+    repairs: tuple[Note, ...] = ()
     """What was skipped in it, which is told only if the series is used."""
 
     def __len__(self) -> int:
@@ -75,7 +76,7 @@ class Event(NamedTuple):
     row: int | None = None
     """The last row before it, which tells whose it is among runs that were appended. None is the end."""
     note: str = ""
-    """What the user is told if this decides the answer."""
+    """What the user is told if this decides the answer. For a crash, the error."""
 
 
 @dataclass(eq=False)
@@ -116,7 +117,7 @@ class Log:
     """The file of a folder, or the sheet, that it came from. Runs from different parts have no order."""
     lines: dict[int, str] = field(default_factory=dict)
     """The text that some of the rows were read from."""
-    repairs: list[str] = field(default_factory=list)
+    repairs: list[Note] = field(default_factory=list)
 
 
 def repeats_are_usual(steps: NDArray[np.float64]) -> bool:

@@ -1,5 +1,6 @@
 """What is asked of a file, and what is read from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ from fitdoctor.schemas.base import Name, Number
 from fitdoctor.schemas.errors import validate
 from fitdoctor.schemas.limits import MAX_FORECAST_SIZES
 from fitdoctor.schemas.observations import Observation, Options, Request, Setting, Size
+from fitdoctor.schemas.omissions import Note, Omission, omissions, sentences
 from fitdoctor.schemas.source import Source
 
 # These say what to read, and are no part of a request.
@@ -55,7 +57,7 @@ class FileOptions(Options):
     planned_steps: Number | None = None
     """For a file that holds a history: the step at which training is meant to end."""
 
-    def applied_to(self, model: type[Request], fields: dict[str, Any], repairs: list[str]) -> Request:
+    def applied_to(self, model: type[Request], fields: dict[str, Any], repairs: list[Note]) -> Request:
         """The request of a file's fields and these options. An option that it cannot take is noted in `repairs`."""
         given = self.model_dump(exclude=_CHOICES, exclude_unset=True, exclude_none=True)
         for name in sorted(given.keys() - model.model_fields.keys()):
@@ -74,3 +76,8 @@ class Reading:
     source: Source | None
     part: str = ""
     """The file of a folder, or the sheet, that it came from."""
+    left_out: Sequence[Omission] = ()
+
+    @classmethod
+    def of(cls, observation: Observation, format: str, notes: Sequence[Note]) -> "Reading":
+        return cls(observation, Source(format=format, repairs=sentences(notes)), left_out=omissions(notes))

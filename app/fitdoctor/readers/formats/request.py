@@ -6,9 +6,9 @@ from fitdoctor.readers.formats import File, Format, FormatOrder
 from fitdoctor.schemas.codes import Kind
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.observations import OBSERVATIONS
+from fitdoctor.schemas.omissions import Note
 from fitdoctor.schemas.quoting import listed
 from fitdoctor.schemas.reading import Reading
-from fitdoctor.schemas.source import Source
 
 _OF_A_HISTORY = ("steps", "train_metric", "learning_rate", "parts", "other_sets", "kept_step", "forecast_steps")
 _TELLING_FIELDS: dict[str, Kind] = {"runs": "iterations", "sizes": "learning-curve", "values": "sweep"}
@@ -38,16 +38,14 @@ def read(file: File) -> Reading | None:
     if not _is_request(document := file.json):
         return None
     fields = {name: value for name, value in document.items() if name != "kind"}
-    repairs: list[str] = []
+    repairs: list[Note] = []
     kind = document.get("kind") or _infer_kind(fields, repairs)
     if not isinstance(kind, str) or kind not in OBSERVATIONS:
         raise InputError(f"kind: write one of {listed(OBSERVATIONS)}.")
-    return Reading(
-        file.options.applied_to(OBSERVATIONS[kind], fields, repairs), Source(format="request", repairs=repairs)
-    )
+    return Reading.of(file.options.applied_to(OBSERVATIONS[kind], fields, repairs), "request", repairs)
 
 
-def _infer_kind(fields: dict[str, Any], repairs: list[str]) -> Kind:
+def _infer_kind(fields: dict[str, Any], repairs: list[Note]) -> Kind:
     if told := next((kind for name, kind in _TELLING_FIELDS.items() if name in fields), None):
         return told
     if not all(isinstance(fields[side], list) for side in ("train", "validation") if side in fields):
