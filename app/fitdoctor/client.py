@@ -128,10 +128,10 @@ class Client:
         return self._send(Comparison, "/v1/compare", request)
 
     def compare_logs(
-        self, before: object, after: object, options: CompareOptions | None = None, **flat: Any
+        self, before: object, after: object = None, options: CompareOptions | None = None, **flat: Any
     ) -> Comparison:
         options = from_flat(CompareOptions, flat, options)
-        sides = {"before": before, "after": after}
+        sides = {"before": before} | ({} if after is None else {"after": after})
         files = [(side, log) for side in sides for log in logs_bytes(sides[side], options.for_reading()).items()]
         return self._ask(Comparison, "POST", "/v1/compare/files", files=files, params=encode(options))
 

@@ -21,7 +21,7 @@ _SIDES = ("before", "after")
 _FORM_HINT = "Send a form with the logs of both sides, as curl -F before=@main.csv -F after=@branch.csv does."
 _EXAMPLE = {"metric": "accuracy", "before": [0.974, 0.978, 0.976], "after": [0.959, 0.952, 0.949]}
 _FILES = {"type": "array", "minItems": 1, "items": {"type": "string", "format": "binary"}}
-_FORM = {"type": "object", "required": list(_SIDES), "properties": dict.fromkeys(_SIDES, _FILES)}
+_FORM = {"type": "object", "required": ["before"], "properties": dict.fromkeys(_SIDES, _FILES)}
 _COMPARISON = gated_reports(Comparison, "The comparison, whatever its outcome.")
 
 router = APIRouter(prefix="/v1/compare", tags=["compare"], responses=BODY_PROBLEMS, route_class=PlainRoute)
@@ -48,7 +48,10 @@ async def compare_scores(request: Request) -> Response:
     },
 )
 async def compare_files(request: Request) -> Response:
-    """The same from logs or tables of examples. Repeat `before` and `after` for each seed, or send a zipped folder."""
+    """The same from logs or tables of examples. Repeat `before` and `after` for each seed, or send a zipped folder.
+
+    A table with several versions may come alone, as `before`.
+    """
     format = chosen_format(request)
     query = [pair for pair in request.query_params.multi_items() if pair[0] != "format"]
     content_type = request.headers.get("content-type", "")
@@ -70,7 +73,8 @@ def _answer_files(body: bytes, content_type: str, query: Pairs, format: Format) 
             fields.append(part.pair)
         else:
             raise InputError(f"A file is sent under a name other than before or after. {_FORM_HINT}")
-    if missing := [side for side, logs in sides.items() if not logs]:
-        raise InputError(f"{missing[0]}: there is no log. {_FORM_HINT}")
-    comparison = compare_logs(by_name(sides["before"]), by_name(sides["after"]), decode(CompareOptions, fields))
+    if not sides["before"]:
+        raise InputError(f"before: there is no log. {_FORM_HINT}")
+    before, after = by_name(sides["before"]), by_name(sides["after"]) or None
+    comparison = compare_logs(before, after, decode(CompareOptions, fields))
     return Answer(write(comparison, format), comparison.gate.passed)

@@ -24,13 +24,14 @@ from fitdoctor.schemas.comparison import CompareOptions, CompareRequest, Compare
 from fitdoctor.schemas.errors import InputError, blaming, validate
 
 _SIDE = "A log, a folder of logs, a table of examples, or scores between commas, from {} the change."
+_ALONE = " Without it, the last two versions in the first table are compared."
 
 
 @options_of(CompareOptions)
 def compare(
     context: typer.Context,
     before: Annotated[Path, typer.Argument(help=_SIDE.format("before"), metavar="BEFORE")],
-    after: Annotated[Path, typer.Argument(help=_SIDE.format("after"), metavar="AFTER")],
+    after: Annotated[Path | None, typer.Argument(help=_SIDE.format("after") + _ALONE, metavar="AFTER")] = None,
     format: FormatOption = None,
     output: OutputOption = None,
     url: UrlOption = None,
@@ -45,16 +46,17 @@ def compare(
     if before == after == STDIN:
         raise InputError("Only one side can be read from standard input. Name a file for the other.")
     kept = kept_options(context, config, isolated)
-    outputs = Outputs.plan(format or kept.get("format", "text"), output or [], [before, after])
+    sides = [before] if after is None else [before, after]
+    outputs = Outputs.plan(format or kept.get("format", "text"), output or [], sides)
     options = read_options(CompareOptions, kept, given)
-    scores = {"before": _typed_scores(before), "after": _typed_scores(after)}
+    scores = {"before": _typed_scores(before), "after": after and _typed_scores(after)}
     with open_backend(url) as backend:
         if all(scores.values()):
             rules = options.model_dump(include=set(CompareRules.model_fields), exclude_unset=True)
             comparison = backend.compare(validate(CompareRequest, rules | scores))
         else:
-            comparison = backend.compare_logs(_logs(before, options), _logs(after, options), options)
-    outputs.write(comparison, f"{name_of(before)} against {name_of(after)}")
+            comparison = backend.compare_logs(_logs(before, options), after and _logs(after, options), options)
+    outputs.write(comparison, " against ".join(map(name_of, sides)))
     exit_by(comparison.gate)
 
 

@@ -59,6 +59,7 @@ def measure_step(
     paired: bool = False,
     spread: float | None = None,
     tail: float = TAIL,
+    folds: int | None = None,
 ) -> Step:
     """`spread` is the standard deviation between seeds, where the caller knows it."""
     old, new = before.validation, after.validation
@@ -67,19 +68,17 @@ def measure_step(
     if spread is None and len(old) == len(new) == 1 and not are_passes:
         level = float(old[0] + new[0]) / 2
         spread = differences.usual_seed_spread(scale.metric, level, min(before.rows or 0, after.rows or 0))
+    widening = differences.shared_rows(min(len(old), len(new)), folds) if over == "folds" else 1.0
     if spread is not None:
         change = differences.with_known_spread(old, new, spread, tail)
+    elif paired and over == "examples":
+        change = differences.between_paired_examples(old, new, tail)
     elif paired:
-        by_example = over == "examples"
-        change = (
-            differences.between_paired_examples(old, new, tail)
-            if by_example
-            else differences.between_paired_runs(old, new, over == "folds", tail)
-        )
+        change = differences.between_paired_runs(old, new, tail, widening)
     elif are_passes or (over == "examples" and min(len(old), len(new)) > 1):
         change = differences.between_examples(old, new, scale.is_share(old) and scale.is_share(new), tail)
     else:
-        change = differences.between_runs(old, new, tail)
+        change = differences.between_runs(old, new, tail, widening)
     train_move = None if before.train is None or after.train is None else tidy(after.train - before.train)
     step = Step(mean_of(old), mean_of(new), change, train_move)
     if are_passes and paired:

@@ -3,10 +3,12 @@
 from functools import cache
 
 from fitdoctor.diagnosis.catalog import CHECKS, Check, check
+from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.observed import Finding, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.verdict import hangs_on_baseline
 from fitdoctor.schemas.codes import WarningCode
 from fitdoctor.schemas.numerals import count, number
+from fitdoctor.schemas.omissions import what_is_missing
 from fitdoctor.stats.estimates import Z, difference, expected_maximum, measure
 from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.scale import may_be_fraction
@@ -146,13 +148,15 @@ def small_validation_set(observed: Observed, judgement: Judgement) -> Finding | 
 @check("target_missed", "Validation is short of the target by more than sampling noise.", fails_gate=True)
 def target_missed(observed: Observed, judgement: Judgement) -> Finding | None:
     pair, target = observed.pair, observed.criteria.target
-    if not pair or target is None or not pair.misses_target:
+    if not pair or target is None:
         return None
-    scale, error = pair.scale, pair.validation.error
-    shortfall = scale.say_distance(error - target)
-    return Finding(
-        "critical", f"Validation ({scale.say(error)}) is {shortfall} short of the target ({scale.say(target)})."
-    )
+    scale, sets = pair.scale, {f"The score on {name}": each for name, each in observed.other_sets.items()}
+    short = [
+        f"{title} ({scale.say(each.error)}) is {scale.say_distance(each.error - target)} short of the target"
+        for title, each in ({"Validation": pair.validation} | sets).items()
+        if ErrorPair(pair.criteria, None, each).misses_target
+    ]
+    return Finding("critical", " ".join(f"{each} ({scale.say(target)})." for each in short)) if short else None
 
 
 @check("possible_leakage", "Validation is clearly better than the best possible score.", fails_gate=True)
@@ -282,9 +286,23 @@ def not_comparable(observed: Observed, judgement: Judgement) -> Finding | None:
 def failed_points(observed: Observed, judgement: Judgement) -> Finding | None:
     if not observed.failures or not observed.failures.failed:
         return None
-    failed, total, noun = observed.failures
+    return Finding("warning", observed.failures.omission.why)
+
+
+@check(
+    "incomplete",
+    "So much of what was to be judged is missing that the rest does not stand for it.",
+    fails_gate=True,
+    when_broken=True,
+)
+def incomplete(observed: Observed, judgement: Judgement) -> Finding | None:
+    if not (missing := what_is_missing(observed.omissions)):
+        return None
+    reason = (
+        "What is lost is seldom a random part: the hard cases are the ones that fail. Find out why, and send it all."
+    )
     return Finding(
-        "warning", f"A score is missing or not finite at {failed:,} of {count(total, noun)}, and was left out."
+        "critical", missing, [Suggestion("fix_measurement", Priority.DOUBT, reason, "Recover what is missing")]
     )
 
 

@@ -5,19 +5,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fitdoctor.comparison.groups import Figure, RunScores, measure_runs, shared_metrics
+from fitdoctor.comparison.groups import Figure, RunScores, first_metric, measure_runs
+from fitdoctor.comparison.measured import Subject
 from fitdoctor.comparison.steps import FOLDS_TO_PAIR
-from fitdoctor.diagnosis.examination import Examination, examine_each, examine_whole
+from fitdoctor.diagnosis.examination import Examination, cut_off, examine_each, examine_whole
 from fitdoctor.diagnosis.sequence import Entry, RunSequence
 from fitdoctor.runs.experiment import Experiment
+from fitdoctor.runs.run import Run
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.comparison import CompareRules
 from fitdoctor.schemas.observations import Metrics, OtherScore
 from fitdoctor.schemas.seed_names import is_fold
-from fitdoctor.stats.scale import Scale, as_array
-
-# A run that was still improving, with under this share of the steps of its longest sibling, was cut off.
-_CUT_OFF = 0.5
+from fitdoctor.stats.scale import Scale, as_array, own_scale
 
 
 def examine_sequence(experiment: Experiment) -> tuple[Examination, RunSequence]:
@@ -27,71 +26,76 @@ def examine_sequence(experiment: Experiment) -> tuple[Examination, RunSequence]:
     wholes = [examine_whole(run.name, own) for run, own in zip(experiment.compared, seeds, strict=True)]
     # A tolerance is in the metric that is judged.
     tolerance = wholes[-1].run.request.tolerance
-    scales = shared_metrics(
-        [each for own in scores for each in own], experiment.metric_is_chosen or tolerance is not None
-    )
+    is_chosen = experiment.metric_is_chosen
+    scale = first_metric([each for own in scores for each in own], is_chosen or tolerance is not None)
     entries = [
-        Entry(run.name, whole.observed.pair, whole.judgement, len(own), _mean_error(own, scales[0]))
+        Entry(run.name, whole.observed.pair, whole.judgement, len(own), _mean_error(own, scale))
         for run, whole, own in zip(experiment.compared, wholes, scores, strict=True)
     ]
-    rules = CompareRules()
+    rules = CompareRules.model_construct(max_drop=tolerance or 0.0)
     return wholes[-1], RunSequence(
-        scales[0],
-        entries,
-        lambda old, new, tail: measure_runs(scores[old], scores[new], scales, rules, tail),
-        tolerance,
+        scale, entries, lambda old, new, tail: measure_runs(scores[old], scores[new], scale, rules, is_chosen, tail)
     )
 
 
 def scores_of(seeds: Sequence[Examination]) -> list[RunScores]:
-    longest = max(map(_length, seeds))
-    return [
-        each for seed in seeds for each in _folds_of(seed, _is_improving(seed) and _length(seed) < _CUT_OFF * longest)
-    ]
+    short = cut_off(seeds)
+    return [each for seed in seeds for each in _folds_of(seed, seed in short)]
 
 
 def _folds_of(seed: Examination, is_cut_off: bool) -> Iterator[RunScores]:
     run, observed = seed.run, seed.observed
-    pairs = [pair for pair in (observed.pair, *observed.other_metrics) if pair]
-    figures = {
-        pair.scale.metric.name: Figure(pair.scale, pair.train and pair.train.error, pair.validation.error)
-        for pair in pairs
-    } or {observed.criteria.scale.metric.name: Figure(observed.criteria.scale, None, np.nan)}
+    scale, pairs = observed.criteria.scale, [pair for pair in (observed.pair, *observed.other_metrics) if pair]
+    figures = [
+        Figure(_of_metric(pair.scale), pair.train and pair.train.error, pair.validation.error) for pair in pairs
+    ] or [Figure(_of_metric(scale), None, np.nan)]
+    sets = {name: estimate.error for name, estimate in observed.other_sets.items()}
+    sets |= {"test": observed.test.error} if observed.test else {}
+    figures += [Figure(Subject(name, "set", scale), None, error) for name, error in sets.items()]
     broken = seed.broken or ("unfinished" if is_cut_off else None)
     rows = observed.pair.validation.rows if observed.pair else None
-    whole = RunScores(run.name, figures, seed.judgement.verdict, broken, run.source, is_fold(run.name), rows)
+    whole = RunScores(run.name, {}, seed.judgement.verdict, broken, run.source, is_fold(run.name), rows, run.left_out)
     if not isinstance(request := run.request, Metrics) or not isinstance(request.validation, list):
-        yield whole
+        at = run.judged or 0 if isinstance(run, TrainingRun) else 0
+        yield whole._replace(figures=_by_name([*figures, *_further(run, slice(at + 1))]))
         return
     folds = len(request.validation)
-    given_scores: list[Metrics | OtherScore] = [request, *(request.secondary or ())]
-    written = {pair.scale.metric.name: given for pair, given in zip(pairs, given_scores, strict=True)}
+    are_folds = folds >= FOLDS_TO_PAIR if run.are_folds is None else run.are_folds
+    given: list[Metrics | OtherScore] = [request, *(request.secondary or ())]
     for fold in range(folds):
-        own = {name: _in_fold(figure, written[name], fold, folds) for name, figure in figures.items()}
-        yield whole._replace(
-            name=f"{run.name} ({fold + 1})", figures=own, is_fold=whole.is_fold or folds >= FOLDS_TO_PAIR
-        )
+        own = [_in_fold(figure, written, fold, folds) for figure, written in zip(figures, given, strict=False)]
+        own += [*figures[len(given) :], *_further(run, slice(fold, fold + 1))]
+        yield whole._replace(name=f"{run.name} ({fold + 1})", figures=_by_name(own), is_fold=whole.is_fold or are_folds)
+
+
+def _of_metric(scale: Scale) -> Subject:
+    return Subject(scale.metric.name, "metric", scale)
+
+
+def _by_name(figures: Sequence[Figure]) -> dict[str, Figure]:
+    return {figure.subject.name: figure for figure in figures}
+
+
+def _further(run: Run, reach: slice) -> Iterator[Figure]:
+    """The last that was logged within this reach, of each score that only a comparison looks at."""
+    for name, metric, is_set, points in run.further:
+        scale = own_scale("metric", metric.name, metric.higher_is_better, {"validation": points.scores})
+        if len(logged := points.scores[reach][~points.missing[reach]]):
+            yield Figure(Subject(name, "set" if is_set else "metric", scale), None, float(scale.error(logged)[-1]))
 
 
 def _in_fold(mean: Figure, written: Metrics | OtherScore, fold: int, folds: int) -> Figure:
     """A score that is given only once stands for every fold."""
+    scale = mean.subject.scale
     train, validation = (
-        float(mean.scale.error(as_array([side[fold]]))[0]) if isinstance(side, list) and len(side) == folds else None
+        float(scale.error(as_array([side[fold]]))[0]) if isinstance(side, list) and len(side) == folds else None
         for side in (written.train, written.validation)
     )
     train = train if train is not None and math.isfinite(train) else mean.train
-    return Figure(mean.scale, train, mean.validation if validation is None else validation)
+    return Figure(mean.subject, train, mean.validation if validation is None else validation)
 
 
 def _mean_error(runs: Sequence[RunScores], scale: Scale) -> float | None:
     errors = [run.figures[scale.metric.name].validation for run in runs if not run.broken]
     errors = list(filter(math.isfinite, errors))
     return sum(errors) / len(errors) if errors else None
-
-
-def _length(seed: Examination) -> float:
-    return float(np.ptp(seed.run.steps)) if isinstance(seed.run, TrainingRun) else 0.0
-
-
-def _is_improving(seed: Examination) -> bool:
-    return isinstance(seed.run, TrainingRun) and seed.run.trend in ("improving", "too_short")

@@ -12,14 +12,18 @@ from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.comparison import Breakage
 from fitdoctor.schemas.errors import InputError, blaming
 from fitdoctor.schemas.observations import Metrics
+from fitdoctor.schemas.omissions import Omission
+from fitdoctor.schemas.quoting import listed
 
-_GRAVEST_FIRST: tuple[Breakage, ...] = ("diverged", "broken_validation", "no_learning")
+_GRAVEST_FIRST: tuple[Breakage, ...] = ("diverged", "crashed", "broken_validation", "no_learning")
+# A run that was still improving, with under this share of the steps of its longest sibling, was cut off.
+_CUT_OFF = 0.5
 
 
 class Examination:
     def __init__(self, run: Run) -> None:
         self.run, self.observed = run, observe(run)
-        self.fault = find_fault(self.observed)
+        self.fault = find_fault(run, self.observed)
         self.judgement = self.fault.judgement if self.fault else self.observed.judgement()
 
     @property
@@ -40,6 +44,18 @@ def examine_each(seeds: Seeds) -> list[Examination]:
     return examined
 
 
+def cut_off(seeds: Sequence[Examination]) -> list[Examination]:
+    """Those that stopped long before the others, while they were still improving."""
+    runs = [seed.run if isinstance(seed.run, TrainingRun) else None for seed in seeds]
+    lengths = [float(run.steps[-1] - run.steps[0]) if run else 0.0 for run in runs]
+    least = _CUT_OFF * max(lengths)
+    return [
+        seed
+        for seed, run, length in zip(seeds, runs, lengths, strict=True)
+        if length < least and (not run or (run.trend in ("improving", "too_short") and run.state != "stopped_early"))
+    ]
+
+
 def examine_whole(name: str, seeds: Sequence[Examination]) -> Examination:
     """A seed that broke stands for all of them, since a mean would hide it."""
     if len(seeds) == 1:
@@ -54,9 +70,16 @@ def examine_whole(name: str, seeds: Sequence[Examination]) -> Examination:
     if len(metrics) > 1:
         scored = ", ".join(f"{run} in {metric}" for metric, run in metrics.items())
         raise InputError(f"These seeds are scored differently ({scored}). Set metric to one that all of them have.")
-    if all(isinstance(seed.run, TrainingRun) for seed in seeds):
-        return Examination(mean_of(name, [cast(TrainingRun, seed.run) for seed in seeds]))
-    return Examination(_pooled(name, seeds))
+    short = cut_off(seeds)
+    rest = [seed for seed in seeds if seed not in short]
+    are_histories = all(isinstance(seed.run, TrainingRun) for seed in rest)
+    whole = Examination(
+        mean_of(name, [cast(TrainingRun, s.run) for s in rest]) if are_histories else _pooled(name, rest)
+    )
+    if short:
+        why = f"{listed(seed.run.name for seed in short)} stopped long before the other seeds, while still improving."
+        whole.observed.left_out = [Omission("runs", len(short), why, len(seeds))]
+    return whole
 
 
 def _among_seeds(fault: Fault, name: str, share: str) -> Fault:

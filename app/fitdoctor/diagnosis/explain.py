@@ -81,6 +81,7 @@ def answer(
         "warnings": [
             {"code": code, "severity": each.severity, "message": each.message} for code, each in gravest_first
         ],
+        "left_out": [each.public for each in observed.omissions],
         "kind": "iterations" if asked_as else request.kind,
         "runs": sequence and sequence.rows(judgement, scale),
         "model_family": criteria.family,

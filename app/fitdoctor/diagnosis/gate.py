@@ -31,7 +31,7 @@ def objections_to_shipping(gate: Gate, findings: Mapping[WarningCode, Finding]) 
 def _checked(observed: Observed) -> str:
     criteria, start = observed.criteria, "The gate checked for "
     start += "a step back from an earlier run, " * bool(observed.sequence)
-    start += "a broken set-up, divergence, " * bool(observed.run) + "a model that learned nothing"
+    start += "a broken set-up, divergence, " * bool(observed.run) + "missing scores, a model that learned nothing"
     if criteria.target is not None:
         return f"{start}, and a score short of the target."
     if criteria.best is not None:

@@ -1,8 +1,10 @@
 """What is diagnosed, and the values that the rules return about it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum, auto
+from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Protocol
 
 from fitdoctor.diagnosis.error_pair import ErrorPair
@@ -11,6 +13,8 @@ from fitdoctor.runs.experiment import Experiment
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.breakdown import RunDiagnosis
 from fitdoctor.schemas.codes import ActionCode, Cell, Severity, Verdict, WarningCode
+from fitdoctor.schemas.numerals import count
+from fitdoctor.schemas.omissions import Omission, of_several
 from fitdoctor.schemas.scores import Score
 from fitdoctor.stats.criteria import Criteria
 from fitdoctor.stats.estimates import Estimate
@@ -135,9 +139,20 @@ class Failures(NamedTuple):
     total: int
     noun: Literal["point", "fold", "example"]
 
+    @property
+    def omission(self) -> Omission:
+        failed, total, noun = self
+        why = f"A score is missing or not finite at {failed:,} of {count(total, noun)}, and was left out."
+        if noun != "point":
+            return Omission("folds" if noun == "fold" else "examples", failed, why, total)
+        # A curve keeps its shape unless most of it is gone, and a search may well try candidates that cannot be fitted.
+        return Omission("points", failed, why, total if 2 * failed > total else 0)
+
 
 class EarlierRuns(Protocol):
     """What the runs before the judged one add to its answer."""
+
+    left_out: Sequence[Omission]
 
     def finding(self) -> Finding | None: ...
     def explanation(self, own: Explanation) -> Explanation: ...
@@ -155,12 +170,23 @@ class Observed(ABC):
     other_metrics: Sequence[ErrorPair] = ()
     test: Estimate | None = None
     """Its error on an untouched set."""
+    other_sets: Mapping[str, Estimate] = MappingProxyType({})
+    """Its errors on further evaluation sets."""
     run: TrainingRun | None = None
+    left_out: Sequence[Omission] = ()
+    """What only this kind of request sets aside."""
     failures: Failures | None = None
     written: Iterable[Score | None] = ()
     """The scores that may have come as counts or in words."""
     cells: Sequence[Cell] = ()
     """The cells that describe this way of asking."""
+
+    @cached_property
+    def omissions(self) -> list[Omission]:
+        """Everything that was seen and not judged."""
+        read = of_several({run.name: run.left_out for run in self.experiment.compared[-1].runs})
+        failed = [self.failures.omission] if self.failures and self.failures.failed else []
+        return [*read, *self.left_out, *failed, *(self.sequence.left_out if self.sequence else ())]
 
     @abstractmethod
     def judgement(self) -> Judgement: ...

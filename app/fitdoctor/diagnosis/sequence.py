@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from fitdoctor.comparison.answer import Measured
+from fitdoctor.comparison.answer import say_broken, say_setbacks
+from fitdoctor.comparison.measured import Measured
 from fitdoctor.comparison.steps import Step, in_scores, say_cause, say_examples, say_step, signed
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.explain import in_units
@@ -26,35 +27,31 @@ class Entry(NamedTuple):
 
 
 class RunSequence:
-    def __init__(
-        self,
-        scale: Scale,
-        entries: Sequence[Entry],
-        measure: Callable[[int, int, float], Measured],
-        tolerance: float | None,
-    ) -> None:
+    def __init__(self, scale: Scale, entries: Sequence[Entry], measure: Callable[[int, int, float], Measured]) -> None:
         self.scale, self.entries, self.last = scale, entries, len(entries) - 1
         errors = {place: entry.error for place, entry in enumerate(entries) if entry.error is not None}
         measured = {after: (before, measure(before, after, TAIL)) for before, after in pairwise(errors)}
         self.steps = {after: (before, each.step) for after, (before, each) in measured.items() if each.step}
         self.best = min(reversed(errors), key=errors.__getitem__, default=None)
         rivals = [measured[self.last]] if self.last in measured else []
+        self.left_out = rivals[0][1].lacking if rivals else ()
         if rivals and self.best is not None and self.best not in (self.last, rivals[0][0]):
             # The best of many runs owes some of its lead to luck, so each gets a share of the false alarms.
             rivals.insert(0, (self.best, measure(self.best, self.last, TAIL / (len(errors) - 1))))
-        allowed = (tolerance or 0.0) / scale.factor
-        self.setback = next(((place, each.step) for place, each in rivals if each.step and each.dropped(allowed)), None)
-        """The run that the last one is clearly worse than, with the step from it."""
+        worse = ((place, each) for place, each in rivals if each.dropped or each.setbacks or each.broke_more)
+        self.setback = next(worse, None)
+        """The run that the last one is clearly worse than, with what was measured from it."""
 
     def finding(self) -> Finding | None:
-        if not self.setback:
+        if not self.setback or not (step := self.setback[1].step):
             return None
-        before, step = self.setback
-        name, change = self.entries[before].name, self._say(self.last, step)
+        before, measured = self.setback
+        name = self.entries[before].name
         code: ActionCode = "increase_capacity" if step.moved == "training" else "regularize"
         reason = f"It scored {self.scale.say(step.before)} on validation. From there, change one thing at a time."
         undo = Suggestion(code, Priority.DOUBT, reason, f"Go back to {name}")
-        return Finding("critical", f"Validation {self.scale.name} {change} Go back to {name}.", [undo])
+        said = [f"Validation {self.scale.name} {self._say(self.last, step)}"] * measured.dropped
+        return Finding("critical", " ".join([*said, *_other_setbacks(measured), f"Go back to {name}."]), [undo])
 
     def explanation(self, own: Explanation) -> Explanation:
         """With the last run's own."""
@@ -89,15 +86,24 @@ class RunSequence:
     def _facts(self) -> list[str]:
         if self.last not in self.steps or self.best is None:
             return []
-        before, step = self.setback or self.steps[self.last]
+        before, step = self.steps[self.last]
+        if self.setback:
+            before, step = self.setback[0], self.setback[1].step or step
         facts = [f"Since {self.entries[before].name}, validation {self.scale.name} {self._say(self.last, step)}"]
-        if step.change.method == "known_spread" and step.change.outcome == "unclear" and step.change.value:
+        if self.setback:
+            facts += _other_setbacks(self.setback[1])
+        elif step.change.method == "known_spread" and step.change.outcome == "unclear" and step.change.value:
             facts.append("One seed against another can differ that much.")
         return [*facts, f"The best is {self.entries[self.best].name}."] if self.last > 1 else facts
 
     def _say(self, place: int, step: Step) -> str:
         examples = "" if step.broke is None else f": {self.entries[place].name} {say_examples(step)}"
         return f"{say_step(self.scale, step)}{examples}. {say_cause(self.scale, step)}".rstrip()
+
+
+def _other_setbacks(measured: Measured) -> list[str]:
+    broken = say_broken(measured.groups[1], "after", measured.over) if measured.broke_more else ""
+    return list(filter(None, (broken, say_setbacks(measured))))
 
 
 def _own_figures(entry: Entry, scale: Scale) -> dict[str, Any]:

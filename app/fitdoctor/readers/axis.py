@@ -43,6 +43,8 @@ def find_axis(table: Table, rows: Rows, scores: list[Column], x_column: str | No
         return Axis("history", [] if counter is None else [counter]) if is_curve else Axis("metrics", [])
     if axis := _axis_of_candidates([c for c in others if _varies(c, rows)], rows, is_counted=counter is not None):
         return axis
+    if table.named("fittime") and table.named("scoretime"):
+        return Axis("metrics", [])
     if counter is None or not _varies(counter, rows):
         counter = find_counter(table, rows, ("index",))
     return Axis("history", [] if counter is None else [counter])
@@ -137,8 +139,6 @@ def _axis_of_unknowns(others: list[Column], rows: Rows, is_counted: bool) -> Axi
     for column in distinct:
         if names.names_versions(column.known_as):
             return Axis("sweep", [column])
-    if {"fittime", "scoretime"} <= {plain(column.known_as) for column in others}:
-        return Axis("metrics", [])
     unknown = [column for column in distinct if not is_bookkeeping(column.name) and not counter_kind(column.name)]
     if len(unknown) != 1 or is_counted or unknown[0].texts is not None:
         return None

@@ -9,6 +9,7 @@ from fitdoctor.readers.cells import TableBuilder, decimal_commas, read_number
 from fitdoctor.readers.table import Table, require_room
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.omissions import Omission
 from fitdoctor.schemas.quoting import listed
 
 # Room for a settings dump above the table.
@@ -125,7 +126,10 @@ def read_grid(rows: Iterable[Row], expected: Expected, separator: str = ",") -> 
     table.lines = lines
     for name, written in repeated(list(table.columns)).items():
         table.columns[name].alias = written
-    table.repairs += [_SKIPPED[fault].format(numerals.count(count, "row")) for fault, count in faults.items() if count]
+    for fault, count in (+faults).items():
+        why, total = _SKIPPED[fault].format(numerals.count(count, "row")), count + table.length
+        is_lost = fault in ("long", "cut", "stray")
+        table.repairs.append(Omission("rows", count, why, 0 if fault == "stray" else total) if is_lost else why)
     if respell:
         table.repairs.append("Read commas as decimal marks.")
     return table

@@ -17,7 +17,7 @@ from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_CURVE_POINTS, MAX_NAME_LENGTH, MAX_RUNS
 from fitdoctor.schemas.log import Log, LoggedSeries, Mask, Numbers, Rows, Setting, Side
-from fitdoctor.schemas.omissions import Note
+from fitdoctor.schemas.omissions import Note, Omission
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import FileOptions
 from fitdoctor.schemas.seed_names import names_seeds
@@ -72,10 +72,10 @@ def _without_summary_rows(table: Table) -> Table:
         if column.is_text.all() and len(rows) < len(column):
             rows = rows[rows > labels.rows[~is_summary][-1]] if not is_parameter(column.name) else rows[:0]
         if 0 < len(rows) < table.length:
-            table.repairs.append(f"Skipped {numerals.count(len(rows), 'row')} of summary.")
+            table.repairs.append(Omission("rows", len(rows), f"Skipped {numerals.count(len(rows), 'row')} of summary."))
             return table.within(np.setdiff1d(np.arange(table.length), rows))
     if _ends_with_sums(table):
-        table.repairs.append("Skipped the last row, which holds the sums of the others.")
+        table.repairs.append(Omission("rows", 1, "Skipped the last row, which holds the sums of the others."))
         return table.within(np.arange(table.length - 1))
     return table
 
@@ -316,9 +316,10 @@ def _unreadable(column: Column) -> str:
 def _series(column: Column, run: Log) -> LoggedSeries:
     repairs: list[Note] = []
     if texts := _texts(column):
-        example = next((text for text in texts if text.lower() not in NOT_LOGGED), texts[0])
+        unread = [text for text in texts if text.lower() not in NOT_LOGGED]
         cells = numerals.count(len(texts), "cell")
-        repairs.append(f"Skipped {cells} of text in {quoted(column.name)}, such as {quoted(example)}.")
+        why = f"Skipped {cells} of text in {quoted(column.name)}, such as {quoted((unread or texts)[0])}."
+        repairs.append(Omission("points", len(texts), why, len(column) if unread else 0))
     column = column.numeric()
     if run.kind == "history" and (fillers := _fillers(column.numbers)).any():
         points = numerals.count(int(fillers.sum()), "point")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fitdoctor.reports.outline import Grid, Heading, Outline
+from fitdoctor.reports.outline import Grid, Heading, Outline, notes_with
 from fitdoctor.reports.tables import MAX_ROWS
 from fitdoctor.reports.wording import VERDICTS, Tone
 from fitdoctor.schemas.codes import Unit
@@ -17,6 +17,7 @@ _METHODS: dict[Method, str] = {
     "examples": "the spread between examples; it leaves out how much seeds differ",
     "paired_examples": "the differences on each example; it leaves out how much seeds differ",
 }
+_EXAMPLES_SHOWN = 20
 
 
 def outline(comparison: Comparison) -> Outline:
@@ -30,8 +31,18 @@ def outline(comparison: Comparison) -> Outline:
         gate=comparison.gate,
         tables=[_differences(comparison), *_runs(comparison)],
         warnings=comparison.warnings,
-        notes=[*comparison.notes, *method],
+        notes=[*_broke(comparison), *notes_with(comparison.notes, comparison.left_out, comparison.summary), *method],
     )
+
+
+def _broke(comparison: Comparison) -> Iterator[str]:
+    if names := comparison.broke_examples[:_EXAMPLES_SHOWN]:
+        rest = (
+            f", and {comparison.broke - len(names):,} more"
+            if comparison.broke and comparison.broke > len(names)
+            else ""
+        )
+        yield f"Examples that broke: {', '.join(names)}{rest}."
 
 
 def _tone(comparison: Comparison) -> Tone:
@@ -55,11 +66,13 @@ def _differences(comparison: Comparison) -> Grid:
     ]
     has_spread = comparison.before.spread or comparison.after.spread
     note = f"± is the standard deviation between {comparison.over}." if has_spread else ""
+    shown = sorted(comparison.changes, key=lambda each: len(comparison.changes) > MAX_ROWS and not each.fails_gate)
+    note += f" The JSON has {len(shown) - MAX_ROWS:,} more figures." * (len(shown) > MAX_ROWS)
     return Grid(
         "Before and after",
         columns,
-        [main, *(_other(comparison, each) for each in comparison.changes)],
-        note,
+        [main, *(_other(comparison, each) for each in shown[:MAX_ROWS])],
+        note.strip(),
         leads=True,
     )
 
@@ -75,13 +88,17 @@ def difference_cells(difference: float | None, low: float | None, high: float | 
 
 
 def _other(comparison: Comparison, other: Change) -> list[str]:
-    label = {"training": f"Training {comparison.metric}", "gap": "Gap to training"}.get(other.role)
+    labels = {
+        "training": f"Training {comparison.metric}",
+        "gap": "Gap to training",
+        "metric": f"Validation {other.name}",
+    }
     outcome = {"worse": "wider", "better": "narrower"}.get(other.outcome) if other.role == "gap" else None
     return [
-        label or f"Validation {other.name}",
+        labels.get(other.role) or f"{'On' if other.role == 'set' else 'Where'} {other.name}",
         *(score(other.before, other.unit), score(other.after, other.unit)),
         *difference_cells(other.difference, other.low, other.high),
-        outcome or other.outcome,
+        "worse: fails" if other.fails_gate else outcome or other.outcome,
     ]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fitdoctor.reports.outline import Fact, Grid, Heading, Outline
+from fitdoctor.reports.outline import Fact, Grid, Heading, Outline, notes_with
 from fitdoctor.reports.tables import FEW_SERIES, forecast_to_show, is_twice_the_run, series_name, tables
 from fitdoctor.reports.wording import TRENDS, VERDICTS, at, axis_name, chance, tone
 from fitdoctor.schemas.codes import Kind
@@ -26,7 +26,7 @@ _PRINTED = ("console", "notebook", "markdown")
 
 def outline(diagnosis: Diagnosis) -> Outline:
     direction = "higher" if diagnosis.higher_is_better else "lower"
-    source = diagnosis.source
+    source, warned = diagnosis.source, " ".join(each.message for each in diagnosis.warnings)
     return Outline(
         headline=diagnosis.headline or VERDICTS[diagnosis.verdict],
         subject=f"{diagnosis.metric} ({direction} is better), {_SUBJECTS[diagnosis.kind]}",
@@ -43,7 +43,7 @@ def outline(diagnosis: Diagnosis) -> Outline:
         ],
         avoid=[each for each in diagnosis.avoid if not _is_tabled(diagnosis, each)],
         warnings=diagnosis.warnings,
-        notes=[*_what_was_read(source), *source.repairs] if source else [],
+        notes=notes_with([*_what_was_read(source), *source.repairs] if source else [], diagnosis.left_out, warned),
     )
 
 

@@ -1,10 +1,12 @@
 """What a report says, before any format is chosen. Every string is plain text, which each format escapes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fitdoctor.reports.wording import Tone
 from fitdoctor.schemas.diagnosis import Action, Caution, Gate
+from fitdoctor.schemas.omissions import LeftOut
 
 
 class Fact(NamedTuple):
@@ -43,3 +45,9 @@ class Outline:
     warnings: list[Caution] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What was read, and each repair that was made."""
+
+
+def notes_with(notes: Sequence[str], left_out: Sequence[LeftOut], summary: str) -> list[str]:
+    """What was left out is told once, whichever part of the answer says it."""
+    told = " ".join([summary, *notes])
+    return [*notes, *(each.why for each in left_out if each.why not in told)]

@@ -14,7 +14,7 @@ from fitdoctor.runs.series import Points
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.log import Event, Log, LoggedSeries, Mask, Numbers, Rows, repeats_are_usual
-from fitdoctor.schemas.omissions import Note
+from fitdoctor.schemas.omissions import Note, Omission
 from fitdoctor.schemas.quoting import quoted
 
 # Steps that end this many times further than another series' count something else, such as batches against epochs.
@@ -58,7 +58,10 @@ def _placed(log: Log, validation: LoggedSeries, repairs: list[Note]) -> LoggedSe
     counter = quoted(log.x_columns[0])
     if not known.any():
         raise InputError(f"x_column: {counter} has no numbers where {quoted(validation.name)} was taken. Name another.")
-    repairs.append(f"Skipped {numerals.count(int((~known).sum()), 'row')} with no number in {counter}.")
+    lost = int((~known).sum())
+    repairs.append(
+        Omission("rows", lost, f"Skipped {numerals.count(lost, 'row')} with no number in {counter}.", len(known))
+    )
     return validation.take(known)
 
 
@@ -79,7 +82,7 @@ def _drop_repeats(
     """Drop the evaluations of a model that was scored before. The last may be that of a checkpoint that was loaded."""
     rows, steps, values = validation.rows, validation.steps, validation.values
     if len(rows) > 1 and steps[-1] < steps[-2] and ((steps[:-1] == steps[-1]) & (values[:-1] == values[-1])).any():
-        repairs.append("Skipped the last row, which only repeats an earlier one.")
+        repairs.append(Omission("rows", 1, "Skipped the last row, which only repeats an earlier one."))
         return validation.take(slice(-1)), []
     if len(rows) < 3 or (train is not None and _are_apart(train, validation)):
         return validation, []
@@ -100,10 +103,9 @@ def _drop_repeats(
     ):
         repeats[-1] = True
         events.append(Event("closing_score", float(values[-1]), validation.name))
-    if repeats.any():
-        repairs.append(
-            f"Skipped {numerals.count(int(repeats.sum()), 'evaluation')} of a model that was already scored."
-        )
+    if again := int(repeats.sum()):
+        why = f"Skipped {numerals.count(again, 'evaluation')} of a model that was already scored."
+        repairs.append(Omission("points", again, why))
     return validation.take(~repeats), events
 
 

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -12,14 +12,15 @@ import numpy as np
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.examples import Categories, Cells, Codes, Examples, as_categories, natural_order, stacked
 from fitdoctor.schemas.limits import MAX_RUNS
-from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.metric import Metric, find_metric
 from fitdoctor.schemas.numerals import count
+from fitdoctor.schemas.omissions import Omission
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.stats.estimates import Estimate
 from fitdoctor.stats.floats import tidy
 from fitdoctor.stats.intervals import examples_interval, is_pass_or_fail
-from fitdoctor.stats.outcomes import Mask, Measure, find_measure, read_outcomes
-from fitdoctor.stats.scale import Floats, Scale, choose_scale
+from fitdoctor.stats.outcomes import Judged, Mask, Measure, find_measure, further_grades, other_measures, read_outcomes
+from fitdoctor.stats.scale import Floats, Scale, choose_scale, own_scale
 from fitdoctor.stats.scoring import Classified, Graded, Outcomes, Regressed, Scored
 
 Split = Literal["train", "validation", "test"]
@@ -45,6 +46,29 @@ class ScoredRows:
     scale: Scale
     factor: float
     """From a score as it is computed to the request's unit."""
+    measure: Measure
+
+    def within(self, members: Mask) -> "ScoredRows | None":
+        """Some of its rows, scored by themselves. None where the metric is not defined on those."""
+        outcomes = self.outcomes[members]
+        if not members.any() or not (scored := self._rescored(outcomes, members)):
+            return None
+        ids = None if self.ids is None else self.ids[members]
+        return replace(self, rows=self.rows[members], outcomes=outcomes, scored=scored, ids=ids)
+
+    def of_examples(self, members: Mask) -> "ScoredRows":
+        """The same by examples, in the order of `losses`."""
+        rows = members if self.ids is None else members[np.unique(self.ids, return_inverse=True)[1]]
+        return self.within(rows) or self
+
+    def _rescored(self, outcomes: Outcomes, members: Mask) -> Scored | None:
+        is_mean = self.scored.is_mean
+        return replace(self.scored, losses=self.scored.losses[members]) if is_mean else self.measure.scorer(outcomes)
+
+    @cached_property
+    def first_rows(self) -> Codes:
+        """A row of each example, in the order of `losses`."""
+        return self.rows if self.ids is None else self.rows[np.unique(self.ids, return_index=True)[1]]
 
     def error_of(self, loss: float) -> float:
         return self.scale.error(self.scored.to_score(loss) * self.factor)
@@ -107,33 +131,69 @@ class Version:
     train: ScoredRows | None
     test: ScoredRows | None
     unanswered: int
-    """How many examples were left out for lack of a finite prediction or score."""
+    """How many held-out examples were left out for lack of a finite prediction or score."""
+    rows: int
+    """How many were held out, those among them."""
 
 
 class Evaluation:
-    def __init__(self, request: Examples) -> None:
+    def __init__(self, request: Examples, left_out: Sequence[Omission] = ()) -> None:
         self.outcomes, self.measure, is_labelled, is_answered = read_outcomes(request)
         self.request = request
         self.notes: list[str] = []
+        self.left_out = list(left_out)
+        self.metric_is_chosen = bool(request.metric)
         self._ids = None if request.example_id is None else _distinct_ids(request.example_id)
         splits, is_usable, by_version = _splits(request), is_labelled & is_answered, rows_by_version(request)
         self._rows = {name: _by_split(rows, splits, is_usable, name) for name, rows in by_version.items()}
         is_whole = is_labelled & (splits["train"] | splits["validation"] | splits["test"])
         if incomplete := request.rows - sum(int(is_whole[rows].sum()) for rows in by_version.values()):
-            self.notes.append(f"Left out {count(incomplete, 'row')} with no label, split or version.")
+            why = f"Left out {count(incomplete, 'row')} with no label, split or version."
+            self.left_out.append(Omission("rows", incomplete, why))
         self._prefer_balanced_accuracy()
         self.settled, self.scale = self._settle()
         self.versions = [
-            self._version(name, int((is_labelled[rows] & ~is_answered[rows]).sum()))
+            self._version(name, rows[is_labelled[rows] & ~is_answered[rows]], splits["train"])
             for name, rows in by_version.items()
         ]
 
-    def part(self, rows: Codes, measure: Measure | None = None, scale: Scale | None = None) -> ScoredRows | None:
+    def part(
+        self, rows: Codes, measure: Measure | None = None, scale: Scale | None = None, outcomes: Outcomes | None = None
+    ) -> ScoredRows | None:
         """None where the metric is not defined on these rows."""
-        outcomes, scale = self.outcomes[rows], scale or self.scale
-        scored = (measure or self.measure).scorer(outcomes) if len(rows) else None
-        ids = None if self._ids is None else self._ids[rows]
-        return ScoredRows(rows, outcomes, scored, ids, scale, self._factor(scale.factor, scored)) if scored else None
+        outcomes, scale, measure = (outcomes or self.outcomes)[rows], scale or self.scale, measure or self.measure
+        if not len(rows) or not (scored := measure.scorer(outcomes)):
+            return None
+        # Scores that came with the examples may be in percent already.
+        factor = 1.0 if isinstance(outcomes, Graded) and not scored.is_rate else scale.factor
+        return ScoredRows(
+            rows, outcomes, scored, None if self._ids is None else self._ids[rows], scale, factor, measure
+        )
+
+    def other_parts(self, rows: Codes) -> dict[str, ScoredRows]:
+        """These rows in the usual metrics beside the judged one, and in the table's further scores."""
+        parts = {}
+        for measure in other_measures(self.outcomes, self.measure.name):
+            scale = own_scale("metric", measure.name, None, {})
+            scale = Scale(scale.metric, self.scale.unit) if scale.unit and self.scale.unit else scale
+            parts[measure.name] = self.part(rows, measure, scale)
+        for name, (outcomes, measure, _, is_answered) in self._other_scores.items():
+            own = rows[is_answered[rows]]
+            is_rate = len(own) > 0 and (scored := measure.scorer(outcomes[own])) is not None and scored.is_rate
+            scale = Scale(Metric(name, measure.higher_is_better), "fraction" if is_rate else None)
+            parts[name] = self.part(own, measure, scale, outcomes)
+        return {name: part for name, part in parts.items() if part}
+
+    @cached_property
+    def _other_scores(self) -> dict[str, Judged]:
+        return {name: further_grades(name, cells) for name, cells in self.request.other_scores.items()}
+
+    def names_of(self, part: ScoredRows, examples: Codes) -> list[str]:
+        """Their ids, or else their numbers, counted from 1."""
+        if (ids := self.request.example_id) is None:
+            return [str(place + 1) for place in examples.tolist()]
+        named = as_categories(ids[part.first_rows[examples]])
+        return [named.names[code] if code >= 0 else "" for code in named.codes.tolist()]
 
     def dummy(self, version: Version) -> float | None:
         """The score of always predicting the training rows' larger class, or their mean."""
@@ -154,12 +214,8 @@ class Evaluation:
             return before, after
         if max(old.mean(), new.mean()) < 1 / 2:
             return None
-        first, second = self.part(before.rows[old]), self.part(after.rows[new])
+        first, second = before.within(old), after.within(new)
         return (first, second) if first and second else None
-
-    def _factor(self, factor: float, scored: Scored) -> float:
-        # Scores that came with the examples may be in percent already.
-        return 1.0 if isinstance(self.outcomes, Graded) and not scored.is_rate else factor
 
     def _last_rows(self) -> Codes:
         return next(reversed(self._rows.values()))["validation"]
@@ -193,7 +249,7 @@ class Evaluation:
             self.measure = balanced
             self.notes.append("Accuracy hides that this model finds the rarer classes, so balanced accuracy is judged.")
 
-    def _version(self, name: str, unanswered: int) -> Version:
+    def _version(self, name: str, unanswered: Codes, is_train: Mask) -> Version:
         parts = {split: self.part(each) for split, each in self._rows[name].items()}
         if not parts["validation"]:
             raise InputError(
@@ -201,7 +257,12 @@ class Evaluation:
                 f"{f' of {quoted(name)}' if name else ''}, as when they lack a class or all have one label. "
                 "Choose another metric, or hold out more examples."
             )
-        return Version(name, parts["validation"], parts["train"], parts["test"], unanswered)
+        lost = int((~is_train[unanswered]).sum())
+        rows = lost + sum(len(self._rows[name][split]) for split in ("validation", "test"))
+        if lost < len(unanswered):
+            why = f"Left out {count(len(unanswered) - lost, 'training example')} with no finite score."
+            self.left_out.append(Omission("examples", len(unanswered) - lost, why))
+        return Version(name, parts["validation"], parts["train"], parts["test"], lost, rows)
 
 
 def _line_up(before: Outcomes, after: Outcomes) -> bool:
@@ -300,5 +361,13 @@ def as_versions(tables: Mapping[str, Examples]) -> Examples:
     )
     columns = {name: joined([table.columns.get(name) for table, _ in each]) for name in last.columns}
     fields["columns"] = {name: cells for name, cells in columns.items() if cells is not None}
+    fields["other_scores"] = {
+        name: joined([_grades(table, name) for table, _ in each])
+        for name in dict.fromkeys(name for table, _ in each for name in table.other_scores)
+    }
     names = Categories(np.repeat(np.arange(len(each)), [len(rows) for _, rows in each]), list(tables), is_ordered=True)
     return last.model_copy(update=fields | {"version": names})
+
+
+def _grades(table: Examples, name: str) -> Cells:
+    return table.other_scores.get(name, np.full(table.rows, np.nan))

@@ -20,9 +20,10 @@ from fitdoctor.schemas.errors import InputError, blaming
 from fitdoctor.schemas.limits import MAX_RUNS
 from fitdoctor.schemas.log import Log
 from fitdoctor.schemas.observations import Iterations
+from fitdoctor.schemas.omissions import Omission, sentences
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
-from fitdoctor.schemas.seed_names import seed_in
+from fitdoctor.schemas.seed_names import seed_in, without_numbers, without_seed
 from fitdoctor.schemas.source import SourceRun
 
 Files = Mapping[str, Sequence[Log | Reading]]
@@ -69,7 +70,11 @@ def experiment_in(files: Files, options: FileOptions) -> Experiment:
 
 def seeds_in(name: str, files: Files, options: FileOptions) -> Seeds:
     """Every run in these files, as one side of a comparison."""
-    runs = [run for file in files for each in _read_file(file, files[file], options).found for run in each.runs]
+    runs = []
+    for file, logs in files.items():
+        found, unscored = _read_file(file, logs, options)
+        runs += (own := [run for each in found for run in each.runs])
+        _leave_out(own, _lost(unscored, len(own)))
     if len(runs) > MAX_RUNS:
         raise InputError(f"One side has more than the limit of {MAX_RUNS:,} runs. Send fewer.")
     return Seeds(name, runs)
@@ -83,6 +88,7 @@ def as_one_table(runs: Sequence[Seeds]) -> Run | None:
     from fitdoctor.runs.example_table import as_versions
 
     last = replace(tables[-1], request=as_versions({each.name: each.runs[0].request for each in runs}))  # type: ignore[misc]
+    last.left_out = [*(each._replace(out_of=0) for run in tables[:-1] for each in run.left_out), *last.left_out]
     told = last.source.repairs if last.source else []
     _tell(
         [last],
@@ -122,7 +128,8 @@ def _read_file(file: str, logs: Sequence[Log | Reading], options: FileOptions) -
             faults[log] = fault
             continue
         # A framework may write one run to two files of its folder.
-        if (key := _as_copy(own[-1])) and seen.setdefault(key, log.part) != log.part:
+        first = seen.setdefault(key, log.part) if (key := _as_copy(own[-1])) else log.part
+        if first != log.part and without_numbers(first) != without_numbers(log.part):
             continue
         latest = position
         for each in own:
@@ -136,12 +143,13 @@ def _read_file(file: str, logs: Sequence[Log | Reading], options: FileOptions) -
         name = file if len(found) == 1 else f"{file.rstrip('/')}/{each.name}".removeprefix("/" * (not file))
         for run in each.runs:
             run.name = f"{name} {run.name}".strip()
-    return _File(list(found.values()), [log for log in faults if log.part or log in logs[latest:]])
+    return _File(list(found.values()), [log for log in faults if log.part or log.seed or log in logs[latest:]])
 
 
 def _runs_of(file: str, log: Log | Reading, options: FileOptions) -> Iterator[_Found]:
     if isinstance(log, Reading):
         for name, seeds in runs_of_request("", log.observation, log.source):
+            _leave_out(seeds, log.left_out)
             yield _Found(Place(file, log.part, name, is_compared=bool(name)), log.part or name, seeds)
         return
     with np.errstate(all="ignore"):
@@ -158,6 +166,7 @@ def _as_copy(found: _Found) -> tuple[str, bytes] | None:
     if (
         seed_in(place.part)
         or not isinstance(run, TrainingRun)
+        or run.crash is not None
         or np.isnan(scores := run.validation_points.scores).any()
     ):
         return None
@@ -182,22 +191,41 @@ def _choose(name: str, file: _File, asked: str | None) -> list[_Found]:
     with blaming(name):
         label = _last(named, file.unscored) if asked is None else _named(named, file.found, asked)
     chosen = named.get(label) or [each for each in file.found if each.name == label]
-    repairs = []
+    runs, repairs = [run for each in chosen for run in each.runs], []
     if asked is None and len(named) > 1:
         repairs.append(f"Judged the last of {len(named):,} runs, {quoted(label)}. Set run to pick another.")
-    if asked is None and (later := [log for log in file.unscored if log.part == chosen[-1].place.part]):
-        repairs.append(f"Passed over {numerals.count(len(later), 'later run')} without the scores to judge.")
+        _leave_out(runs, [Omission("runs", len(named) - 1, repairs[-1])])
+    parts = {without_seed(each.place.part) for each in chosen}
+    if asked is None or len(chosen) > 1:
+        _leave_out(runs, lost := _lost([log for log in file.unscored if without_seed(log.part) in parts], len(runs)))
+        repairs += sentences(lost)
+    else:
+        # One run was asked for, so the others are not missed.
+        for run in runs:
+            run.left_out = [each._replace(out_of=0) if each.what == "runs" else each for each in run.left_out]
     listing = [_listing(name, named[name][-1].runs[-1]) for name in list(named)[-MAX_RUNS:] if len(named) > 1]
-    runs = [run for each in chosen for run in each.runs]
     _tell(runs, repairs, runs=listing, run=label if listing else None)
     return chosen
 
 
+def _lost(unscored: Sequence[Log], judged: int) -> list[Omission]:
+    if not unscored:
+        return []
+    names = listed(" ".join(filter(None, (log.name or log.part, log.seed))) or "the last" for log in unscored)
+    why = f"Found no scores to judge in {numerals.count(len(unscored), 'run')}: {names}. Set run to judge another."
+    return [Omission("runs", len(unscored), why, len(unscored) + judged)]
+
+
+def _leave_out(runs: Sequence[Run], omissions: Sequence[Omission]) -> None:
+    for run in runs:
+        run.left_out = [*run.left_out, *omissions]
+
+
 def _last(named: dict[str, list[_Found]], unscored: list[Log]) -> str:
     parts = [{each.place.part for each in group} for group in named.values()]
-    folders = {dirname(part) for own in parts for part in own}
+    folders = {without_seed(dirname(part)) for own in parts for part in own}
     # An older run must never pass for one that cannot be read.
-    strays = [log.part for log in unscored if dirname(log.part) not in folders]
+    strays = [log.part for log in unscored if without_seed(dirname(log.part)) not in folders]
     if strays or not all(own <= parts[-1] for own in parts):
         raise InputError(
             f"There are several logs here, and nothing tells which is the latest: {listed([*named, *strays])}. "

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,18 @@ from fitdoctor.runs.binding import MetricScores, unbound_field
 from fitdoctor.runs.metric_names import Fields, metric_fields, name_of, name_other_metric
 from fitdoctor.runs.pairing import Pair, Selection
 from fitdoctor.runs.restarts import Order, separate_runs
-from fitdoctor.runs.run import Run
+from fitdoctor.runs.row_order import as_separate_fits
+from fitdoctor.runs.run import FurtherScore, Run, UnscoredRun
 from fitdoctor.runs.series import Points, Quantity, Role
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.codes import State
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
 from fitdoctor.schemas.log import Event, Log, LoggedSeries, Numbers, Rows, too_many_points
 from fitdoctor.schemas.observations import OBSERVATIONS, HistoryOptions, Request
-from fitdoctor.schemas.omissions import Note, omissions, sentences
+from fitdoctor.schemas.omissions import Note, Omission, omissions, sentences
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions
+from fitdoctor.schemas.seed_names import is_fold
 from fitdoctor.schemas.source import Source
 
 # Enough of a line to recognise it.
@@ -30,31 +33,71 @@ _LINE_SHOWN = 400
 _FAULTS_TOLD = 3
 # Weighted parts give their sum to the digits that logs print. Other losses only come near it.
 _SAME_SUM = 0.005
+# A score for each class of a large detection task.
+_MOST_FURTHER = 200
 _ENDINGS: tuple[State, ...] = ("crashed", "stopped_early", "finished")
 
 
 def runs_of_log(log: Log, options: FileOptions) -> list[Run]:
     """Oldest first. There are several where runs were appended to one log."""
+    crash = next((event.note for event in reversed(log.events) if event.kind == "crashed"), None)
+    if crash is not None and not pairing.held_out(log):
+        return [_unscored(log, options, crash)]
+    repairs: list[Note] = [*log.repairs, *(Omission("metrics", 1, why) for why in log.unreadable[:_FAULTS_TOLD])]
+    log = log if options.x_column or options.planned_steps else as_separate_fits(log, repairs)
     found = pairing.select(log, options.metric)
     validation, train = found.pair.validation, found.pair.train
-    repairs: list[Note] = [*log.repairs, *log.unreadable[:_FAULTS_TOLD]]
     if validation.meaning.side == "test" and log.kind == "history" and "validation" not in log.named:
         repairs.append(f"Took {quoted(validation.name)} as the validation series.")
     if odd := [s.name for s in pairing.held_out(log) if s is not validation and not pairing.is_in_range(s)]:
-        repairs.append(f"Left out {listed(odd)}, whose values the metric of that name cannot take.")
+        why = f"Left out {listed(odd)}, whose values the metric of that name cannot take."
+        repairs.append(Omission("metrics", len(odd), why))
     repairs += [*validation.repairs, *(train.repairs if train else ())]
     if log.kind != "history":
-        return [_separate_fits(log, separate_fits.usable(log, found, repairs), options, repairs)]
+        return [replace(_separate_fits(log, separate_fits.usable(log, found, repairs), options, repairs), crash=crash)]
 
-    whole = align(log, validation, train, [*found.beside, *filter(None, [log.learning_rate])])
+    further = _further_series(log, found, repairs)
+    whole = align(log, validation, train, [*found.beside, *further, *filter(None, [log.learning_rate])])
     if len(whole.rows) > MAX_HISTORY_POINTS:
         raise too_many_points(len(whole.rows))
     orders = separate_runs(whole.steps, *(whole.points[side].scores for side in (train, validation) if side))
     ends = [*(int(whole.rows[order.points].min()) for order in orders[1:]), log.length]
     return [
-        _Stretch(log, whole, order, range(start, end)).as_run(found, options, [*repairs, *whole.repairs])
+        _Stretch(log, whole, order, range(start, end)).as_run(found, further, options, [*repairs, *whole.repairs])
         for order, start, end in zip(orders, [0, *ends], ends, strict=False)
     ]
+
+
+def _unscored(log: Log, options: FileOptions, crash: str) -> Run:
+    request = HistoryOptions(metric="loss", fail_on=options.fail_on, allow=options.allow)
+    source = Source(format=log.format, repairs=sentences(log.repairs))
+    return UnscoredRun(name=log.name, request=request, settings=log.settings, source=source, crash=crash)
+
+
+def _further_series(log: Log, found: Selection, repairs: list[Note]) -> list[LoggedSeries]:
+    """The held-out series that the diagnosis does not use. Those that nothing can use are told."""
+    used = {found.pair.validation, found.pair.train, *found.beside}
+    unused = [
+        series
+        for series in log.series
+        if series.meaning.side in ("validation", "test") and series not in used and not series.meaning.is_per_batch
+        if pairing.is_in_range(series) and series.values.any()
+    ]
+    further = [series for series in unused if series.meaning.metric and log.kind in ("history", "metrics")][
+        :_MOST_FURTHER
+    ]
+    if rest := [series.name for series in unused if series not in further]:
+        repairs.append(
+            Omission("metrics", len(rest), f"Did not judge {listed(rest)}. To judge one, name it in metric.")
+        )
+    return further
+
+
+def _as_further(series: LoggedSeries, judged: LoggedSeries, points: Points) -> FurtherScore:
+    own, other = series.meaning, judged.meaning
+    assert own.metric is not None
+    is_set = own.side != other.side or own.set_name != other.set_name
+    return FurtherScore(series.name, own.metric, is_set, points)
 
 
 def _separate_fits(log: Log, found: Selection, options: FileOptions, repairs: list[Note]) -> Run:
@@ -67,7 +110,13 @@ def _separate_fits(log: Log, found: Selection, options: FileOptions, repairs: li
             best = finite.max() if metric.higher_is_better else finite.min()
             final = float(finite.mean() if log.kind == "metrics" else best if log.kind == "sweep" else finite[-1])
             offered.append(MetricScores(series.meaning.label, metric, np.array([final]), final))
-    source = _source(log, found, found.pair.validation.rows, repairs)
+    judged = found.pair.validation
+    further = [
+        _as_further(series, judged, Points.of(series.values))
+        for series in _further_series(log, found, repairs)
+        if np.array_equal(series.rows, judged.rows)
+    ]
+    source = _source(log, found, judged.rows, repairs)
     return Run(
         name=log.name,
         request=request,
@@ -75,7 +124,13 @@ def _separate_fits(log: Log, found: Selection, options: FileOptions, repairs: li
         source=source,
         left_out=omissions(repairs),
         metrics_offered=offered,
+        further=further,
+        are_folds=_are_folds(log),
     )
+
+
+def _are_folds(log: Log) -> bool:
+    return "fit_time" in log.columns or any(is_fold(f"{name} 0") or "split" in name.lower() for name in log.x_columns)
 
 
 class _Stretch:
@@ -86,7 +141,9 @@ class _Stretch:
         self.points = {series: points.at(order.points) for series, points in whole.points.items()}
         self.events = [each for each in (*log.events, *whole.events) if self._holds(each.row)]
 
-    def as_run(self, found: Selection, options: FileOptions, repairs: list[Note]) -> TrainingRun:
+    def as_run(
+        self, found: Selection, further: Sequence[LoggedSeries], options: FileOptions, repairs: list[Note]
+    ) -> TrainingRun:
         log, pair, steps = self.log, found.pair, self.order.steps
         found = self._as_logged(found)
         if found.sets:
@@ -111,6 +168,8 @@ class _Stretch:
             source=_source(log, found, self.rows, repairs),
             left_out=omissions(repairs),
             metrics_offered=list(self._metrics_offered(found, kept, options)),
+            further=[_as_further(series, pair.validation, self.points[series]) for series in further],
+            crash=next((each.note for each in self._said("crashed")), None),
             steps=steps,
             step_name=log.step_name,
             quantities=list(self._quantities(request.metric, found)),

@@ -10,11 +10,14 @@ from fitdoctor.schemas.codes import Unit, Verdict
 from fitdoctor.schemas.diagnosis import Caution, Gate
 from fitdoctor.schemas.errors import validate
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
+from fitdoctor.schemas.observations import GateCodes
+from fitdoctor.schemas.omissions import LeftOut
 from fitdoctor.schemas.reading import FileOptions
 from fitdoctor.schemas.source import Source
 
 Over = Literal["seeds", "folds", "examples"]
-Breakage = Literal["diverged", "broken_validation", "no_learning", "collapsed", "unfinished"]
+Breakage = Literal["crashed", "diverged", "broken_validation", "no_learning", "collapsed", "unfinished"]
+ChangeRole = Literal["training", "gap", "metric", "set", "slice"]
 Method = Literal["welch", "known_spread", "paired_runs", "paired_folds", "examples", "paired_examples"]
 
 _PERCENTAGE = r"^(\d{1,6}(\.\d{0,12})?|\.\d{1,12}) ?%$"
@@ -44,7 +47,7 @@ class CompareRules(Frozen):
     """How two groups are compared, and what fails the gate."""
 
     metric: Name | None = None
-    """What to compare. Without it, logs are compared by the task's own metric, or else by their loss."""
+    """The only metric that decides. Without it, every metric of the task does, or else the loss."""
     higher_is_better: Flag | None = None
     """Required with a metric that the service does not know."""
     unit: Unit | None = None
@@ -53,6 +56,8 @@ class CompareRules(Frozen):
     """The scores line up: the first of each group comes from the same fold or example, and so on."""
     over: Over | None = None
     """What one score stands for. Without it: examples for passes and fails or more than 30 scores, else seeds."""
+    folds: Annotated[int, Strict(), Field(ge=2, le=MAX_HISTORY_POINTS)] | None = None
+    """Over folds: how many make one pass, where cross-validation was repeated. Without it, five at most."""
     max_drop: Drop = 0.0
     """The largest drop that passes, in the units of the scores. "1%" is one point of a rate, or 1% of a loss."""
     seed_spread: NonNegative | None = None
@@ -60,7 +65,9 @@ class CompareRules(Frozen):
     fail_on: Annotated[list[Literal["failed_points", "inconclusive"]], Field(fail_fast=True)] = Field(
         default_factory=list
     )
-    """Also fail if any new run broke (failed_points), or unless a drop past max_drop is ruled out (inconclusive)."""
+    """Also fail if any new score is missing (failed_points), or unless a drop is ruled out (inconclusive)."""
+    allow: GateCodes = Field(default_factory=list)
+    """Reasons that do not fail the gate, such as incomplete after examples were removed on purpose."""
 
 
 class CompareRequest(CompareRules):
@@ -110,7 +117,7 @@ class CompareOptions(CompareRules):
 
     def for_reading(self) -> FileOptions:
         context = {} if self.restores_best is None else {"context": {"restores_best": self.restores_best}}
-        shared = FileOptions.model_fields.keys() - {"fail_on"}
+        shared = FileOptions.model_fields.keys() - {"fail_on", "allow"}
         return validate(FileOptions, self.model_dump(include=shared, exclude_unset=True, exclude_none=True) | context)
 
 
@@ -141,11 +148,11 @@ class Group(Frozen):
 
 
 class Change(Frozen):
-    """How another figure of the same runs changed. It does not decide the gate."""
+    """How another figure of the same runs changed."""
 
     name: str
-    role: Literal["training", "gap", "metric"]
-    """The training score of the compared metric, its gap to validation, or another metric's validation score."""
+    role: ChangeRole
+    """The compared metric in training, its gap, another metric, a further evaluation set, or a slice of examples."""
     unit: Unit | None
     before: float
     after: float
@@ -153,6 +160,8 @@ class Change(Frozen):
     low: float
     high: float
     outcome: Outcome
+    fails_gate: bool = False
+    """It fell by more than max_drop, and by more than chance explains among so many figures."""
 
 
 class Comparison(Result):
@@ -173,7 +182,11 @@ class Comparison(Result):
     """On the same examples: how many passed before and fail now."""
     fixed: int | None = None
     """On the same examples: how many failed before and pass now."""
+    broke_examples: list[str] = []
+    """The ids of the first of those that broke, or without ids their numbers in the table."""
     warnings: list[Caution] = []
+    left_out: list[LeftOut] = []
+    """Every run, file, line of scores, row or metric that was seen and not compared."""
 
     metric: str
     higher_is_better: bool
@@ -187,4 +200,4 @@ class Comparison(Result):
     after: Group
     changes: list[Change] = []
     notes: list[str] = []
-    """What was assumed or left out."""
+    """What was assumed."""

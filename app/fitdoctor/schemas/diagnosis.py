@@ -19,6 +19,7 @@ from fitdoctor.schemas.codes import (
     Verdict,
     WarningCode,
 )
+from fitdoctor.schemas.omissions import LeftOut
 from fitdoctor.schemas.source import Source
 
 Position = int | float | str | bool | None
@@ -225,6 +226,8 @@ class Diagnosis(Result):
     avoid: list[Action]
     """What would waste effort here."""
     warnings: list[Caution]
+    left_out: list[LeftOut] = []
+    """Every run, file, line of scores, row or metric that was seen and not judged."""
 
     kind: Kind
     metric: str

@@ -144,6 +144,10 @@ def is_loss(metric: Metric | None) -> bool:
     return metric is not None and metric.name in _OBJECTIVES + _ERRORS
 
 
+def is_objective(metric: Metric) -> bool:
+    return metric.name.removeprefix("neg_") in _OBJECTIVES
+
+
 def rank_for_curve(metric: Metric) -> int:
     """Which of a run's metrics shows its course best, the lowest first: a loss turns before a rate does."""
     return _USUAL.index(metric.name) if metric.name in _USUAL else len(_USUAL)
@@ -151,6 +155,6 @@ def rank_for_curve(metric: Metric) -> int:
 
 def rank_for_task(metric: Metric | None) -> tuple[bool, ...]:
     """Which of a run's metrics says whether its model is better, the lowest first. Ties keep their order."""
-    if metric is None or metric.name in _OBJECTIVES:
+    if metric is None or is_objective(metric):
         return True, True, True
     return False, metric.name in TRADED, not metric.is_rate

@@ -1,6 +1,6 @@
 """What was seen and not judged. None of it may count toward a pass."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from fitdoctor.schemas.base import Frozen
@@ -9,6 +9,8 @@ What = Literal["runs", "folds", "files", "trials", "lines", "rows", "points", "e
 
 # A tenth of the examples can turn any comparison, if they are the hard ones.
 _TOO_MUCH = 0.1
+# A warning has room for this many.
+_MOST_TOLD = 5
 
 
 class LeftOut(Frozen):
@@ -49,3 +51,18 @@ def sentences(notes: Iterable[Note]) -> list[str]:
 
 def omissions(notes: Iterable[Note]) -> list[Omission]:
     return [note for note in notes if isinstance(note, Omission)]
+
+
+def of_several(own: Mapping[str, Sequence[Omission]]) -> list[Omission]:
+    """Those of several runs, by name. What all of them share is told once."""
+    shared = set.intersection(*map(set, own.values())) if own else set()
+    told = (
+        each if each in shared else each._replace(why=f"In {name}: {each.why}") for name in own for each in own[name]
+    )
+    return list(dict.fromkeys(told))
+
+
+def what_is_missing(left_out: Iterable[Omission]) -> str:
+    """The warning for those that leave too little to judge by, if there are any."""
+    missing = [each.why for each in left_out if each.is_too_much][:_MOST_TOLD]
+    return " ".join([*missing, "What is left cannot stand for the whole."]) if missing else ""

@@ -7,6 +7,10 @@ _NUMBERED = re.compile(rf"(?<![a-z])({_WORDS})[\W_]?(\d+)", re.IGNORECASE)
 _COLUMN = re.compile(
     rf"(?:random|run|cv)?(?:{_WORDS})(?:id|idx|number|no)?|randomstate|repetition|replica(?:te)?", re.IGNORECASE
 )
+# These number the pieces of one run, and only one of them need hold its scores.
+_NUMBER = re.compile(
+    r"((?:rank|worker|node|gpu|proc|process|part|shard|checkpoint|ckpt|epoch|step|iter)[\W_]?\d+)|\d+", re.IGNORECASE
+)
 
 
 def seed_in(name: str) -> str:
@@ -17,6 +21,11 @@ def seed_in(name: str) -> str:
 def without_seed(name: str, mark: str = r"\1*") -> str:
     """What the repeats of one run share: "seed3.csv" becomes "seed*.csv"."""
     return _NUMBERED.sub(mark, name)
+
+
+def without_numbers(path: str) -> str:
+    """What numbered runs share, whatever they are called."""
+    return _NUMBER.sub(lambda found: found[1] or "#", path)
 
 
 def names_seeds(name: str) -> bool:

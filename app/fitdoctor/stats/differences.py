@@ -26,9 +26,12 @@ _USUAL_SHARE_OF_LOSS = 0.08
 # A score with no perfect value is measured from 0, which is far from where its errors lie.
 _USUAL_SHARE_OF_SCORE = 0.02
 # Seeds move a rate about as much as drawing the validation rows anew does. This many are assumed.
-_USUAL_ROWS = 500
+USUAL_ROWS = 500
 # However many rows there are, they still move it by this share of the errors.
 _LEAST_SHARE_OF_RATE = 0.01
+
+# Ten scores may be ten folds, or five folds twice. The second gives the wider interval, so it is assumed.
+USUAL_FOLDS = 5
 
 # Fewer runs than this all fall on one side of their mean too often.
 _RUNS_THAT_CAN_AGREE = 3
@@ -66,7 +69,7 @@ def usual_seed_spread(metric: Metric, loss: float, rows: int | None = None) -> f
     if metric.perfect is None:
         return _USUAL_SHARE_OF_SCORE * abs(loss)
     if metric.is_rate and loss < 1:
-        return max(math.sqrt(max(loss, 0.0) * (1 - loss) / (rows or _USUAL_ROWS)), _LEAST_SHARE_OF_RATE * loss)
+        return max(math.sqrt(max(loss, 0.0) * (1 - loss) / (rows or USUAL_ROWS)), _LEAST_SHARE_OF_RATE * loss)
     return loss * max(_USUAL_SHARE_OF_LOSS, metric.spread / math.sqrt(rows) if rows else 0.0)
 
 
@@ -77,10 +80,18 @@ def with_known_spread(before: Floats, after: Floats, spread: float, tail: float 
     return Difference(change, change - margin, change + margin, "known_spread", spread * math.sqrt(2))
 
 
-def between_runs(before: Floats, after: Floats, tail: float = TAIL) -> Difference:
+def shared_rows(scores: int, folds: int | None) -> float:
+    """How many times as uncertain the mean of these folds is as that of fresh data (Nadeau and Bengio, 2003).
+
+    Repeating a cross-validation brings no new rows, so the share that is held out sets a floor.
+    """
+    return math.sqrt(1 + scores / max((folds or min(scores, USUAL_FOLDS)) - 1, 1))
+
+
+def between_runs(before: Floats, after: Floats, tail: float = TAIL, widening: float = 1.0) -> Difference:
     """Welch's interval. A side with a single run is taken to vary as the other side does."""
     change, counts = _change(before, after), (len(before), len(after))
-    variances = [variance_of(side) for side in (before, after) if len(side) > 1]
+    variances = [widening**2 * variance_of(side) for side in (before, after) if len(side) > 1]
     first, second = variances[0] / counts[0], variances[-1] / counts[1]
     degrees: float = max(counts) - 1
     if min(counts) > 1 and first + second:
@@ -88,7 +99,7 @@ def between_runs(before: Floats, after: Floats, tail: float = TAIL) -> Differenc
         degrees = 1 / (share**2 / (counts[0] - 1) + (1 - share) ** 2 / (counts[1] - 1))
     margin = critical_value(tail, degrees) * math.sqrt(first + second)
     found = Difference(change, change - margin, change + margin, "welch", math.sqrt(variances[0] + variances[-1]))
-    return _if_all_agree(found, before, after, tail) if found.outcome == "unclear" else found
+    return _if_all_agree(found, before, after, tail) if found.outcome == "unclear" and widening == 1 else found
 
 
 def _if_all_agree(found: Difference, before: Floats, after: Floats, tail: float) -> Difference:
@@ -105,14 +116,13 @@ def _if_all_agree(found: Difference, before: Floats, after: Floats, tail: float)
     return found
 
 
-def between_paired_runs(before: Floats, after: Floats, are_folds: bool = False, tail: float = TAIL) -> Difference:
-    """Student's interval of the differences. Folds share training rows, and so vary less than fresh data would:
-    their interval is widened as Nadeau and Bengio (2003) propose."""
+def between_paired_runs(before: Floats, after: Floats, tail: float = TAIL, widening: float = 1.0) -> Difference:
+    """Student's interval of the differences. Those of folds are widened."""
     change, count = _change(before, after), len(before)
-    widening = math.sqrt(1 + count / (count - 1)) if are_folds else 1.0
     spread = math.sqrt(variance_of(after - before)) * widening
     margin = critical_value(tail, count - 1) * spread / math.sqrt(count)
-    return Difference(change, change - margin, change + margin, "paired_folds" if are_folds else "paired_runs", spread)
+    method: Method = "paired_runs" if widening == 1 else "paired_folds"
+    return Difference(change, change - margin, change + margin, method, spread)
 
 
 def between_examples(before: Floats, after: Floats, is_rate: bool = False, tail: float = TAIL) -> Difference:

@@ -144,6 +144,13 @@ def _graded(request: Examples, cells: Cells) -> Judged:
     return Judged(Graded(grades), Measure(name, higher_is_better, scorer), np.ones(len(grades), bool), is_answered)
 
 
+def further_grades(name: str, cells: Cells) -> Judged:
+    """Higher is better, unless the name is that of a loss."""
+    metric = find_metric(name)
+    is_loss = metric is not None and not metric.higher_is_better
+    return _graded(Examples.model_construct(metric="score", higher_is_better=not is_loss), cells)
+
+
 def _first_row(cells: Categories, name: str) -> int:
     return int((cells.codes == cells.names.index(name)).argmax()) + 1
 

@@ -1,6 +1,8 @@
 """The search for slices: groups of examples, picked by one column, whose loss is higher than chance explains."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,6 +72,46 @@ def find_slices(columns: dict[str, Cells], rows: Codes, test: "ExcessTest") -> l
     return [_describe(each, columns[each.column]) for each in candidates[: max(passing, default=0)]]
 
 
+def find_worsened(
+    columns: dict[str, Cells], sides: Sequence[tuple[Codes, Floats]], paired: bool, tail: float
+) -> list[FoundSlice]:
+    """The slices whose losses rose from the first side to the second, each side being its rows and their losses.
+
+    The chance of any false one is `tail`, shared equally among the columns and then among each one's candidates.
+    """
+    candidates: list[_Candidate] = []
+    for name, cells in columns.items():
+        binned = _bin(cells)
+        sizes, rise, variance = _rises(binned, sides, paired)
+        tried = np.flatnonzero((sizes >= FEWEST_ROWS) & (sizes < min(len(rows) for rows, _ in sides)))
+        excess = rise[tried] / np.sqrt(np.where(variance[tried] > 0, variance[tried], np.inf))
+        found = _apart(name, binned, tried, normal_tail(excess) * len(tried) * len(columns), excess)
+        candidates += (each for each in found if each.chance <= tail)
+    surest = sorted(candidates, key=lambda each: -each.excess)[:MOST_SLICES]
+    return [_describe(each, columns[each.column]) for each in surest]
+
+
+def _rises(binned: _Binned, sides: Sequence[tuple[Codes, Floats]], paired: bool) -> tuple[Floats, Floats, Floats]:
+    """Each candidate's size, the rise of its losses, and the variance of that rise if the sides were exchangeable."""
+
+    def moments(rows: Codes, losses: Floats) -> list[Floats]:
+        return [_totals(binned._replace(bins=binned.bins[rows]), each) for each in (None, losses, losses * losses)]
+
+    (_, before), (rows, after) = sides
+    if paired:
+        sizes, rise, squares = moments(rows, after - before)
+        return sizes, rise, squares
+    (few, old, old_squares), (many, new, new_squares) = (moments(at, losses - before.mean()) for at, losses in sides)
+    first, second = np.maximum(few, 1), np.maximum(many, 1)
+    pooled = (old_squares + new_squares - (old + new) ** 2 / (first + second)) / (first + second - 1)
+    return np.minimum(few, many), new / second - old / first, pooled * (1 / first + 1 / second)
+
+
+def _totals(binned: _Binned, weights: Floats | None) -> Floats:
+    running = np.append(0.0, np.bincount(binned.bins, weights, minlength=binned.ends.max()).cumsum())
+    return np.asarray(running[binned.ends] - running[binned.starts])
+
+
 class ExcessTest:
     """How often a group of that size, drawn at random from the rows, would have as high a loss.
 
@@ -101,11 +143,7 @@ class ExcessTest:
         self, bins: NDArray[np.integer[Any]], starts: Codes, ends: Codes, fewest: int = FEWEST_ROWS
     ) -> tuple[Codes, Floats, Floats]:
         """The candidates that leave enough rows inside and outside them, with the p-value and excess of each."""
-
-        def totals(weights: Floats | None) -> Floats:
-            running = np.append(0.0, np.bincount(bins, weights, minlength=ends.max()).cumsum())
-            return np.asarray(running[ends] - running[starts])
-
+        totals = partial(_totals, _Binned(bins, starts, ends))
         count, sizes = len(bins), totals(None)
         tried = np.flatnonzero((sizes >= fewest) & (count - sizes >= fewest) & (count > 2))
         sizes = sizes[tried]

@@ -29,6 +29,8 @@ _EXACTLY = 1e-3
 _CLASS_COUNTS = (*range(2, 21), 100, 200, 1000)
 # A loss that rests within this share of ln k, on both sets, is that of equal probabilities for every class.
 _AT_UNIFORM = 0.004
+# For any other k, it must be within this share of the way to ln (k + 1).
+_OF_THE_SPACING = 0.05
 # A loss need only come within this share of ln k where the accuracy confirms the guess.
 _NEAR_UNIFORM = 0.03
 # On a few hundred rows, luck lifts the accuracy of a guess by up to this share.
@@ -133,13 +135,20 @@ def _rests_at_uniform(run: TrainingRun) -> Symptom | None:
     if not loss or not loss.train or not (run.has_cross_entropy or loss.scale.metric.name == "loss"):
         return None
     validation = loss.validation
-    classes = min(_CLASS_COUNTS, key=lambda each: abs(math.log(each) - validation.late))
+    classes = classes_guessed_among(validation.late)
     train_half, validation_half = (series.errors[series.count // 2 :] for series in (loss.train, validation))
     levels = [validation.lowest, median(validation_half), float(train_half.min()), median(train_half)]
-    if not _are_near(levels, math.log(classes), _AT_UNIFORM):
+    classes = min((*_CLASS_COUNTS, classes), key=lambda each: (not is_uniform(levels, each), abs(each - classes)))
+    if not is_uniform(levels, classes):
         return None
     level = loss.scale.say(validation.lowest)
     return Symptom(f"Validation {loss.name} rests at {level}, the score of a guess among {classes} classes.", "stuck")
+
+
+def is_uniform(losses: list[float], classes: int) -> bool:
+    """Whether these are ln k. Among many classes some k is always near, so they must be far nearer than the next."""
+    share = _AT_UNIFORM if classes in _CLASS_COUNTS else _OF_THE_SPACING / classes / math.log(classes)
+    return _are_near(losses, math.log(classes), share)
 
 
 def _answers_never_change(run: TrainingRun) -> Symptom | None:

@@ -1,6 +1,7 @@
 """Can these numbers be believed? Bias and variance mean nothing in a broken set-up, so this is asked first."""
 
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,14 +11,18 @@ from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.faults.learning_rate import rate_title
 from fitdoctor.diagnosis.faults.no_learning import classes_guessed_among, learned_nothing
 from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Observed, Priority, Suggestion
+from fitdoctor.runs.run import Run
 from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import Curves, TrainingRun
-from fitdoctor.stats.floats import exceeds
+from fitdoctor.schemas.numerals import position
+from fitdoctor.stats.floats import exceeds, whole_if_possible
 from fitdoctor.stats.log_curve import MIN_POINTS, median
 
 BROKEN_VALIDATION = declare(
     "broken_validation", "Validation cannot be a score of this model on data like its training data.", fails_gate=True
 )
+CRASHED = declare("crashed", "The run ended in an error, or its tracker marks it as failed.", fails_gate=True)
+_OUT_OF_MEMORY = re.compile(r"out ?of ?memory|\boom\b|ResourceExhausted", re.IGNORECASE)
 
 # A loss has really moved once it has changed this many times over.
 _MOVED = 1.1
@@ -58,8 +63,11 @@ _OVERFLOW_CHECK = (
 )
 
 
-def find_fault(observed: Observed) -> Fault | None:
-    if observed.run and (fault := next(_faults_of(observed.run), None)):
+def find_fault(run: Run, observed: Observed) -> Fault | None:
+    fault = next(_faults_of(observed.run), None) if observed.run else None
+    if run.crash is not None:
+        return _crashed(run.crash, observed, fault)
+    if fault:
         return fault
     if observed.pair and (fault := _below_chance(observed.pair)):
         return fault
@@ -70,6 +78,25 @@ def _faults_of(run: TrainingRun) -> Iterator[Fault]:
     """The graver first."""
     rules = (_diverged, _never_evaluated, _dropped_to_zero, _worse_than_untrained, _metric_lost, _collapsed, _exploded)
     return (fault for rule in rules if (fault := rule(run)))
+
+
+def _crashed(error: str, observed: Observed, earlier: Fault | None) -> Fault:
+    """A run that had diverged is told that first, since the crash is then usually its result."""
+    run, said = observed.run, f": {error.rstrip('.')}." if error else "."
+    when = f" after {run.step_name} {position(whole_if_possible(run.reached))}" if run else ""
+    message = f"The run ended in an error{when if observed.pair or run else ' before its first evaluation'}{said}"
+    if earlier and earlier.judgement.verdict == "diverged":
+        return earlier._replace(message=message, warning=CRASHED)
+    if _OUT_OF_MEMORY.search(error):
+        title = "Use a smaller batch with gradient accumulation, and run again"
+        reason = "Memory ran out. If it did so late, look for long inputs, and for tensors kept between steps."
+    else:
+        title, reason = (
+            "Fix the error, and run again",
+            "The scores of a run that was cut off do not stand for its model.",
+        )
+    explanation = Explanation(message, "The run did not finish", "Crashed")
+    return Fault(_BROKEN, explanation, [Suggestion("fix_measurement", Priority.FIX, reason, title)], message, CRASHED)
 
 
 def _diverged(run: TrainingRun) -> Fault | None:

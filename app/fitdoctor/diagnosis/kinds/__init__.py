@@ -4,8 +4,9 @@ from fitdoctor.diagnosis.kinds.curve import ObservedCurve
 from fitdoctor.diagnosis.kinds.history import ObservedHistory
 from fitdoctor.diagnosis.kinds.scores import read_scores
 from fitdoctor.diagnosis.kinds.sweep import ObservedSweep
+from fitdoctor.diagnosis.kinds.unscored import ObservedNothing
 from fitdoctor.diagnosis.observed import Observed
-from fitdoctor.runs.run import Run
+from fitdoctor.runs.run import Run, UnscoredRun
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.observations import LearningCurve, Metrics, Sweep
 
@@ -13,6 +14,8 @@ from fitdoctor.schemas.observations import LearningCurve, Metrics, Sweep
 def observe(run: Run) -> Observed:
     if isinstance(run, TrainingRun):
         return ObservedHistory(run)
+    if isinstance(run, UnscoredRun):
+        return ObservedNothing(run)
     match run.request:
         case Metrics():
             return read_scores(run.request, run.leeway)

@@ -20,6 +20,7 @@ from fitdoctor.runs.training_run import Curves, TrainingRun
 from fitdoctor.schemas.codes import Trend
 from fitdoctor.schemas.diagnosis import Best, Curve, OtherSeries, Progress
 from fitdoctor.schemas.numerals import count
+from fitdoctor.schemas.omissions import Omission
 from fitdoctor.schemas.thinning import evenly_spaced
 from fitdoctor.stats.criteria import Criteria
 from fitdoctor.stats.estimates import Estimate, measure
@@ -49,12 +50,19 @@ class ObservedHistory(Observed):
     def __init__(self, run: TrainingRun) -> None:
         self.run, self.criteria = run, run.criteria
         self.failures = Failures(run.failed_points, len(run.steps), "point")
+        if replaced := run.restarts.replaced:
+            why = f"Left out {count(replaced, 'point')} that a later start replaced."
+            self.left_out = [Omission("points", replaced, why)]
         self.judged = -1 if run.judged is None else run.judged
         if run.main and (pair := self._pair_of(run.main, run.criteria)):
             self.pair = pair
             others = (self._pair_of(curves, Criteria(run.request, curves.scale)) for curves in run.metrics[1:])
             self.other_metrics = list(filter(None, others))
             self.test = pair.given_test() or self._logged_test(run.main)
+            sets = {each.name: run.judged_scores(each.validation) for each in run.others if each.role == "set"}
+            self.other_sets = {
+                name: run.criteria.validation(own) for name, own in sets.items() if own is not None and name != "test"
+            }
 
     @cached_property
     def prospects(self) -> Prospects | None:

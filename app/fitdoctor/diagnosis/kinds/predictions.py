@@ -1,12 +1,11 @@
 """One row per example: the last version is judged, set against the others, and searched for weak slices."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from fitdoctor.comparison.versions import measure_versions
+from fitdoctor.comparison.versions import MeasuredVersions
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.kinds.scores import ObservedScores
 from fitdoctor.diagnosis.observed import Explanation, Failures, Judgement
@@ -19,8 +18,7 @@ from fitdoctor.schemas.examples import Examples
 from fitdoctor.schemas.numerals import count, score
 from fitdoctor.stats.criteria import Criteria, read_criteria
 from fitdoctor.stats.intervals import TAIL, critical_value
-from fitdoctor.stats.outcomes import Mask, other_measures
-from fitdoctor.stats.scale import Scale, own_scale
+from fitdoctor.stats.outcomes import Mask
 from fitdoctor.stats.scoring import Classified
 from fitdoctor.stats.slices import FEWEST_ROWS, ExcessTest, FoundSlice, find_slices
 
@@ -40,22 +38,20 @@ class ObservedExamples(ObservedScores):
         ]
         super().__init__(pairs[-1])
         if request.version is not None:
+            rules = CompareRules.model_construct(max_drop=request.tolerance or 0.0)
             self.sequence = RunSequence(
                 criteria.scale,
                 [
                     Entry(each.name, pair, judge(pair), 1, pair.validation.error)
                     for each, pair in zip(versions, pairs, strict=True)
                 ],
-                lambda old, new, tail: measure_versions(evaluation, versions[old], versions[new], CompareRules(), tail),
-                request.tolerance,
+                lambda old, new, tail: MeasuredVersions(evaluation, versions[old], versions[new], rules, tail),
             )
         self.cells = ("C9",) if len(versions) > 1 else ()
         self.test = self.version.test.estimate if self.version.test else self.test
-        scored = sum(
-            len(part.rows) for part in (self.version.train, self.version.validation, self.version.test) if part
-        )
-        self.failures = Failures(self.version.unanswered, self.version.unanswered + scored, "example")
-        self._others = self._other_parts()
+        self.failures = Failures(self.version.unanswered, self.version.rows, "example")
+        self.left_out = evaluation.left_out
+        self._others = list(evaluation.other_parts(self.version.validation.rows).values())
         self.other_metrics = [
             ErrorPair(Criteria(criteria.request, part.scale), None, part.estimate)
             for part in self._others
@@ -98,31 +94,13 @@ class ObservedExamples(ObservedScores):
         assert self.version.train is not None
         return _excess_test(self.version.train)
 
-    def _other_parts(self) -> list[ScoredRows]:
-        evaluation, rows = self.evaluation, self.version.validation.rows
-        parts = []
-        for measure in other_measures(evaluation.outcomes, evaluation.measure.name):
-            scale = own_scale("metric", measure.name, None, {})
-            if scale.unit and evaluation.scale.unit:
-                scale = Scale(scale.metric, evaluation.scale.unit)
-            parts.append(evaluation.part(rows, measure, scale))
-        return [part for part in parts if part]
-
-    def _within(self, whole: ScoredRows, members: Mask) -> ScoredRows | None:
-        """Some of a part's examples, scored by themselves."""
-        if not whole.scored.is_mean:
-            return self.evaluation.part(whole.rows[members])
-        scored = replace(whole.scored, losses=whole.scored.losses[members])
-        ids = None if whole.ids is None else whole.ids[members]
-        return replace(whole, rows=whole.rows[members], scored=scored, ids=ids) if members.any() else None
-
     def _describe(self, found: FoundSlice) -> Slice | None:
         held_out, seen = self.version.validation, self.version.train
         members = found.members[held_out.rows]
-        inside, outside = self._within(held_out, members), self._within(held_out, ~members)
+        inside, outside = held_out.within(members), held_out.within(~members)
         if not inside or inside.error <= (outside or held_out).error:
             return None
-        trained = self._within(seen, found.members[seen.rows]) if seen else None
+        trained = seen.within(found.members[seen.rows]) if seen else None
         figures = _figures(inside)
         return Slice(
             column=found.column,

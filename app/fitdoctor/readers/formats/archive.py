@@ -23,9 +23,11 @@ from fitdoctor.readers.cells import Scalar, read_points
 from fitdoctor.readers.formats import Content, File, Format, FormatOrder, read_file
 from fitdoctor.readers.formats.events import is_event_file, read_board, small_records
 from fitdoctor.readers.frameworks import interpret
+from fitdoctor.readers.siblings import crash_beside, crash_in, lost_runs, missing_seeds, siblings
 from fitdoctor.readers.table import MAX_FILES, MAX_UNPACKED_BYTES, Table
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.quoting import quoted
+from fitdoctor.schemas.omissions import Omission
+from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
 
 ZIP = b"PK\x03\x04"
@@ -35,7 +37,7 @@ _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Runti
 _SIGNATURE_BYTES = 64
 
 _TEXT_LOG = re.compile(
-    r"(?:\.(?:csv|tsv|json|jsonl|ndjson|log|out)|(?:log|hist|result|metric|out)[^/]*\.txt)(?:\.gz)?$", re.IGNORECASE
+    r"(?:\.(?:csv|tsv|json|jsonl|ndjson|log|out|err)|(?:log|hist|result|metric|out)[^/]*\.txt)(?:\.gz)?$", re.IGNORECASE
 )
 _MLFLOW_METRIC = re.compile(r"(?P<folder>(?:.*?/)??metrics)/(?P<key>.+)")
 _MLFLOW_POINT = re.compile(rb"\d{10,} \S+ -?\d+\s")
@@ -50,7 +52,7 @@ def read(file: File) -> Content | None:
     if file.data.startswith(_GZIP):
         return read_file(_inner(file, _gunzip(file.data), _GZIP))
     if file.data.startswith(ZIP) and WORKBOOK not in names_in(file.data):
-        return choose_parts(_parts(file, unpack(file.data, _likely_logs)), file)
+        return choose_parts(_parts(file, unpack(file.data, _likely_logs)), file, is_folder=True)
     return None
 
 
@@ -174,7 +176,7 @@ def _read_mlflow_metrics(files: Mapping[str, bytes]) -> Content:
     return [table]
 
 
-def choose_parts(parts: Mapping[str, Callable[[], Content]], file: File) -> Content:
+def choose_parts(parts: Mapping[str, Callable[[], Content]], file: File, is_folder: bool = False) -> Content:
     """The likeliest logs among a folder's files or a workbook's sheets. Nothing tells which of them came last."""
     faults: list[str] = []
     found: dict[str, Content] = {}
@@ -186,12 +188,27 @@ def choose_parts(parts: Mapping[str, Callable[[], Content]], file: File) -> Cont
             faults.append(f"In {quoted(name)}: {fault}")
     if not found:
         raise InputError(faults[0])
-    chosen = found if file.orders else _likeliest(found, file.options)
-    requests = {name: content for name, content in chosen.items() if isinstance(content, Reading)}
+    if file.orders:
+        return [table for name, own in found.items() if isinstance(own, list) for table in _from_part(name, own)]
+    chosen = _likeliest(found, file.options)
+    others = {name: own for name, own in found.items() if name not in chosen and isinstance(own, list)}
+    alike = siblings(parts, chosen) if is_folder else []
+    chosen |= {name: others.pop(name) for name in alike if crash_in(others.get(name, ()))}
+    notes = list(_passed_over([name for name in alike if name not in chosen], others, len(chosen)))
     tables = [table for name, own in chosen.items() if isinstance(own, list) for table in _from_part(name, own)]
-    for table in [] if file.orders else tables:
-        table.repairs.insert(0, f"Read {quoted(table.part)}.")
-    return tables or requests
+    for table in tables:
+        table.repairs = [f"Read {quoted(table.part)}.", *table.repairs, *notes]
+        if not crash_in([table]) and (crash := crash_beside(table.part, others)):
+            table.events = [*table.events, crash]
+    requests = {name: own for name, own in chosen.items() if isinstance(own, Reading)}
+    return tables or {name: replace(own, left_out=[*own.left_out, *notes]) for name, own in requests.items()}
+
+
+def _passed_over(lost: list[str], others: Mapping[str, list[Table]], judged: int) -> Iterator[Omission]:
+    if lost:
+        yield lost_runs(lost, judged)
+    if logs := [name for name, tables in others.items() if name not in lost and any(map(Table.is_log, tables))]:
+        yield Omission("files", len(logs), f"Passed over {listed(logs)}. To judge one, send it by itself.")
 
 
 def _likeliest(found: dict[str, Content], options: FileOptions) -> dict[str, Content]:
@@ -248,7 +265,8 @@ def export(folder: Path, options: FileOptions) -> bytes | None:
     """Only files that hold scores are packed, so data sets, weights and settings never leave the machine."""
     if not folder.is_dir():
         return None
-    paths = _likely_logs(list(_files(folder)))
+    every = list(_entries(folder))
+    paths = _likely_logs(every)
     _require_within_limits(len(paths), 0)
     found: dict[bool, dict[str, bytes]] = {True: {}, False: {}}
     size = 0
@@ -266,13 +284,17 @@ def export(folder: Path, options: FileOptions) -> bytes | None:
             f"This folder holds no CSV, JSON, text or TensorBoard file of scores under {MAX_UNPACKED_BYTES:,} bytes. "
             "Name the run's own folder, or the log itself."
         )
-    return pack(logs)
+    # A run that left no scores is sent as an empty file, so that it is missed.
+    lost = [*siblings(paths, logs), *missing_seeds((path[:-1] for path in every if path.endswith("/")), logs)]
+    return pack(logs | {path: b"" for path in lost if path.isprintable()})
 
 
-def _files(folder: Path) -> Iterator[str]:
+def _entries(folder: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        yield from ((Path(parent) / name).relative_to(folder).as_posix() for name in names)
+        inner = Path(parent).relative_to(folder)
+        yield from (f"{(inner / name).as_posix()}/" for name in folders)
+        yield from ((inner / name).as_posix() for name in names)
 
 
 def _read_log(folder: Path, path: str, options: FileOptions) -> tuple[bytes, bool]:

@@ -18,6 +18,7 @@ from fitdoctor.readers.names import counter_kind, is_parameter, is_size, meaning
 from fitdoctor.readers.table import Column, Table, require_room
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.omissions import Omission
 
 _JSON_LINE = re.compile(rb'(?:^|[\r\n])[ \t]{0,8}\{ ?"[^"\r\n]{1,200}" ?:')
 _WRAPPED = re.compile(rb"\s*(?:```|//)[^\n]*\n\s*[{\[]")
@@ -43,19 +44,25 @@ def read(file: File) -> list[Table] | None:
 
 
 def read_json_lines(lines: Iterable[str]) -> Table:
-    broken = 0
+    broken, other = 0, 0
 
     def records() -> Iterator[Any]:
-        nonlocal broken
+        nonlocal broken, other
         for line in lines:
             try:
                 yield from_json(line.rstrip().removesuffix(","))
             except ValueError:
-                broken += bool(line.strip())
+                is_record = line.lstrip().startswith("{")
+                broken, other = broken + is_record, other + (not is_record and bool(line.strip()))
 
     table = read_records(records())
     if broken:
-        table.repairs.append(f"Skipped {numerals.count(broken, 'line')} of something other than JSON.")
+        why = f"Skipped {numerals.count(broken, 'line')} of broken JSON."
+        table.repairs.append(Omission("lines", broken, why, broken + table.length))
+    if other:
+        table.repairs.append(
+            Omission("lines", other, f"Skipped {numerals.count(other, 'line')} of something other than JSON.")
+        )
     return table
 
 

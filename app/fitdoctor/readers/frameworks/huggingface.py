@@ -8,6 +8,7 @@ from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.table import Event, Table
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.limits import MAX_COUNT
+from fitdoctor.schemas.omissions import Omission
 
 _FIX = 'Give the Trainer an eval_dataset, an eval_strategy of "steps" or "epoch", and fewer logging_steps than steps.'
 _SETTINGS = ("num_train_epochs", "train_batch_size")
@@ -71,7 +72,8 @@ def _read_ending(table: Table) -> None:
     if loss is not None and loss.rows[-1] > end:
         table.events.append(Event("closing_score", float(loss.numbers[loss.rows > end][0]), loss.name))
     if later := max(int((column.rows > end).sum()) for column in held_out):
-        table.repairs.append(f"Skipped {numerals.count(later, 'evaluation')} made after training had ended.")
+        why = f"Skipped {numerals.count(later, 'evaluation')} made after training had ended."
+        table.repairs.append(Omission("points", later, why))
     for column in table:
         if column.meaning.side != "test":
             table.columns[column.name] = column.take(column.rows < end)
