@@ -16,8 +16,7 @@ from sklearn import ensemble, linear_model, neighbors, neural_network, pipeline,
 from threadpoolctl import threadpool_limits
 
 from fitdoctor.decomposition.methods import ROWS_FOR_ADAM
-from fitdoctor.decomposition.simulation import compile_kernels
-from fitdoctor.decomposition.work import open_work, read_request
+from fitdoctor.decomposition.work import compile_kernels, open_work, read_request
 from tests.serving import Service
 
 

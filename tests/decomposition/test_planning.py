@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from fitdoctor.decomposition import decompose, plan
 from fitdoctor.decomposition.families import HYPERPARAMETERS
-from fitdoctor.decomposition.simulation import compile_kernels
+from fitdoctor.decomposition.work import compile_kernels
 from fitdoctor.schemas.errors import validate
 from fitdoctor.schemas.experiment import DecompositionRequest
 
@@ -49,7 +49,7 @@ def test_the_training_error_of_neighbours_on_a_long_table_is_near_that_on_all_it
 
 @pytest.mark.slow
 def test_warming_up_never_compiles(tmp_path):
-    program = "from fitdoctor.decomposition.simulation import warm_up; warm_up()"
+    program = "from fitdoctor.decomposition.work import warm_up; warm_up()"
     subprocess.run([sys.executable, "-c", program], env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, check=True)
     assert not list(tmp_path.rglob("*.nbc"))
 

@@ -1,6 +1,5 @@
 """Running a decomposition or a floor in this process, on all its cores."""
 
-import threading
 from collections.abc import Callable
 from contextlib import closing
 from typing import overload
@@ -35,16 +34,10 @@ def run(request: Request, progress: Progress | None, cores: int | None) -> Floor
     require("learners")
     from joblib import Parallel, delayed
 
-    work, own = open_work(request), threading.local()
-
-    def run_piece(position: int) -> bytes:
-        own.work = getattr(own, "work", None) or work.fresh()
-        piece: bytes = own.work.run_piece(position)
-        return piece
-
+    work = open_work(request)
     threads = Parallel(count_cores(cores), backend="threading", return_as="generator")
     pieces = []
-    with one_thread(), closing(threads(map(delayed(run_piece), range(work.size.pieces)))) as running:
+    with one_thread(), closing(threads(map(delayed(work.run_piece), range(work.size.pieces)))) as running:
         for piece in running:
             pieces.append(piece)
             if progress:

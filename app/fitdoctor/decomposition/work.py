@@ -1,16 +1,20 @@
 """A decomposition or a floor as pieces that can be run in any order and in any process, and then folded.
 
-Sizing up is quick. The numerical libraries load only when the work is opened.
+Opening the work, which sizes it up, is quick. The numerical libraries load only when a piece is run.
 """
 
 import io
+import threading
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Tally
+from fitdoctor.decomposition.families import HYPERPARAMETERS
 from fitdoctor.decomposition.floor.design import MIN_FLOOR_ROWS, Design
-from fitdoctor.decomposition.planning import Plan, plan
+from fitdoctor.decomposition.methods import ROWS_FOR_ADAM, TREE_SEARCH_FEATURES
+from fitdoctor.decomposition.planning import plan
 from fitdoctor.decomposition.sources import Dataset
 from fitdoctor.decomposition.threads import one_thread
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
@@ -39,23 +43,15 @@ def read_request(data: bytes) -> Request:
     return validate(FloorRequest, fields) if is_floor else validate(DecompositionRequest, fields)
 
 
-def size_up(request: Request) -> Size:
-    """Raises InputError where the work cannot be done, or is too large."""
-    return open_work(request).size
-
-
 def open_work(request: Request) -> "FloorWork | DecompositionWork":
-    return FloorWork(Design(request)) if isinstance(request, FloorRequest) else DecompositionWork(plan(request))
+    """Raises InputError where the work cannot be done, or is too large."""
+    return FloorWork(request) if isinstance(request, FloorRequest) else DecompositionWork(request)
 
 
 class FloorWork:
-    def __init__(self, design: Design) -> None:
-        self._design = design
-        self.size = Size(len(design.pieces), design.seconds)
-
-    def fresh(self) -> "FloorWork":
-        """The same work, for another thread."""
-        return self
+    def __init__(self, request: FloorRequest) -> None:
+        self._design = Design(request)
+        self.size = Size(len(self._design.pieces), self._design.seconds)
 
     def run_piece(self, position: int) -> bytes:
         from fitdoctor.decomposition.floor.fitting import predict
@@ -81,19 +77,14 @@ class FloorWork:
 class DecompositionWork:
     """Where the floor is to be estimated too, its pieces come first."""
 
-    def __init__(self, planned: Plan, floor: FloorWork | None = None) -> None:
-        self._plan = planned
-        self._simulation: Simulation | None = None
-        request, source = planned.request, planned.request.source
-        if not floor and isinstance(source, DatasetSource) and source.best_possible == "estimate":
-            floor = FloorWork(Design(FloorRequest(source=source, loss=request.loss, seed=request.seed)))
-        self._floor = floor
-        self._first, seconds = floor.size if floor else (0, 0.0)
-        self.size = Size(self._first + planned.pieces, seconds + planned.seconds)
-
-    def fresh(self) -> "DecompositionWork":
-        """The same work, with scratch arrays of its own for another thread."""
-        return DecompositionWork(self._plan, self._floor)
+    def __init__(self, request: DecompositionRequest) -> None:
+        self._plan, source = plan(request), request.source
+        self._own = threading.local()
+        self._floor = None
+        if isinstance(source, DatasetSource) and source.best_possible == "estimate":
+            self._floor = FloorWork(FloorRequest(source=source, loss=request.loss, seed=request.seed))
+        self._first, seconds = self._floor.size if self._floor else (0, 0.0)
+        self.size = Size(self._first + self._plan.pieces, seconds + self._plan.seconds)
 
     def run_piece(self, position: int) -> bytes:
         if self._floor and position < self._first:
@@ -108,30 +99,50 @@ class DecompositionWork:
         return self._opened().fold(pieces[self._first :])
 
     def _opened(self) -> "Simulation":
+        """Each thread has its own, as a simulation holds scratch arrays."""
         from fitdoctor.decomposition.simulation import Simulation
 
-        self._simulation = self._simulation or Simulation(self._plan)
-        return self._simulation
+        simulation = self._own.simulation = getattr(self._own, "simulation", None) or Simulation(self._plan)
+        return simulation
 
 
 def warm_up() -> None:
     """Loads the kernels that are on disk, so that no job waits for that. The others compile in their first job."""
-    from fitdoctor.decomposition import simulation
     from fitdoctor.decomposition.learners.compiling import only_cached
 
-    simulation.warm_up()
-    with only_cached():
-        _rehearse_floor()
+    for request in _samples():
+        with only_cached():
+            _rehearse(request)
 
 
 def compile_kernels() -> None:
     """Puts every kernel on disk, as for an image or the cache of a CI run."""
-    from fitdoctor.decomposition import simulation
-
-    simulation.compile_kernels()
-    _rehearse_floor()
+    for request in _samples():
+        _rehearse(request)
 
 
-def _rehearse_floor() -> None:
+def _rehearse(request: Request) -> None:
+    work = open_work(request)
+    if isinstance(work, FloorWork):
+        work.run_piece(0)
+    else:
+        work.fold([work.run_piece(position) for position in range(work.size.pieces)]).model_dump_json()
+
+
+def _samples() -> Iterator[Request]:
+    """Between them, these small jobs call every kernel."""
+
+    def request(family: str, source: dict[str, Any], loss: str = "squared", trials: int = 2) -> DecompositionRequest:
+        model = {"family": family, "values": [1]}
+        return DecompositionRequest.model_validate({"source": source, "model": model, "loss": loss, "trials": trials})
+
+    x = np.random.default_rng(0).normal(size=(12, TREE_SEARCH_FEATURES + 1))
+    table = {"kind": "dataset", "x": x, "y": [0, 1] * 6}
+    yield from (request(family, table, "zero_one") for family in HYPERPARAMETERS)
+    # Enough trials that a batch walks them together.
+    yield request("nearest_neighbors", table, trials=1_000)
+    function = {"kind": "function", "expression": "0", "noise_sd": 0, "x_test": [0]}
+    yield request("nearest_neighbors", {**function, "n_train": 8})
+    yield request("mlp", {**function, "n_train": ROWS_FOR_ADAM})
     rows = list(map(float, range(MIN_FLOOR_ROWS)))
-    open_work(validate(FloorRequest, {"source": {"kind": "dataset", "x": rows, "y": rows}})).run_piece(0)
+    yield validate(FloorRequest, {"source": {"kind": "dataset", "x": rows, "y": rows}})

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from fitdoctor.decomposition.work import Request, size_up
+from fitdoctor.decomposition.work import Request, open_work
 from fitdoctor.schemas.floor import FloorRequest
 from fitdoctor.schemas.job import JobKind, UploadedTable
 
@@ -21,6 +21,6 @@ class Submission:
     @classmethod
     def of(cls, request: Request, upload: UploadedTable | None = None) -> Self:
         """Raises InputError where the work cannot be done, or is too large."""
-        size = size_up(request)
+        size = open_work(request).size
         kind: JobKind = "floor" if isinstance(request, FloorRequest) else "decomposition"
         return cls(request.model_dump_json().encode(), size.pieces, size.seconds, kind, upload)

@@ -2,7 +2,7 @@
 
 from dbos import DBOS, WorkflowStatus
 
-from fitdoctor.decomposition.work import read_request, size_up
+from fitdoctor.decomposition.work import open_work, read_request
 from fitdoctor.jobs.database import Database, logger
 from fitdoctor.jobs.roster import Roster
 from fitdoctor.jobs.settings import JobSettings
@@ -50,6 +50,6 @@ class Upkeep:
         if (request := self._ledger.request(job_id)) is None:
             return
         try:
-            self._ledger.adopt(job_id, size_up(read_request(request)).pieces)
+            self._ledger.adopt(job_id, open_work(read_request(request)).size.pieces)
         except InputError as error:
             self._store.finish(job_id, "failed", error=str(error))
