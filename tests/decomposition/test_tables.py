@@ -25,7 +25,8 @@ def rng():
 
 def test_encodings_learn_only_from_the_training_rows():
     x = {"size": [1, None, 3, 8], "city": ["b", "a", "b", None]}
-    split = dataset(x=x, y=[0] * 4, x_test={"city": ["c", "a"], "size": [None, 99]}, y_test=[0, 0]).split(0)
+    table = dataset(x=x, y=[0] * 4, x_test={"city": ["c", "a"], "size": [None, 99]}, y_test=[0, 0])
+    split = table.split(table.parts.folds[0])
     assert split.x.T.tolist() == [
         [1, 3, 3, 8, 3, 99],
         [0, 1, 0, 0, 1, 0],

@@ -17,11 +17,11 @@ import numpy as np
 from fitdoctor.decomposition.arrays import Floats, Tally, join
 from fitdoctor.decomposition.cores import Progress, count_cores
 from fitdoctor.decomposition.groups import group_trials
-from fitdoctor.decomposition.judging import choose_best, judge, split_with_estimated_noise, summarize
-from fitdoctor.decomposition.moments import Moments, split_squared
+from fitdoctor.decomposition.judging import choose_best, judge, split_error, summarize
+from fitdoctor.decomposition.moments import Moments
 from fitdoctor.decomposition.predictions import tally_group
 from fitdoctor.decomposition.targets import check_floor, dummy_losses, losses, metric_of
-from fitdoctor.decomposition.votes import Votes, split_zero_one
+from fitdoctor.decomposition.votes import Votes
 from fitdoctor.installation import require
 from fitdoctor.schemas.codes import ModelFamily
 from fitdoctor.schemas.decomposition import EstimatorDecomposition, EstimatorPoint
@@ -134,12 +134,8 @@ def decompose_estimator(
     is_long = trials * (time.perf_counter() - started) > 2 * _START_SECONDS
     tally = _run(experiment, trials, seed, count_cores(cores) if is_long or cores is not None else 1, progress)
 
-    if is_labelled:
-        parts = split_zero_one(tally, targets)
-    elif floor:
-        parts = split_with_estimated_noise(tally, targets, floor.best_possible)
-    else:
-        parts = split_squared(tally, targets, noise_variance, targets_are_truth=False)
+    noise = floor.best_possible if floor else noise_variance
+    parts = split_error(tally, targets, loss, noise, is_estimate=floor is not None)
     points = [
         EstimatorPoint(**dict(part) | {"value": value, "train_error": on_train, "validation_error": on_test})
         for part, value, on_train, on_test in zip(parts, shown, train, validation, strict=True)

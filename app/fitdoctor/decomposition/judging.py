@@ -9,12 +9,14 @@ from fitdoctor.decomposition.moments import split_squared
 from fitdoctor.decomposition.planning import Plan
 from fitdoctor.decomposition.sources import Dataset
 from fitdoctor.decomposition.targets import metric_of
+from fitdoctor.decomposition.votes import split_zero_one
 from fitdoctor.diagnosis import assess
 from fitdoctor.runs.experiment import Experiment, RowOrigin
 from fitdoctor.runs.run import Run
 from fitdoctor.runs.seeds import Seeds
 from fitdoctor.schemas.decomposition import DecompositionPoint
 from fitdoctor.schemas.diagnosis import Caution, Diagnosis
+from fitdoctor.schemas.experiment import Loss
 from fitdoctor.schemas.numerals import count, number, position
 from fitdoctor.schemas.observations import Context, Metrics, Sweep
 
@@ -66,11 +68,17 @@ def choose_best(points: list[Point], diagnosis: Diagnosis) -> Point:
     return min(judged or points, key=lambda point: point.validation_error or point.total)
 
 
-def split_with_estimated_noise(tally: Tally, targets: Floats, estimate: float) -> list[DecompositionPoint]:
-    """No fit's bias² is below 0, which bounds the noise from above."""
-    unsplit = split_squared(tally, targets, None, targets_are_truth=False)
-    noise = min(estimate, *(point.bias_squared_plus_noise or 0 for point in unsplit))
-    return split_squared(tally, targets, noise, targets_are_truth=False)
+def split_error(
+    tally: Tally, targets: Floats, loss: Loss, noise: float | None, *, is_estimate: bool, is_truth: bool = False
+) -> list[DecompositionPoint]:
+    """`is_estimate` is said of the noise, and `is_truth` of the targets."""
+    if loss == "zero_one":
+        return split_zero_one(tally, targets)
+    if is_estimate:
+        # No fit's bias² is below 0, which bounds the noise from above.
+        unsplit = split_squared(tally, targets, None, targets_are_truth=False)
+        noise = min(noise or 0, *(point.bias_squared_plus_noise or 0 for point in unsplit))
+    return split_squared(tally, targets, noise, targets_are_truth=is_truth)
 
 
 def summarize(parameter: str, values: int, best: DecompositionPoint, *, noise_is_estimate: bool = False) -> str:
@@ -116,8 +124,7 @@ def warnings_of(plan: Plan, points: list[DecompositionPoint]) -> list[Caution]:
         )
         warnings.append(Caution(code="possible_leakage", severity="warning", message=message))
     # An estimate may well lie above a total. The diagnosis weighs that against its interval.
-    is_estimate = isinstance(plan.source, Dataset) and plan.source.floor
-    if noise is not None and lowest < noise and not is_estimate:
+    if noise is not None and lowest < noise and not plan.source.floor:
         message = (
             f"The lowest total, {number(lowest)}, is below the given noise of {number(noise)}, so bias² is shown as "
             "0. The noise is overstated, or the test rows are few or leaked."

@@ -5,18 +5,11 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Tally
-from fitdoctor.decomposition.judging import (
-    choose_best,
-    diagnose_errors,
-    split_with_estimated_noise,
-    summarize,
-    warnings_of,
-)
-from fitdoctor.decomposition.moments import Moments, split_squared
+from fitdoctor.decomposition.judging import choose_best, diagnose_errors, split_error, summarize, warnings_of
+from fitdoctor.decomposition.moments import Moments
 from fitdoctor.decomposition.planning import Plan
 from fitdoctor.decomposition.samplers import BootstrapSampler, FunctionSampler
 from fitdoctor.decomposition.sources import Dataset, Function
-from fitdoctor.decomposition.votes import split_zero_one
 from fitdoctor.schemas.decomposition import Decomposition, Fit, Fits, Refit, ToyModel
 from fitdoctor.schemas.thinning import evenly_spaced
 
@@ -26,14 +19,9 @@ _SAMPLE_SHOWN = 300
 
 def conclude(plan: Plan, sampler: FunctionSampler | BootstrapSampler, tally: Tally) -> Decomposition:
     request, source, trials = plan.request, plan.source, plan.request.trials
-    is_estimate = isinstance(source, Dataset) and source.floor is not None
-    if source.classes:
-        parts = split_zero_one(tally, source.targets)
-    elif is_estimate:
-        parts = split_with_estimated_noise(tally, source.targets, source.noise_variance or 0)
-    else:
-        is_truth = isinstance(source, Function)
-        parts = split_squared(tally, source.targets, source.noise_variance, targets_are_truth=is_truth)
+    is_estimate, is_truth = source.floor is not None, isinstance(source, Function)
+    noise = source.noise_variance
+    parts = split_error(tally, source.targets, request.loss, noise, is_estimate=is_estimate, is_truth=is_truth)
     order = [plan.values.index(value) for value in request.model.values]
 
     if isinstance(sampler, BootstrapSampler):
@@ -106,7 +94,7 @@ def _particulars(
 
 
 def _refit(dataset: Dataset, sampler: BootstrapSampler, best: int | float) -> Refit:
-    (on_train,), (on_test,) = sampler.losses(dataset.refit, [float(best)])
+    (on_train,), (on_test,) = sampler.losses(dataset.split(dataset.parts.refit), [float(best)])
     tested = len(on_test)
     return Refit(
         value=best,

@@ -73,7 +73,7 @@ class BootstrapSampler:
 
     def __init__(self, plan: Plan, dataset: Dataset) -> None:
         self._plan, self.dataset = plan, dataset
-        self.splits = [dataset.split(fold) for fold in range(dataset.folds)]
+        self.splits = [dataset.split(fold) for fold in dataset.parts.folds]
         self._learners: dict[tuple[int, int], Learner] = {}
 
     def outcomes(self, group: range, drawn_x: Floats) -> Iterator[Outcome]:

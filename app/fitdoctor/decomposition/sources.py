@@ -29,7 +29,7 @@ def _midpoints(low: float, high: float, points: int) -> Floats:
 
 
 class Function:
-    features, folds, classes = 1, 1, 0
+    features, folds, classes, floor = 1, 1, 0, None
 
     def __init__(self, source: FunctionSource, loss: Loss) -> None:
         if loss != "squared":
@@ -126,14 +126,7 @@ class Dataset(Rows):
         self.floor = check_floor(floor, bool(self.classes))
         self.noise_variance = None if self.classes else luck * floor.best_possible
 
-    def split(self, fold: int) -> Split:
-        return self._encoded(self.parts.folds[fold])
-
-    @property
-    def refit(self) -> Split:
-        return self._encoded(self.parts.refit)
-
-    def _encoded(self, fold: Fold) -> Split:
+    def split(self, fold: Fold) -> Split:
         return Split(*fold, self.columns.encoded(fold.train, drop_first=self._drop_first))
 
 
