@@ -1,6 +1,6 @@
 """The Monte Carlo decomposition: arrays in, figures out. scikit-learn and numba load only when trials are run."""
 
-from fitdoctor.decomposition import limits
+from fitdoctor.decomposition import planning
 from fitdoctor.decomposition.budgets import budget
 from fitdoctor.decomposition.cores import Progress, run
 from fitdoctor.decomposition.floor import design
@@ -13,7 +13,7 @@ __all__ = ["LIMITS", "budget", "decompose", "decompose_predictions", "plan"]
 
 LIMITS: dict[str, int | float] = {
     name.lower(): value
-    for module in (experiment, limits, design)
+    for module in (experiment, planning, design)
     for name, value in vars(module).items()
     if name.startswith("MAX_")
 }

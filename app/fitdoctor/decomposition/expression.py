@@ -68,9 +68,10 @@ class Expression:
             case ast.Name("x"):
                 return lambda x: x
             case ast.Name(name) if name in _CONSTANTS:
-                return _constant(_CONSTANTS[name])
+                return lambda _: _CONSTANTS[name]
             case ast.Constant(int() | float() as value):
-                return _constant(float(value))
+                constant = float(value)
+                return lambda _: constant
             case ast.UnaryOp(operator, operand) if type(operator) in _OPERATORS:
                 return self._apply(_OPERATORS[type(operator)], operand)
             case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
@@ -87,10 +88,6 @@ class Expression:
     def _apply(self, function: np.ufunc, *nodes: ast.expr) -> Term:
         terms = [self._compile(node) for node in nodes]
         return lambda x: np.asarray(function(*[term(x) for term in terms]), dtype=float)
-
-
-def _constant(value: float) -> Term:
-    return lambda _: value
 
 
 def _refusal(cause: str) -> InputError:

@@ -62,17 +62,13 @@ def split_squared(
     total_without = plug_in - 2 * sizes / others * along + (sizes / others) ** 2 * apart + squares_without / others
     variance_without = squares_without / np.maximum(others - 1, 1)
     total, variance = plug_in + squares / trials, squares / (trials - 1)
-    errors = _jackknife(np.array([total_without, variance_without, total_without - variance_without]))
+    replicates = np.array([total_without, variance_without, total_without - variance_without])
+    errors = replicates.std(axis=1) * np.sqrt(len(sizes) - 1)
     figures = np.array([total, variance, *errors])
     if not np.isfinite(figures).all():
         raise InputError("model.values: some predictions are too large to square. Ask for a simpler model.")
     # Leaving one of two trials out leaves no variance to take.
     return [_point(column, others.min() > 1, noise_variance, targets_are_truth) for column in figures.T.tolist()]
-
-
-def _jackknife(replicates: Floats) -> Floats:
-    errors: Floats = replicates.std(axis=1) * np.sqrt(replicates.shape[1] - 1)
-    return errors
 
 
 def _point(figures: list[float], has_errors: bool, noise: float | None, targets_are_truth: bool) -> DecompositionPoint:

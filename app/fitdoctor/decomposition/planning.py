@@ -8,13 +8,18 @@ import numpy as np
 from fitdoctor.decomposition.costs import Cost, Shape
 from fitdoctor.decomposition.families import HYPERPARAMETERS, Hyperparameter
 from fitdoctor.decomposition.groups import group_trials
-from fitdoctor.decomposition.limits import MAX_PREDICTIONS_PER_TRIAL, MAX_WORK_SECONDS, MAX_WORKING_NUMBERS
 from fitdoctor.decomposition.methods import BATCH_NUMBERS
 from fitdoctor.decomposition.sources import Dataset, Function
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.experiment import DecompositionRequest, FunctionSource
 from fitdoctor.schemas.numerals import number
 
+# Of one core, as estimated. Four cores finish this within a job's default time limit.
+MAX_WORK_SECONDS = 4 * 3_600
+# Values times test points. Each group of trials stores this many means.
+MAX_PREDICTIONS_PER_TRIAL = 4_000_000
+# What a computing process holds at once, in numbers of 8 bytes.
+MAX_WORKING_NUMBERS = 250_000_000
 # On a function, the training error is taken on at most this many of a trial's rows.
 SCORED_TRAINING_ROWS = 200
 # What it costs to hand out one piece. Work w cut into p pieces waits about w / p + p times this, least at its root.

@@ -1,7 +1,7 @@
 """From a table and its flat options to a request, and the Python functions that take a table."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,13 +19,6 @@ from fitdoctor.schemas.tabular import FloorOptions, TableOptions
 
 # Up to this many whole numbers, each in several rows, may as well be the codes of classes.
 _FEW_VALUES = 20
-
-
-class Prepared(NamedTuple):
-    fields: dict[str, Any]
-    """Those that a floor and a decomposition share."""
-    upload: UploadedTable
-    is_mixed: bool
 
 
 def estimate_floor(
@@ -70,7 +63,8 @@ def decomposition_request(table: Any, options: TableOptions) -> tuple[Decomposit
     return validate(DecompositionRequest, fields), upload
 
 
-def _prepare(table: Any, options: FloorOptions | TableOptions) -> Prepared:
+def _prepare(table: Any, options: FloorOptions | TableOptions) -> tuple[dict[str, Any], UploadedTable, bool]:
+    """The fields that a floor and a decomposition share, what was read, and whether the columns' units are mixed."""
     opened = open_table(table_bytes(table), options.target)
     # A number near the largest float may overflow here. Validation then refuses it by name.
     with np.errstate(all="ignore"):
@@ -78,7 +72,7 @@ def _prepare(table: Any, options: FloorOptions | TableOptions) -> Prepared:
     loss, reason = (options.loss, "") if options.loss else _choose_loss(dataset, options)
     notes = [*dataset.repairs, *filter(None, [reason])]
     source = {"kind": "dataset", "x": dataset.x, "y": dataset.y, "groups": dataset.groups, "notes": notes}
-    return Prepared(
+    return (
         {"source": source | {"holdout": {"scheme": options.scheme}}, "loss": loss, **_given(options, "seed")},
         UploadedTable(target=options.target, features=dataset.features, rows=len(dataset.y), repairs=notes),
         dataset.is_mixed,

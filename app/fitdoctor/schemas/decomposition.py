@@ -4,25 +4,11 @@ from typing import Literal
 
 from fitdoctor.schemas.base import Frozen, Result
 from fitdoctor.schemas.diagnosis import Caution, Diagnosis, Position
-from fitdoctor.schemas.experiment import BudgetRequest, DecompositionRequest, Family, Loss, PredictionsRequest, Scheme
+from fitdoctor.schemas.experiment import BudgetRequest as BudgetRequest
+from fitdoctor.schemas.experiment import DecompositionRequest as DecompositionRequest
+from fitdoctor.schemas.experiment import Family, Loss, Scheme
+from fitdoctor.schemas.experiment import PredictionsRequest as PredictionsRequest
 from fitdoctor.schemas.scores import EstimatedBest
-
-__all__ = [
-    "Budget",
-    "BudgetLine",
-    "BudgetRequest",
-    "Decomposition",
-    "DecompositionPoint",
-    "DecompositionRequest",
-    "EstimatorDecomposition",
-    "EstimatorPoint",
-    "Fit",
-    "Fits",
-    "PredictionsRequest",
-    "Refit",
-    "StandardErrors",
-    "ToyModel",
-]
 
 
 class StandardErrors(Frozen):

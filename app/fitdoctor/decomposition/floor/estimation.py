@@ -72,7 +72,7 @@ class Estimation:
         spread = float(np.linalg.norm(np.bincount(self._units, self._losses - error)))
         return FloorEvidence(
             error=error,
-            expected_error=_expected_error_rate(predicted) if is_labelled else error,
+            expected_error=float(1 - _chances(predicted).max(axis=-1).mean()) if is_labelled else error,
             standard_error=math.hypot(spread, _UNSEEN_MISTAKES * is_labelled) / len(self._rows),
             reached=min(error, self._dummy, *self._errors),
             movement=float(np.square(self._halves.predictions.mean(axis=0) - predicted).mean() / squared),
@@ -110,7 +110,3 @@ def _chances(predictions: Floats) -> Floats:
     positive: Floats = chances.clip(1e-9, None)
     positive /= positive.sum(axis=-1, keepdims=True)
     return positive
-
-
-def _expected_error_rate(predictions: Floats) -> float:
-    return float(1 - _chances(predictions).max(axis=-1).mean())

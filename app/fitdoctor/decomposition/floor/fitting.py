@@ -37,10 +37,10 @@ def predict(design: Design, fit: int, models: range) -> dict[str, NDArray[Any]]:
     # A line that is carried far beyond the training rows must not decide the score alone.
     reach = 0 if design.rows.classes else np.ptp(y)
     limits = y.min() - reach, y.max() + reach
-    chosen = [list(MODELS.values())[model] for model in models]
     return {
         f"{fit}/{model}": np.nan_to_num(np.array(list(stages(sample)))).clip(*limits).astype(np.float32)
-        for model, stages in zip(models, chosen, strict=True)
+        for model, stages in enumerate(MODELS.values())
+        if model in models
     }
 
 
