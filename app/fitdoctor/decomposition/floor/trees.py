@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fitdoctor.decomposition.arrays import Floats
 from fitdoctor.decomposition.learners.compiling import compiled, inlined
+from fitdoctor.decomposition.learners.elementary import highest
 
 Bins = NDArray[np.uint8]
 """(columns, rows), the training rows first."""
@@ -123,7 +124,7 @@ def _grow(
         start, stop, depth = spans[node, 0], spans[node, 1], spans[node, 2]
         rows, best = sample[start:stop], 0.0
         if depth < growth.depth and len(rows) >= 2 * growth.leaf_rows:
-            output = leader if leader >= 0 else _largest(slopes[rows[int(rng.random() * len(rows))]])
+            output = leader if leader >= 0 else highest(slopes[rows[int(rng.random() * len(rows))]])
             for place, row in enumerate(rows):
                 ordered[place, 0], ordered[place, 1] = slopes[row, output], curvatures[row, output]
             for tried in range(len(columns)):
@@ -146,14 +147,6 @@ def _grow(
             _newton_step(rows, slopes, curvatures, penalty, values[node])
         node += 1
     return nodes, values[:count]
-
-
-@inlined
-def _largest(values: Floats) -> int:
-    largest = 0
-    for place in range(len(values)):
-        largest = place if values[place] > values[largest] else largest
-    return largest
 
 
 @inlined

@@ -20,6 +20,9 @@ _WORST_CONDITION = 1e8
 class LeastSquares(Learner):
     """Classifies as RidgeClassifier does: one fit per class to targets of 1 and -1, and the highest wins."""
 
+    always_deficient: Floats | float = 0.0
+    """Per value, 1 where even all the rows leave a coefficient open."""
+
     def use_basis(self, basis: Floats, basis_at: Floats, penalties: list[Floats]) -> None:
         """Both bases are (terms, rows). The terms are orthonormal in the mean over the rows, and the first is 1.
 
@@ -39,10 +42,6 @@ class LeastSquares(Learner):
     def fit_stably(self, y: Floats, counts: Floats) -> Fitted:
         """Slower, and accurate whatever the rows. y has a row per trial."""
 
-    def always_deficient(self) -> Floats:
-        """Per value, 1 where even all the rows leave a coefficient open."""
-        return np.zeros(len(self.setup.values))
-
     def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
         coefficients, failed = self._solve(y, counts)
         fitted, step = self.blank(len(counts)), max(BATCH_NUMBERS // coefficients[..., 0].size, 1)
@@ -52,7 +51,7 @@ class LeastSquares(Learner):
         for trials, (predictions, deficient) in self._refits(y, counts, failed):
             fitted.predictions[trials] = predictions
             fitted.deficient[:] += deficient
-        return fitted._replace(deficient=np.maximum(fitted.deficient, len(counts) * self.always_deficient()))
+        return fitted._replace(deficient=np.maximum(fitted.deficient, len(counts) * self.always_deficient))
 
     def summarize(self, y: Floats, counts: Floats, seeds: Seeds) -> tuple[Moments, Floats]:
         """Predictions are linear in the coefficients, so their mean and spread follow without making them."""
@@ -63,7 +62,7 @@ class LeastSquares(Learner):
         for _, fitted in self._refits(y, counts, failed):
             parts = [sum(parts, start=Moments.of(fitted.predictions))]
             deficient += fitted.deficient
-        return parts[0], np.maximum(deficient, len(counts) * self.always_deficient())
+        return parts[0], np.maximum(deficient, len(counts) * self.always_deficient)
 
     def _moments(self, coefficients: Floats) -> Moments:
         trials, _, terms = coefficients.shape

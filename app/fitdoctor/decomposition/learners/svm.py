@@ -74,7 +74,8 @@ class SupportVectors(Learner):
                 steps = _solve(matrix, state, tube, _TOLERANCE, MOST_SVM_STEPS)
             if steps >= MOST_SVM_STEPS:
                 raise InputError(f"model.values: the SVM does not converge at C = {c:g}. Ask for a smaller C.")
-            betas[value], intercepts[value] = state[0], _intercept(state, tube)
+            rising, falling = _pulls(state, tube)
+            betas[value], intercepts[value] = state[0], (rising.max() + falling.min()) / 2
         support = betas.any(axis=0)
         return intercepts + _weighted_kernel(betas[:, support], x[support], at)
 
@@ -171,11 +172,6 @@ def _pulls(state: Floats, tube: float) -> tuple[Floats, Floats]:
         up, down = _offsets(state, row, tube)
         rising[row], falling[row] = state[3, row] + up, state[3, row] + down
     return rising, falling
-
-
-def _intercept(state: Floats, tube: float) -> float:
-    rising, falling = _pulls(state, tube)
-    return float(rising.max() + falling.min()) / 2
 
 
 @compiled
