@@ -9,7 +9,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from fitdoctor.jobs.queue import JobsHealth
+from fitdoctor.jobs.roster import JobsHealth
 
 # From a plain diagnosis to a held ?wait=.
 _SECONDS = (0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120)

@@ -1,7 +1,7 @@
 """The connection to SQLite or PostgreSQL, and what happens when there is none."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -49,6 +49,12 @@ class Database:
         if self._failing:
             self._failing = False
             logger.info("The database of jobs is back.")
+
+    def execute(self, statement: sa.Executable, **parameters: Any) -> Sequence[sa.Row[*tuple[Any, ...]]]:
+        """One statement in a transaction of its own, and any rows that it gives."""
+        with self.transaction() as connection:
+            result = connection.execute(statement, parameters)
+            return result.all() if result.returns_rows else []
 
     @contextmanager
     def guarded(self) -> Iterator[None]:

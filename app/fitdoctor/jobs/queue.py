@@ -17,8 +17,6 @@ from fitdoctor.jobs.sweeper import Sweeper
 from fitdoctor.jobs.waiters import Waiters
 from fitdoctor.schemas.job import Job
 
-__all__ = ["MAX_WAIT_SECONDS", "JobQueue", "JobsHealth"]
-
 T = TypeVar("T")
 
 # A longer wait is cut to this, which is as long as common proxies keep a silent connection.

@@ -41,16 +41,13 @@ class Roster:
             connection.execute(workers.insert().values(**row, alive_until=NOW + settings.worker_timeout))
 
     def leave(self, worker_id: str) -> None:
-        with self._database.transaction() as connection:
-            connection.execute(workers.delete().where(workers.c.id == worker_id))
+        self._database.execute(workers.delete().where(workers.c.id == worker_id))
 
     def alive(self) -> list[Member]:
         query = sa.select(workers.c.id, workers.c.release, workers.c.processes).where(IS_ALIVE)
-        with self._database.transaction() as connection:
-            return [Member(*row) for row in connection.execute(query)]
+        return [Member(*row) for row in self._database.execute(query)]
 
     def health(self) -> JobsHealth:
-        query = sa.select(jobs.c.status, sa.func.count()).where(IS_OPEN).group_by(jobs.c.status)
-        with self._database.transaction() as connection:
-            counts = dict(connection.execute(query).all())
+        query = sa.select(jobs.c.status, sa.func.count().label("jobs")).where(IS_OPEN).group_by(jobs.c.status)
+        counts = {row.status: row.jobs for row in self._database.execute(query)}
         return JobsHealth(database=True, workers=len(self.alive()), **counts)

@@ -65,24 +65,21 @@ class Store:
         return self.get(earlier.id)
 
     def get(self, job_id: str) -> Job:
-        with self._database.transaction() as connection:
-            row = connection.execute(_READ, {"job_id": job_id}).first()
-        if row is None:
+        if not (found := self._database.execute(_READ, job_id=job_id)):
             raise JobNotFoundError
-        if row.overdue:
+        row = found[0]._mapping
+        if row["overdue"]:
             # Done by whoever reads, so that the limit holds even when no worker is left.
-            self._time_out(row._mapping)
+            self._time_out(row)
             return self.get(job_id)
-        return _to_job(row._mapping)
+        return _to_job(row)
 
     def open_ids(self) -> set[str]:
-        with self._database.transaction() as connection:
-            return set(connection.scalars(_OPEN_IDS))
+        return {row.id for row in self._database.execute(_OPEN_IDS)}
 
     def unattended_ids(self) -> set[str]:
         """The open jobs that no live worker can run."""
-        with self._database.transaction() as connection:
-            return set(connection.scalars(_UNATTENDED_IDS))
+        return {row.id for row in self._database.execute(_UNATTENDED_IDS)}
 
     def finish(self, job_id: str, status: JobStatus, *, result: str | None = None, error: str | None = None) -> None:
         """The first ending stands: a job that has already finished is left as it is."""

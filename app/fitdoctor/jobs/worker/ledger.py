@@ -27,12 +27,10 @@ class Ledger:
         self._database = database
 
     def tallies(self) -> list[Tally]:
-        with self._database.transaction() as connection:
-            return [Tally(*row) for row in connection.execute(_TALLIES)]
+        return [Tally(*row) for row in self._database.execute(_TALLIES)]
 
     def is_wanted(self, job_id: str) -> bool:
-        with self._database.transaction() as connection:
-            return connection.scalar(sa.select(jobs.c.id).where(_IS_THIS), {"job": job_id}) is not None
+        return bool(self._database.execute(sa.select(jobs.c.id).where(_IS_THIS), job=job_id))
 
     def extend(self, job: Tally, enqueued: int, enqueue: Callable[[sa.Connection], None]) -> None:
         """Enqueue more pieces and count them in one transaction, unless another worker has just done so."""
@@ -44,16 +42,12 @@ class Ledger:
     def start(self, job_id: str, time_limit: float) -> bool:
         """Mark the job as running, and tell whether it is still wanted."""
         start = jobs.update().where(_IS_THIS, jobs.c.status == "queued")
-        with self._database.transaction() as connection:
-            connection.execute(
-                start.values(status="running", started_at=NOW, deadline=NOW + time_limit), {"job": job_id}
-            )
+        self._database.execute(start.values(status="running", started_at=NOW, deadline=NOW + time_limit), job=job_id)
         return self.is_wanted(job_id)
 
     def request(self, job_id: str) -> bytes | None:
-        with self._database.transaction() as connection:
-            body: bytes | None = connection.scalar(sa.select(requests.c.body).where(requests.c.job_id == job_id))
-        return body
+        found = self._database.execute(sa.select(requests.c.body).where(requests.c.job_id == job_id))
+        return found[0].body if found else None
 
     def record(self, job_id: str, position: int, output: bytes) -> list[bytes] | None:
         """Keep a piece. Once all are there, return them in order."""
@@ -75,15 +69,13 @@ class Ledger:
     def stranded(self, releases: Collection[str]) -> list[str]:
         """The open jobs that none of these releases planned, and that this one can read."""
         query = sa.select(jobs.c.id).where(IS_OPEN, jobs.c.planned_by.not_in(releases), jobs.c.format <= FORMAT)
-        with self._database.transaction() as connection:
-            return list(connection.scalars(query))
+        return [row.id for row in self._database.execute(query)]
 
     def adopt(self, job_id: str, piece_count: int) -> None:
         """Queue another release's job afresh, as one of this release."""
         afresh = {"status": "queued", "enqueued": 0, "done": 0, "started_at": None, "deadline": None}
         claim = jobs.update().where(jobs.c.id == job_id, IS_OPEN, jobs.c.planned_by != RELEASE)
+        ours = {"format": FORMAT, "planned_by": RELEASE, "pieces": piece_count}
         with self._database.transaction() as connection:
-            if connection.execute(
-                claim.values(**afresh, format=FORMAT, planned_by=RELEASE, pieces=piece_count)
-            ).rowcount:
+            if connection.execute(claim.values(**afresh, **ours)).rowcount:
                 connection.execute(pieces.delete().where(pieces.c.job_id == job_id))
