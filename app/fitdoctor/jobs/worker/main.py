@@ -30,21 +30,13 @@ _LONGEST_PAUSE = 0.1
 _PIECES_PER_PROCESS = 2
 
 
-class _Source(Ledger):
-    def is_wanted(self, job_id: str) -> bool:
-        # Work goes on through an outage.
-        with suppress(JobsUnavailableError):
-            return super().is_wanted(job_id)
-        return True
-
-
 class Worker:
     def __init__(self, settings: JobSettings) -> None:
         self._settings = settings
         self._id = str(uuid.uuid4())
         self._database = Database(settings, redoable=True)
         self._ledger, self._roster = Ledger(self._database), Roster(self._database)
-        self._pool = ComputePool(settings.job_processes, _Source(self._database))
+        self._pool = ComputePool(settings.job_processes, self._ledger)
         self._pieces = Pieces(self._database, settings, self._pool)
         self._beat_seconds = settings.worker_timeout / _BEATS_PER_TIMEOUT
         self._next_beat = 0.0
@@ -121,9 +113,9 @@ class Worker:
                 seen, changed_at = tallies, time.monotonic()
             outstanding = sum(map(self._top_up, tallies))
             pause = _LONGEST_PAUSE
-            if self._pieces.running < self._settings.job_processes:
+            if len(self._pieces.running) < self._settings.job_processes:
                 pause = min(pause, max(_SHORTEST_PAUSE, (time.monotonic() - changed_at) * _PAUSE_SHARE))
-                if outstanding > self._pieces.running:
+                if outstanding > len(self._pieces.running):
                     DBOS.wake_queue(QUEUE)
             self._pieces.ended.wait(pause)
 

@@ -2,8 +2,6 @@
 
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowSerializationFormat
@@ -41,13 +39,9 @@ class Pieces:
             lazy=True,
             retry_connection_errors=False,
         )
-        self._running: set[object] = set()
+        self.running: set[object] = set()
         self.ended = threading.Event()
         """Set whenever a piece ends here."""
-
-    @property
-    def running(self) -> int:
-        return len(self._running)
 
     def register(self) -> None:
         @DBOS.step(
@@ -62,8 +56,12 @@ class Pieces:
 
         @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=_MAX_RECOVERIES)
         def piece(job_id: str, position: int) -> None:
-            with self._counted():
+            self.running.add(token := object())
+            try:
                 compute(job_id, position)
+            finally:
+                self.running.remove(token)
+                self.ended.set()
 
     def set_slots(self, slots: int) -> None:
         """How many pieces a worker may hold. DBOS keeps one figure for all workers."""
@@ -91,15 +89,6 @@ class Pieces:
         with self._database.guarded():
             held = self._client.list_workflows(status="PENDING", executor_id=worker_id, load_input=False)
             self._client.resume_workflows([workflow.workflow_id for workflow in held], queue_name=QUEUE)
-
-    @contextmanager
-    def _counted(self) -> Iterator[None]:
-        self._running.add(token := object())
-        try:
-            yield
-        finally:
-            self._running.remove(token)
-            self.ended.set()
 
     def _compute(self, job_id: str, position: int) -> None:
         if not self._ledger.start(job_id, self._time_limit):

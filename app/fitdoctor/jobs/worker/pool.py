@@ -1,10 +1,11 @@
 """The computing processes of a worker. Each is sent a job's request once, and not with every piece."""
 
-from functools import partial
-from typing import Protocol
+from contextlib import suppress
 
-from fitdoctor.jobs.processes import Child, ChildDiedError, Children
+from fitdoctor.jobs.errors import JobsUnavailableError
+from fitdoctor.jobs.processes import ChildDiedError, Children
 from fitdoctor.jobs.worker.child import ChildFault, WorkOrder, serve
+from fitdoctor.jobs.worker.ledger import Ledger
 
 # Enough for the service to win the cores whenever it has a request to answer.
 _NICENESS = 10
@@ -15,14 +16,9 @@ _DIED = ChildFault(
 )
 
 
-class WorkSource(Protocol):
-    def request(self, job_id: str) -> bytes | None: ...
-    def is_wanted(self, job_id: str) -> bool: ...
-
-
 class ComputePool:
-    def __init__(self, size: int, source: WorkSource) -> None:
-        self._source = source
+    def __init__(self, size: int, ledger: Ledger) -> None:
+        self._ledger = ledger
         self._children = Children(size, "fitdoctor-compute", serve, _NICENESS)
         for child in self._children.all:
             child.start()
@@ -33,11 +29,18 @@ class ComputePool:
 
     def run(self, job_id: str, task: int | list[bytes]) -> bytes | ChildFault | None:
         """Run or fold pieces. None means that the job ended meanwhile, and that its work was stopped."""
+
+        def is_wanted() -> bool:
+            # Work goes on through an outage.
+            with suppress(JobsUnavailableError):
+                return self._ledger.is_wanted(job_id)
+            return True
+
         with self._children.borrow() as child:
             try:
-                answer = self._ask(child, WorkOrder(job_id, task))
-                if answer is None and (request := self._source.request(job_id)) is not None:
-                    answer = self._ask(child, WorkOrder(job_id, task, request))
+                answer: bytes | ChildFault | None = child.ask(WorkOrder(job_id, task), _CHECK_SECONDS, is_wanted)
+                if answer is None and (request := self._ledger.request(job_id)) is not None:
+                    answer = child.ask(WorkOrder(job_id, task, request), _CHECK_SECONDS, is_wanted)
             except TimeoutError:
                 return None
             except ChildDiedError:
@@ -46,9 +49,3 @@ class ComputePool:
 
     def close(self) -> None:
         self._children.close()
-
-    def _ask(self, child: Child, order: WorkOrder) -> bytes | ChildFault | None:
-        answer: bytes | ChildFault | None = child.ask(
-            order, _CHECK_SECONDS, partial(self._source.is_wanted, order.job_id)
-        )
-        return answer
