@@ -18,7 +18,7 @@ from starlette.middleware import Middleware
 
 from fitdoctor.api import compare, decompose, diagnose, page, status
 from fitdoctor.api.bodies import Bodies
-from fitdoctor.api.document import complete_document
+from fitdoctor.api.declarations import complete_document
 from fitdoctor.api.errors import answer_errors_as_problems
 from fitdoctor.api.logs import configure_logging
 from fitdoctor.api.metrics import ServiceMetrics

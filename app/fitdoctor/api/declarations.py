@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from fitdoctor.api.problems import PROBLEM_JSON
+from fitdoctor.api.problems import PROBLEM_JSON, Problem
 from fitdoctor.reports import MEDIA_TYPES
 
 Schema = dict[str, Any]
@@ -19,6 +19,7 @@ FORMAT_PARAMETER = {
     "schema": {"type": "string", "enum": list(MEDIA_TYPES)},
 }
 
+_KEY = {"type": "http", "scheme": "bearer", "description": "Needed where the service has FITDOCTOR_API_KEY set."}
 _MEANINGS = {
     401: "The API key is missing or wrong.",
     403: "The request comes from a site that is not listed.",
@@ -66,6 +67,21 @@ def problems(*statuses: int) -> Responses:
     return {
         status: {"description": _MEANINGS[status], "content": content} for status in sorted({401, 403, 421, *statuses})
     }
+
+
+def complete_document(document: Schema) -> Schema:
+    """The last touches to the document that FastAPI generates."""
+    components = document["components"]
+    schemas = {**components["schemas"], "Problem": Problem.model_json_schema()}
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            for body in operation.get("requestBody", {}).get("content", {}).values():
+                schemas |= body["schema"].pop("$defs", {})
+            if path.startswith("/v1"):
+                operation["security"] = [{"ApiKey": []}, {}]
+    components["schemas"] = dict(sorted(schemas.items()))
+    components["securitySchemes"] = {"ApiKey": _KEY}
+    return document
 
 
 # What reading a body and working on it can end in.

@@ -23,26 +23,19 @@ def _texts(kind: Kind, x: str = "") -> dict[str, str]:
 
 
 # Made up: a network that is still improving, with its training score close to its validation score.
-_PRINTED = _column(
-    f"Epoch {epoch}/12 - loss: {train:.3f} - val_loss: {validation:.3f} - val_accuracy: {accuracy:.3f}"
-    for epoch, (train, validation, accuracy) in enumerate(
-        [
-            (2.012, 1.794, 0.362),
-            (1.688, 1.571, 0.441),
-            (1.502, 1.436, 0.489),
-            (1.381, 1.342, 0.526),
-            (1.290, 1.281, 0.547),
-            (1.219, 1.208, 0.575),
-            (1.158, 1.171, 0.589),
-            (1.109, 1.119, 0.608),
-            (1.064, 1.093, 0.615),
-            (1.027, 1.052, 0.633),
-            (0.992, 1.031, 0.639),
-            (0.961, 1.002, 0.650),
-        ],
-        start=1,
-    )
-)
+_PRINTED = """\
+Epoch 1/12 - loss: 2.012 - val_loss: 1.794 - val_accuracy: 0.362
+Epoch 2/12 - loss: 1.688 - val_loss: 1.571 - val_accuracy: 0.441
+Epoch 3/12 - loss: 1.502 - val_loss: 1.436 - val_accuracy: 0.489
+Epoch 4/12 - loss: 1.381 - val_loss: 1.342 - val_accuracy: 0.526
+Epoch 5/12 - loss: 1.290 - val_loss: 1.281 - val_accuracy: 0.547
+Epoch 6/12 - loss: 1.219 - val_loss: 1.208 - val_accuracy: 0.575
+Epoch 7/12 - loss: 1.158 - val_loss: 1.171 - val_accuracy: 0.589
+Epoch 8/12 - loss: 1.109 - val_loss: 1.119 - val_accuracy: 0.608
+Epoch 9/12 - loss: 1.064 - val_loss: 1.093 - val_accuracy: 0.615
+Epoch 10/12 - loss: 1.027 - val_loss: 1.052 - val_accuracy: 0.633
+Epoch 11/12 - loss: 0.992 - val_loss: 1.031 - val_accuracy: 0.639
+Epoch 12/12 - loss: 0.961 - val_loss: 1.002 - val_accuracy: 0.650"""
 
 EXAMPLES = {
     "log": {"printed log": {"log": _PRINTED}, "CSV log": {"log": LOG}},
