@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NoReturn, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 from pydantic_core import from_json
@@ -176,13 +176,10 @@ def to_flat(options: BaseModel) -> Flat:
 
 
 def _field(model: type[BaseModel], name: str) -> FlatField:
-    return flat_fields(model).get(name) or _refuse_unknown(model, name)
-
-
-def _refuse_unknown(model: type[BaseModel], name: str) -> NoReturn:
+    if name in (known := flat_fields(model)):
+        return known[name]
     from difflib import get_close_matches
 
-    known = flat_fields(model)
     if name == "baseline" and "best_possible" in known:
         # The model's own refusal explains the two fields that this name may mean.
         validate(model, {name: None})

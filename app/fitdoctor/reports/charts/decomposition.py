@@ -38,14 +38,14 @@ def _draw_stacks(sheet: Sheet, result: Decomposition) -> None:
     slot = plot.width / len(points)
     roomy = slot >= _CROWDED_BAR
     half = min(0.72 if roomy else 1, _WIDEST_BAR / slot) / 2
-    layers: dict[str, list[tuple[Point, Point]]] = {}
+    layers: dict[tuple[str, style.Area], list[tuple[Point, Point]]] = {}
     for index, point in enumerate(points):
         base = 0.0
-        for name, size in _layers(point):
-            layers.setdefault(name, []).append(((index - half, base), (index + half, base + size)))
+        for name, look, size in _layers(point):
+            layers.setdefault((name, look), []).append(((index - half, base), (index + half, base + size)))
             base += size
-    for name, boxes in layers.items():
-        plot.boxes(boxes, _LOOKS[name], name)
+    for (name, look), boxes in layers.items():
+        plot.boxes(boxes, look, name)
     for index, point in enumerate(points if roomy else []):
         error = point.standard_error.total
         if plot.y(point.total) <= 1:
@@ -54,29 +54,21 @@ def _draw_stacks(sheet: Sheet, result: Decomposition) -> None:
     sheet.key()
 
 
-_LOOKS = {
-    "Noise": style.NOISE,
-    "Bias²": style.BIAS,
-    "Bias² and noise": style.NOISE_OR_BIAS,
-    "Variance": style.VARIANCE,
-    "Bias": style.BIAS,
-    "Net variance": style.VARIANCE,
-    "Net variance below zero": style.BACKWARDS,
-}
-
-
-def _layers(point: DecompositionPoint) -> Iterator[tuple[str, float]]:
+def _layers(point: DecompositionPoint) -> Iterator[tuple[str, style.Area, float]]:
     """From the bottom up."""
     if point.bias is not None and point.net_variance is not None:
-        yield "Bias", point.bias
-        yield "Net variance" if point.net_variance >= 0 else "Net variance below zero", point.net_variance
+        yield "Bias", style.BIAS, point.bias
+        if point.net_variance >= 0:
+            yield "Net variance", style.VARIANCE, point.net_variance
+        else:
+            yield "Net variance below zero", style.BACKWARDS, point.net_variance
         return
     if point.bias_squared is not None and point.noise_variance is not None:
-        yield "Noise", point.noise_variance
-        yield "Bias²", point.bias_squared
+        yield "Noise", style.NOISE, point.noise_variance
+        yield "Bias²", style.BIAS, point.bias_squared
     else:
-        yield "Bias² and noise", point.bias_squared_plus_noise or 0
-    yield "Variance", point.variance
+        yield "Bias² and noise", style.NOISE_OR_BIAS, point.bias_squared_plus_noise or 0
+    yield "Variance", style.VARIANCE, point.variance
 
 
 def _error_scale(points: Sequence[DecompositionPoint]) -> AxisScale:

@@ -4,22 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from xml.etree.ElementTree import Element, tostring
 
-from fitdoctor.reports.charts import svg
+from fitdoctor.reports.charts import style, svg
 from fitdoctor.reports.charts.plot import Key, Plot, Row
 from fitdoctor.reports.charts.scales import AxisScale
-from fitdoctor.reports.charts.style import (
-    FONT_SIZE,
-    FONTS,
-    GRID,
-    INK,
-    MARGIN,
-    MUTED,
-    PLOT_HEIGHT,
-    RULE,
-    TRACK,
-    Area,
-    LineStyle,
-)
+from fitdoctor.reports.charts.style import FONT_SIZE, INK, MARGIN, MUTED, Area, LineStyle
 from fitdoctor.reports.charts.text import shorten, width_of, wrap
 from fitdoctor.reports.wording import printable
 
@@ -48,8 +36,9 @@ class Sheet:
         self._id_prefix = f"fitdoctor{width}"
 
     def write(self, text: str, *, size: float = FONT_SIZE, colour: str = INK, bold: bool = False) -> None:
+        font = {"font_size": size if size != FONT_SIZE else None, "font_weight": "bold" if bold else None}
         for line in wrap(text, self.inner_width, size * (_BOLD_WIDTH if bold else 1), most_lines=3):
-            self._text(line, MARGIN, self._cursor + size, colour, size=size, bold=bold)
+            self._text(line, MARGIN, self._cursor + size, colour, **font)
             self._cursor += size * _LEADING
 
     def heading(self, title: str, note: str = "") -> None:
@@ -60,11 +49,11 @@ class Sheet:
             self.write(note, colour=MUTED)
         self._cursor += FONT_SIZE / 2
 
-    def plot(self, x: AxisScale, y: AxisScale, x_title: str = "", height: float = PLOT_HEIGHT) -> Plot:
+    def plot(self, x: AxisScale, y: AxisScale, x_title: str = "", height: float = style.PLOT_HEIGHT) -> Plot:
         (plot,) = self._side_by_side(x, y, [""], height)
         if x_title:
             title = shorten(x.titled(x_title), plot.width)
-            self._text(title, self.width - MARGIN, self._cursor + FONT_SIZE, MUTED, anchor="end")
+            self._text(title, self.width - MARGIN, self._cursor + FONT_SIZE, MUTED, text_anchor="end")
             self._cursor += FONT_SIZE + 2
         return plot
 
@@ -80,7 +69,9 @@ class Sheet:
             self._write_pair(title, note)
             box = (MARGIN, self._cursor + 1, self.inner_width, _BAR_HEIGHT)
             rows.append(Row(x, _ACROSS_A_ROW, *box, self._key, self._id_prefix))
-            self._elements.append(svg.element("rect", x=box[0], y=box[1], width=box[2], height=box[3], fill=TRACK))
+            self._elements.append(
+                svg.element("rect", x=box[0], y=box[1], width=box[2], height=box[3], fill=style.TRACK)
+            )
             self._cursor += _BAR_HEIGHT + _ROW_GAP
         self._cursor -= _ROW_GAP / 2
         self._x_axis(x, MARGIN, self.inner_width)
@@ -116,7 +107,7 @@ class Sheet:
             width=self.width,
             height=height,
             viewBox=f"0 0 {self.width} {height}",
-            font_family=FONTS,
+            font_family=style.FONTS,
             font_size=FONT_SIZE,
             stroke_linejoin="round",
         )
@@ -135,19 +126,8 @@ class Sheet:
             root.extend([plot.clipped, plot.unclipped])
         return tostring(root, encoding="unicode") + "\n"
 
-    def _text(
-        self,
-        text: str,
-        x: float,
-        y: float,
-        colour: str,
-        *,
-        anchor: str = "",
-        size: float = FONT_SIZE,
-        bold: bool = False,
-    ) -> None:
-        font = {"font_size": size if size != FONT_SIZE else None, "font_weight": "bold" if bold else None}
-        self._elements.append(svg.element("text", text, x=x, y=y, fill=colour, text_anchor=anchor or None, **font))
+    def _text(self, text: str, x: float, y: float, colour: str, **attributes: str | float | None) -> None:
+        self._elements.append(svg.element("text", text, x=x, y=y, fill=colour, **attributes))
 
     def _rule(self, start: svg.Pixel, end: svg.Pixel, colour: str) -> None:
         self._elements.append(svg.line([start, end], LineStyle(colour, width=1)))
@@ -157,7 +137,7 @@ class Sheet:
         self._captions.append(f"{title}: {note}.")
         fits = width_of(printable(title)) * _BOLD_WIDTH + _KEY_GAP + width_of(printable(note)) <= self.inner_width
         if fits:
-            self._text(printable(note), self.width - MARGIN, self._cursor + FONT_SIZE, MUTED, anchor="end")
+            self._text(printable(note), self.width - MARGIN, self._cursor + FONT_SIZE, MUTED, text_anchor="end")
         self.write(title, bold=True)
         if not fits:
             self.write(note, colour=MUTED)
@@ -170,14 +150,14 @@ class Sheet:
         self._cursor = top + height
         for place, label in ticks:
             baseline = self._cursor - place * height + FONT_SIZE / 3
-            self._text(label, MARGIN + indent - FONT_SIZE / 2, baseline, MUTED, anchor="end")
+            self._text(label, MARGIN + indent - FONT_SIZE / 2, baseline, MUTED, text_anchor="end")
         plots = []
         for column, title in enumerate(titles):
             left = MARGIN + indent + column * (width + MARGIN)
             if title:
-                self._text(shorten(title, width / _BOLD_WIDTH), left, top - FONT_SIZE / 2, INK, bold=True)
+                self._text(shorten(title, width / _BOLD_WIDTH), left, top - FONT_SIZE / 2, INK, font_weight="bold")
             for level in (self._cursor - place * height for place, _ in ticks):
-                self._rule((left, level), (left + width, level), GRID)
+                self._rule((left, level), (left + width, level), style.GRID)
             self._x_axis(x, left, width)
             plots.append(Plot(x, y, left, top, width, height, self._key, self._id_prefix))
         self._cursor += _TICK_ROOM
@@ -185,10 +165,10 @@ class Sheet:
         return plots
 
     def _x_axis(self, x: AxisScale, left: float, width: float) -> None:
-        self._rule((left, self._cursor), (left + width, self._cursor), RULE)
+        self._rule((left, self._cursor), (left + width, self._cursor), style.RULE)
         for at, label in _ticks_that_fit(x, width):
-            self._rule((left + at, self._cursor), (left + at, self._cursor + _TICK_LENGTH), RULE)
-            self._text(label, left + at, self._cursor + _TICK_ROOM - FONT_SIZE / 2, MUTED, anchor="middle")
+            self._rule((left + at, self._cursor), (left + at, self._cursor + _TICK_LENGTH), style.RULE)
+            self._text(label, left + at, self._cursor + _TICK_ROOM - FONT_SIZE / 2, MUTED, text_anchor="middle")
 
     def _sample(self, look: LineStyle | Area, left: float, middle: float) -> None:
         right = left + _SAMPLE_WIDTH
