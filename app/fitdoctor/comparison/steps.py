@@ -87,11 +87,13 @@ def measure_step(
 
 
 def measure_lists(scale: Scale, before: Floats, after: Floats) -> Step:
-    """Two lists of errors, with NaN for a fit that failed."""
+    """From the best of a sweep to another value, which can only be worse. NaN is a fit that failed."""
     kept = np.isfinite(before), np.isfinite(after)
     paired = len(before) == len(after) and int((kept[0] & kept[1]).sum()) >= FOLDS_TO_PAIR
     old, new = (kept[0] & kept[1],) * 2 if paired else kept
-    return measure_step(scale, Side(before[old]), Side(after[new]), "folds" if paired else "seeds", paired=paired)
+    return measure_step(
+        scale, Side(before[old]), Side(after[new]), "folds" if paired else "seeds", paired=paired, tail=2 * TAIL
+    )
 
 
 def signed(scale: Scale, move: float) -> float:

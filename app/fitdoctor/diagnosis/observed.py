@@ -186,6 +186,9 @@ class Observed(ABC):
         """Everything that was seen and not judged."""
         read = of_several({run.name: run.left_out for run in self.experiment.compared[-1].runs})
         failed = [self.failures.omission] if self.failures and self.failures.failed else []
+        if self.run and (self.run.ends_failed or not self.pair):
+            # Those points are the divergence itself, and no gap in the record.
+            failed = [each._replace(out_of=0) for each in failed]
         return [*read, *self.left_out, *failed, *(self.sequence.left_out if self.sequence else ())]
 
     @abstractmethod

@@ -8,6 +8,7 @@ from fitdoctor.runs import pairing
 from fitdoctor.schemas.log import Log, LoggedSeries
 from fitdoctor.schemas.metric import is_objective
 from fitdoctor.schemas.omissions import Note
+from fitdoctor.schemas.quoting import listed
 from fitdoctor.stats.scale import own_scale
 
 # One row from a trainer is its first epoch. In these it may be the scores of any model.
@@ -23,7 +24,11 @@ _FIRST_BEHIND, _SMOOTH_MOVE, _SMOOTH_LOSS_MOVE = 8, 4, 1
 
 def as_separate_fits(log: Log, notes: list[Note]) -> Log:
     """The log itself, unless it was taken for a history and shows no course."""
-    if log.kind != "history" or log.events or not (held_out := pairing.held_out(log)):
+    if log.kind not in ("history", "metrics") or log.events or log.named.get("train"):
+        return log
+    if not (held_out := [*pairing.held_out(log), *log.named.values()]):
+        return log if any(each.meaning.side for each in log.series) else _as_held_out(log, notes)
+    if log.kind == "metrics":
         return log
     rows = np.unique(np.concatenate([series.rows for series in log.series])).tolist()
     if len(rows) == 1 and (log.format not in _OF_ANY_MODEL or not np.isfinite([s.values[0] for s in held_out]).all()):
@@ -37,6 +42,17 @@ def as_separate_fits(log: Log, notes: list[Note]) -> Log:
             f"Took the {len(rows)} rows for seeds, as they show no trend. If they are epochs, add that column."
         )
     return replace(log, kind="metrics", x_columns=[], steps=None, learning_rate=None, fits=dict.fromkeys(rows, ()))
+
+
+def _as_held_out(log: Log, notes: list[Note]) -> Log:
+    """Nobody lists the training accuracy of each seed and nothing else."""
+    if not log.series or any(_is_objective(each) or len(each) < 2 for each in log.series):
+        return log
+    series = [replace(each, meaning=replace(each.meaning, side="validation")) for each in log.series]
+    if (fits := as_separate_fits(replace(log, series=series), own := list[Note]())).kind != "metrics":
+        return log
+    notes += [*own, f"Took {listed(each.name for each in series)} for validation scores."]
+    return fits
 
 
 def _is_objective(series: LoggedSeries) -> bool:

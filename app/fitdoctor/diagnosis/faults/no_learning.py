@@ -14,6 +14,7 @@ from fitdoctor.diagnosis.verdict import at_chance
 from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import Curves, TrainingRun
 from fitdoctor.schemas.numerals import count
+from fitdoctor.stats.criteria import Criteria
 from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.log_curve import MIN_POINTS, NEVER_MOVED, STEADY_GAIN, median
 
@@ -53,6 +54,10 @@ _FAR_BETTER = 1.2
 _FITTED = 2.0
 # Until it has, fewer evaluations than this cannot tell a slow start from none.
 _SLOW_START = 10
+# One evaluation at chance may be a spike. This many have stayed there.
+_STAYED = 2
+# Without a known chance level, an accuracy that freezes under this share of its best is that of one class.
+_FELL_TO = 0.75
 
 
 class Symptom(NamedTuple):
@@ -149,6 +154,28 @@ def is_uniform(losses: list[float], classes: int) -> bool:
     """Whether these are ln k. Among many classes some k is always near, so they must be far nearer than the next."""
     share = _AT_UNIFORM if classes in _CLASS_COUNTS else _OF_THE_SPACING / classes / math.log(classes)
     return _are_near(losses, math.log(classes), share)
+
+
+def is_back_at_chance(run: TrainingRun, curves: Curves) -> bool:
+    """It had learned, and its last evaluations are those of a constant answer. Training has lost its gain too."""
+    series, train = curves.validation, run.train
+    if series.count <= _STAYED or (
+        train and not exceeds(float(train.errors[-1]), (1 + _LEFT_ITS_START) * train.lowest)
+    ):
+        return False
+    last, metric = series.errors[-_STAYED:].tolist(), curves.scale.metric
+    if not exceeds((1 - _LEFT_ITS_START) * min(last), series.lowest):
+        return False
+    if curves is run.loss and (run.has_cross_entropy or metric.name == "loss"):
+        classes = classes_guessed_among(last[-1])
+        both = [*last, float(curves.train.errors[-1])] if curves.train and classes in _CLASS_COUNTS else None
+        return _are_near(both, math.log(classes), _NEAR_UNIFORM / 2) if both else is_uniform(last, classes)
+    criteria = run.criteria if curves is run.main else Criteria(run.request, curves.scale)
+    if criteria.chance is not None:
+        pair = ErrorPair(criteria, None, criteria.validation(curves.scale.score(min(last))))
+        if pair.at_chance(pair.validation):
+            return not pair.at_chance(criteria.validation(curves.scale.score(series.lowest)))
+    return metric.counts_answers and last[0] == last[-1] and exceeds(_FELL_TO * (1 - series.lowest), 1 - last[-1])
 
 
 def _answers_never_change(run: TrainingRun) -> Symptom | None:

@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from fitdoctor.diagnosis.catalog import declare
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.faults.learning_rate import rate_title
-from fitdoctor.diagnosis.faults.no_learning import classes_guessed_among, learned_nothing
+from fitdoctor.diagnosis.faults.no_learning import classes_guessed_among, is_back_at_chance, learned_nothing
 from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Observed, Priority, Suggestion
 from fitdoctor.runs.run import Run
 from fitdoctor.runs.series import Series
@@ -76,7 +76,9 @@ def find_fault(run: Run, observed: Observed) -> Fault | None:
 
 def _faults_of(run: TrainingRun) -> Iterator[Fault]:
     """The graver first."""
-    rules = (_diverged, _never_evaluated, _dropped_to_zero, _worse_than_untrained, _metric_lost, _collapsed, _exploded)
+    rules: tuple[Callable[[TrainingRun], Fault | None], ...]
+    rules = (_diverged, _never_evaluated, _dropped_to_zero, _worse_than_untrained, _metric_lost, _collapsed)
+    rules += (_fell_to_chance, _exploded)
     return (fault for rule in rules if (fault := rule(run)))
 
 
@@ -113,8 +115,23 @@ def _diverged(run: TrainingRun) -> Fault | None:
         resume = f"Resume from {run.place(validation.best)}"
         facts = f"Validation {name} reached {validation.scale.say(validation.lowest)} at {run.place(validation.best)}, "
         facts += f"{ending}."
+    return _after_divergence(run, facts, resume)
+
+
+def _fell_to_chance(run: TrainingRun) -> Fault | None:
+    for curves in run.metrics:
+        series = curves.validation
+        if series.end == run.judged and is_back_at_chance(run, curves):
+            best = run.place(series.best)
+            facts = f"Validation {curves.name} reached {series.say_at(series.best)} at {best}, then fell back to "
+            facts += f"{series.say_at(series.end)}, which a constant answer scores, and stayed there."
+            return _after_divergence(run, facts, f"Resume from {best}")
+    return None
+
+
+def _after_divergence(run: TrainingRun, facts: str, resume: str) -> Fault:
     # Where training goes on unharmed, its steps are not the first suspect.
-    train = run.train
+    train, validation = run.train, run.validation
     in_evaluation = bool(train and run.ends_failed and train.end == len(run.steps) - 1 and not train.curve.blew_up)
     candidates = [
         Suggestion(
