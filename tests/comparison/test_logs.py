@@ -57,8 +57,8 @@ def test_it_says_which_gap_moved(after, moved, gap):
 def test_a_run_that_broke_is_named_and_left_out(bad, why):
     got = compare_logs(seeds(0.3, 0.35), {"a": log(0.3, 0.349), "b": bad, "c": log(0.3, 0.351)})
     assert [run.broken for run in got.after.runs] == [None, why, None]
-    assert (got.difference, got.gate.passed) == (approx(0, abs=1e-8), True)
-    assert "1 new run broke" in got.headline
+    assert (got.difference, got.gate.passed) == (approx(0, abs=1e-8), False)
+    assert got.headline == "1 of 3 new runs broke"
 
 
 def test_a_new_run_that_diverged_fails():

@@ -86,10 +86,13 @@ def test_one_seed_against_another_fails_only_on_a_drop_that_no_seed_explains():
 @pytest.mark.parametrize("broken", [None, float("nan"), float("inf"), 0.1])
 def test_a_run_that_broke_is_reported_and_not_averaged_in(broken):
     got = ask(STEADY, [0.901, broken, 0.899])
-    assert (got.after.validation, got.after.count, got.after.broken, got.gate.passed) == (approx(0.9), 2, 1, True)
+    assert (got.after.validation, got.after.count, got.after.broken, got.gate.passed) == (approx(0.9), 2, 1, False)
     assert '"seed 2"' in got.summary
     assert [warning.code for warning in got.warnings] == ["failed_points"]
-    assert ask(STEADY, [0.901, broken, 0.899], fail_on=["failed_points"]).gate.reasons == ["failed_points"]
+    assert ask([0.9, broken, 0.902], [0.901, broken, 0.899]).gate.passed
+    assert ask([0.9, broken, 0.902], [0.901, broken, 0.899], fail_on=["failed_points"]).gate.reasons == [
+        "failed_points"
+    ]
 
 
 @pytest.mark.parametrize("after", [[None, None, 0.9], [None]])

@@ -67,7 +67,7 @@ def test_a_current_value_that_was_not_tried():
 
 
 def test_the_arrays_of_validation_curve():
-    x, y = make_classification(1500, n_informative=6, flip_y=0.2, random_state=0)
+    x, y = make_classification(3000, n_informative=6, flip_y=0.2, random_state=0)
     depths, model = [1, 2, 4, 6, 12, 30], DecisionTreeClassifier(random_state=0)
     train, validation = validation_curve(model, x, y, param_name="max_depth", param_range=depths)
     got = ask("sweep", metric="accuracy", parameter="max_depth", values=depths, train=train, validation=validation)

@@ -199,7 +199,7 @@ def test_a_schedule_or_a_new_job_name_starts_no_run():
 def test_a_later_run_without_validation_is_mentioned():
     reading = read(json.dumps({"first": {"loss": TRAIN, "val_loss": HELD}, "second": {"loss": TRAIN}}))
     assert reading.observation.validation == HELD
-    assert "1 later run" in reading.source.repairs[-1]
+    assert 'in 1 run: "second"' in reading.source.repairs[-1]
 
 
 def test_a_folder_of_runs_has_no_last_one(tmp_path):
@@ -360,7 +360,7 @@ def test_a_run_that_changes_its_optimizer_or_is_resumed_under_a_new_name_is_one_
 def test_a_named_run_that_has_no_evaluations_yet_is_not_mixed_in():
     rows = [("a", *row) for row in FIRST] + [("b", 1, 9, ""), ("b", 2, 8, "")]
     reading = read(lines("run,epoch,loss,val_loss", rows))
-    assert (reading.observation.train, "1 later run" in reading.source.repairs[-1]) == (TRAIN, True)
+    assert (reading.observation.train, 'in 1 run: "b"' in reading.source.repairs[-1]) == (TRAIN, True)
 
 
 def test_columns_that_only_look_like_seeds():

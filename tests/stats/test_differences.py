@@ -21,7 +21,7 @@ def test_a_single_run_borrows_the_spread_of_the_other_side():
 
 def test_pairs_get_students_interval_and_folds_a_wider_one():
     pairs = differences.between_paired_runs(BEFORE, AFTER)
-    folds = differences.between_paired_runs(BEFORE, AFTER, are_folds=True)
+    folds = differences.between_paired_runs(BEFORE, AFTER, widening=differences.shared_rows(len(BEFORE), None))
     assert (pairs.low, pairs.high) == approx(stats.ttest_rel(AFTER, BEFORE).confidence_interval())
     assert (folds.high - folds.low) / (pairs.high - pairs.low) == approx(1.5)
 
@@ -76,3 +76,8 @@ def test_the_count_to_detect_matches_the_tables_of_power():
     """Cohen gives 26 a side for 0.8 standard deviations, and 64 for 0.5."""
     found = differences.with_known_spread(BEFORE, AFTER, spread=1.0)
     assert [np.ceil(found.count_to_detect(size)) for size in (0.8, 0.5)] == [26, 64]
+
+
+def test_repeating_folds_keeps_nadeau_and_bengios_floor():
+    assert differences.shared_rows(100, 10) ** 2 / 100 == approx(1 / 100 + 1 / 9)
+    assert differences.shared_rows(100, None) == differences.shared_rows(100, 5)

@@ -38,7 +38,7 @@ class RunSequence:
         if rivals and self.best is not None and self.best not in (self.last, rivals[0][0]):
             # The best of many runs owes some of its lead to luck, so each gets a share of the false alarms.
             rivals.insert(0, (self.best, measure(self.best, self.last, TAIL / (len(errors) - 1))))
-        worse = ((place, each) for place, each in rivals if each.dropped or each.setbacks or each.broke_more)
+        worse = ((place, each) for place, each in rivals if each.dropped or each.setbacks or _has_collapsed(each))
         self.setback = next(worse, None)
         """The run that the last one is clearly worse than, with what was measured from it."""
 
@@ -101,8 +101,13 @@ class RunSequence:
         return f"{say_step(self.scale, step)}{examples}. {say_cause(self.scale, step)}".rstrip()
 
 
+def _has_collapsed(measured: Measured) -> bool:
+    """Any other way to break is a fault of the run itself, and is told as that."""
+    return measured.broke_more and any(run.broken == "collapsed" for run in measured.groups[1].runs)
+
+
 def _other_setbacks(measured: Measured) -> list[str]:
-    broken = say_broken(measured.groups[1], "after", measured.over) if measured.broke_more else ""
+    broken = say_broken(measured.groups[1], "after", measured.over) if _has_collapsed(measured) else ""
     return list(filter(None, (broken, say_setbacks(measured))))
 
 

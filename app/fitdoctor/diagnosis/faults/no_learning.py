@@ -56,6 +56,8 @@ _FITTED = 2.0
 _SLOW_START = 10
 # One evaluation at chance may be a spike. This many have stayed there.
 _STAYED = 2
+# A model that was wrecked still wobbles, so both of its losses need only be within this share of ln k.
+_BACK_AT_UNIFORM = 0.015
 # Without a known chance level, an accuracy that freezes under this share of its best is that of one class.
 _FELL_TO = 0.75
 
@@ -169,7 +171,7 @@ def is_back_at_chance(run: TrainingRun, curves: Curves) -> bool:
     if curves is run.loss and (run.has_cross_entropy or metric.name == "loss"):
         classes = classes_guessed_among(last[-1])
         both = [*last, float(curves.train.errors[-1])] if curves.train and classes in _CLASS_COUNTS else None
-        return _are_near(both, math.log(classes), _NEAR_UNIFORM / 2) if both else is_uniform(last, classes)
+        return _are_near(both, math.log(classes), _BACK_AT_UNIFORM) if both else is_uniform(last, classes)
     criteria = run.criteria if curves is run.main else Criteria(run.request, curves.scale)
     if criteria.chance is not None:
         pair = ErrorPair(criteria, None, criteria.validation(curves.scale.score(min(last))))
