@@ -29,6 +29,8 @@ from fitdoctor.schemas.reading import FileOptions, Reading
 _HEAD_BYTES = 2**16
 _OPENS_JSON = re.compile(rb"\s*(?:\{\s*[\"'}]|\[\s*[\[{\]])")
 _BLANK_LINE = re.compile(rb"\n(?=\r*\n)")
+# A lost write leaves NUL bytes among lines. Binary files have other control bytes, and UTF-16 a NUL at every letter.
+_TEXT_WITH_HOLES = re.compile(rb"(?=[^\n]*\n|[^\0]*\Z)(?:[^\0-\x06\x0e-\x1a]++\0*+){1,100}+")
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "This is an old or encrypted Excel workbook. Save it as .xlsx or CSV, with no password.",
     b"\x80": "This is a pickle, which is never opened because it can run code. Save the log as CSV or JSON.",
@@ -123,7 +125,7 @@ def formats() -> list[Format]:
 def read_file(file: File) -> Content:
     for format in formats():
         if format.order > FormatOrder.FOLDER:
-            _require_text(file.head)
+            _require_text(file)
         if (file.orders is None or format.order in file.orders) and (content := format.read(file)) is not None:
             return (
                 or_examples(content, file)
@@ -171,11 +173,12 @@ def require_few_points(file: File, start: Table, header_lines: int = 0) -> None:
         raise too_many_points(lines)
 
 
-def _require_text(head: bytes) -> None:
+def _require_text(file: File) -> None:
+    head = file.head
     if not head or head.isspace():
         raise InputError("The file is empty. Send a training log, such as a CSV file or what the program printed.")
     for start, message in _UNREADABLE.items():
         if head.startswith(start):
             raise InputError(message)
-    if b"\0" in head[:1024]:
+    if b"\0" in head[:1024] and not _TEXT_WITH_HOLES.fullmatch(file.data.lstrip(b"\0")[:1024]):
         raise InputError("This is not a file that can be read. Send text, CSV, JSON, xlsx or a TensorBoard event file.")

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from fitdoctor.readers.names import (
@@ -27,7 +28,8 @@ Role = Literal["score", "epoch", "step", "fold", "progress", "learning rate", "s
 Span = tuple[int, int]
 
 _NUMBER = re.compile(
-    r"(?:\d+(?:,\d+)*(?:\.\d+|\.(?=[,)\]]))?|(?<![\w.])\.\d+)(?:[eE][-+]?\d+)?|(?<![\w-])-?(?i:nan|inf(?:inity)?)\b"
+    r"(?:\d+(?:,\d+)*(?:\.\d+|\.(?=[,)\]]))?|(?<![\w.])\.\d+)(?:[eE][-+]?\d+)?"
+    r"|(?:(?<![\w-])-?|(?<=\w-))(?i:nan|inf(?:inity)?)\b"
 )
 # Clocks, dates, versions, paths and file names hold digits and words such as "train" that mean nothing.
 _NOISE = re.compile(
@@ -50,9 +52,12 @@ _CONNECTOR = re.compile(
 )
 _SEPARATOR = re.compile(r"[,;|\t│┃:={}<>!*，：]|\s[-–—/]+\s|\s\s|\.\.+|\]\s|→")  # noqa: RUF001
 _TOKEN = re.compile(r"[^\W_](?:[\w@/-]|\.(?=\w))*")
+_WORD = re.compile(r"(?!(?:nan|inf)\b)(?<![^\W\d_])[^\W\d_]{2,}")
 _UNIT = re.compile(
     r" ?(?:[mun\N{MICRO SIGN}]?s|secs?|seconds?|mins?|minutes?|hours?|[KMG]i?B|it)(?:/\w+)?(?![\w:=@-])|[mhdkKMGx]\b"
 )
+_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
+_MULTIPLE = re.compile(rf"[{''.join(_MULTIPLES)}]\b")
 _TOTAL = re.compile(r"\s*(?:/|of|out of)\s*")
 # The word in "3 epochs", unless it names the next number.
 _COUNTED = re.compile(r"(?:st|nd|rd|th)?[ -]?([a-zA-Z]+)\b(?![\s:=\[#]*\d|_| +[a-zA-Z]+ *[:=]\s*\d+[smh])")
@@ -123,6 +128,8 @@ class Line:
     keeps_best: bool = False
     is_header: bool = False
     """Whether it names the columns of a table."""
+    wording: frozenset[str] = frozenset()
+    """Its words, which are the same each time that a program prints it."""
 
 
 class _Phrase(NamedTuple):
@@ -167,6 +174,8 @@ def _read_phrase(text: str) -> _Phrase:
     if first_side and meaning_of(" ".join(name[first_side:])).metric and not _side_word(name[first_side - 1]):
         context, name = name[:first_side], name[first_side:]
     headings = (token for token in reversed(before + own) if meaning_of(token).metric and not meaning_of(token).side)
+    # A dash that touches both the name and the number only ties them, as in "loss-0.52".
+    is_tied = text.endswith("-") and (text[-2:-1].isalnum() or text[-2:-1] in (")", "]"))
     return _Phrase(
         name=" ".join(name),
         last_word=next((token for token in reversed(own) if not _side_word(token)), ""),
@@ -176,7 +185,7 @@ def _read_phrase(text: str) -> _Phrase:
         is_joined=any(mark in found["joint"] for mark in ":=：>→"),  # noqa: RUF001
         is_aside=not _ASIDE.isdisjoint(map(str.lower, before + own)),
         in_brackets="[" in found["bracket"] or (bool(found["bracket"]) and not own),
-        sign=-1 if found["sign"] in ("-", "\N{MINUS SIGN}") else 1,
+        sign=-1 if found["sign"] in ("-", "\N{MINUS SIGN}") and not is_tied else 1,
     )
 
 
@@ -196,6 +205,9 @@ class _Number(NamedTuple):
     after: str
     """Up to the next number."""
     is_whole: bool
+    multiple: float
+    """A thousand in "1.25k"."""
+    has_point: bool
 
 
 def _numbers(text: str) -> list[_Number]:
@@ -205,15 +217,16 @@ def _numbers(text: str) -> list[_Number]:
         name = _NAME_BEFORE.search(text, max(found.start() - 20, 0), found.start())
         if name and (name[0].endswith("@") or (found[0].isdigit() and not _counter(name[0].rstrip("_-")))):
             continue
-        if not _RANGE_BEFORE.search(text, max(found.start() - 6, 0), found.start()):
+        if not (found[0].isdigit() and _RANGE_BEFORE.search(text, max(found.start() - 6, 0), found.start())):
             spans.append(found.span())
-    edges = [0, *(edge for span in spans for edge in span), len(text)]
-    return [
-        _Number(
-            span, text[edges[2 * place] : span[0]], text[span[1] : edges[2 * place + 3]], text[slice(*span)].isdigit()
-        )
-        for place, span in enumerate(spans)
-    ]
+    numbers, last = [], 0
+    for (start, end), (following, _) in pairwise([*spans, (len(text), 0)]):
+        suffix = _MULTIPLE.match(text, end)
+        before, last = text[last:start], end + bool(suffix)
+        multiple = _MULTIPLES[suffix[0]] if suffix else 1
+        digits = text[start:end]
+        numbers.append(_Number((start, end), before, text[last:following], digits.isdigit(), multiple, "." in digits))
+    return numbers
 
 
 @dataclass
@@ -254,6 +267,10 @@ class _Reader:
         if _UNIT.match(number.after) or number.after.startswith("%|") or (following and number.after == ":"):
             self.side = _side_word(phrase.name) or self.side
             return 1
+        if number.multiple > 1 and not meaning_of(phrase.name).metric:
+            # Of all else that is written so, such as tokens and memory, only steps are wanted.
+            self._take_count(phrase, number._replace(has_point=False), total)
+            return 2 if total else 1
         if total and not (number.is_whole and total.is_whole) and self._take_pair(phrase, number, total):
             return 2
         if not (self._take_score(phrase, number, following, total) or self._take_count(phrase, number, total)):
@@ -284,7 +301,7 @@ class _Reader:
         is_bracketed = following and number.after.strip(" %") == "(" and following.after.lstrip("%").startswith(")")
         average = following if is_bracketed and self.counts_batches else None
         label = Label("score", name, phrase.context, is_bar=is_bar, is_running=average is not None)
-        scale = phrase.sign / (100 if number.after.lstrip(" ").startswith("%") else 1)
+        scale = phrase.sign * number.multiple / (100 if number.after.lstrip(" ").startswith("%") else 1)
         divisor = total.span if total and meaning_of(name).metric and total.is_whole else None
         earlier = self.scores.get(name)
         # Where line breaks were lost, the first of many epochs must not pass for the whole run.
@@ -327,7 +344,7 @@ class _Reader:
         word = "fold" if phrase.name == "CV" else phrase.last_word
         role = _counter(word)
         counted = _COUNTED.match((total or number).after)
-        if counted and number.is_whole and not role and not phrase.is_joined:
+        if counted and not number.has_point and not role and not phrase.is_joined:
             word, role = counted[1], _counter(counted[1])
         if role is None and number.is_whole and _side_word(phrase.name) and number.after.startswith(" ["):
             word, role = "epoch", "epoch"  # As in "Train: 3 [50/200]".
@@ -341,7 +358,9 @@ class _Reader:
         # "epochs: 10" may be a setting, and a global step says more than a batch.
         is_better = known is not None and (known.label.name.endswith("s") or "batch" in known.label.name)
         if not self.is_past_aside and (known is None or is_better or number.span[0] < self.bar_end):
-            self.others[role] = Field(Label(role, word.lower(), "of" if total else ""), number.span)
+            self.others[role] = Field(
+                Label(role, word.lower(), "of" if total else ""), number.span, scale=number.multiple
+            )
         return True
 
     def _take_other(self, phrase: _Phrase, number: _Number, total: _Number | None, is_first: bool) -> None:
@@ -385,11 +404,15 @@ def _bar_end(text: str) -> int:
 def read_line(text: str) -> Line:
     line = _read_numbers(_NOISE.sub(lambda noise: " " * len(noise[0]), text))
     has_scores = any(field.label.role == "score" for field in line.fields)
-    return line if has_scores or not header_of(text) else replace(line, is_header=True)
+    wording = frozenset(_WORD.findall(text.lower()))
+    return replace(line, is_header=not has_scores and bool(header_of(text)), wording=wording)
 
 
 def _read_numbers(text: str) -> Line:
     numbers = _numbers(text)
+    if len(numbers) > _MOST_NUMBERS:
+        # Scores may stand beside a list of predictions.
+        numbers = [number for number in numbers if _WORD.search(number.before + number.after)]
     if len(numbers) > _MOST_NUMBERS:
         return Line()
     reader = _Reader(_names_follow(numbers), _bar_end(text))

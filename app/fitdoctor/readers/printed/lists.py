@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-import numpy as np
-
 from fitdoctor.readers.cells import ColumnBuilder
 from fitdoctor.readers.printed.scanning import Printout
 from fitdoctor.readers.table import Table
@@ -28,4 +26,4 @@ def read_dictionaries(printout: Printout) -> Iterator[tuple[int, Table]]:
             builder = ColumnBuilder()
             builder.extend(range(len(cells)), [cell.strip() for cell in cells])
             table.add(builder.build(name))
-        yield int(np.searchsorted(printout.starts, found.start(), side="right")) - 1, table
+        yield printout.line_at(found.start()), table

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +22,10 @@ from fitdoctor.schemas.errors import InputError
 MAX_LINES = 10_000_000
 # The words and numbers that may be read one by one, which takes seconds. Real logs have a few thousand.
 MAX_DISTINCT_WORDS = 300_000
-# A line of a hundred scores is shorter. Longer ones are data, and are skipped.
-_LONGEST_LINE = 5_000
+# A line of a hundred scores is shorter. Longer ones hold data, and only their named numbers are read.
+_LONGEST_LINE, _MOST_FIELDS = 5_000, 100
+# As much text as this may stand before a name and still speak of it, as a timestamp or "Best so far" does.
+_NEAR = 80
 _LONGEST_HEADING = 120
 _LONGEST_NUMBER = 32
 # Small enough for the processor's cache.
@@ -36,7 +39,9 @@ _ESCAPE = re.compile(rb"\x1b(?:\[[0-9;?]{0,20}[B-Za-z]|\][^\x07\x1b\n]{0,300}\x0
 _COLOUR = re.compile(rb"(?:\xef\xbf\xbd|\xe2\x90\x9b|\^\[)?\[\d{1,2}(?:;\d{1,3}){0,6}m")
 # A file that ends in the middle of "0.52" must not end with a loss of 0.
 _CUT_NUMBER = re.compile(rb"(?i)loss\W{1,4}(\d\.?|0\.0+)\Z")
-_BREAKS = bytes.maketrans(b"\r\b\x0c\0", b"\n\n\n ")
+# A write that never reached the disk leaves NUL bytes in place of its text. Fewer than these replaced nothing.
+_HOLE = re.compile(rb"\0\0\0\0+")
+_BREAKS = bytes.maketrans(b"\r\b\x0c", b"\n\n\n")
 # tqdm's bar has hundreds of states, each of which would be a new shape.
 _BAR = re.compile(rb"%\|[^|\n]{5,1000}+\|")
 _TELLING_WORD = re.compile(
@@ -44,6 +49,12 @@ _TELLING_WORD = re.compile(
     rb"|best|lr|model|run)|[:=] ?0"
 )
 _TELLING_NUMBER = re.compile(rb"0[.,]0|nan\b|[:=] ?0|(?:epoch|step|iter)\W{0,3}0")
+_VALUE = rb"(?:tensor\()?[-\[]?(?:\d[\d.,/]{0,30}+(?:e[-+]?\d+)?[%km\]]?|nan|inf)"
+_FIELDS = re.compile(
+    rb"(?:loss|acc|auc|err|score|val|dev|test|train|epoch|step|iter)[a-z_/@. )]{0,30}?[\d'\"]{0,3}[:= -]{1,4}%b"
+    rb"(?:[ ,;|'\"-]{1,4}[a-z][\w/@ ]{0,30}+['\"]?[:=] ?%b){0,%d}+" % (_VALUE, _VALUE, _MOST_FIELDS)
+)
+_LAST_WORDS = re.compile(rb"(?:\b(?:best|final) )?[\w/]{0,30}\Z")
 _WORDS = re.compile(rb"\w{1,20}|\W{10}")
 _NAMES = re.compile(r"\b[^\W\d_]\w+")
 _IS_LETTER = np.array([chr(byte).isalpha() and byte < 128 for byte in range(256)])
@@ -85,9 +96,14 @@ class Printout:
         start = self.starts[number]
         return self.text[start : self.text.index(b"\n", start)].decode(errors="replace")
 
+    def line_at(self, offset: int) -> int:
+        return int(np.searchsorted(self.starts, offset, side="right")) - 1
+
+    def offset(self, line: int) -> int:
+        return int(self.starts[line]) if line < len(self) else len(self.text)
+
     def raw_lines(self, first: int, end: int) -> Iterator[bytes]:
-        start, stop = (self.starts[n] if n < len(self) else len(self.text) for n in (first, end))
-        return filter(None, self.text[start:stop].split(b"\n"))
+        return filter(None, self.text[self.offset(first) : self.offset(end)].split(b"\n"))
 
     def words(self, number: int) -> list[str]:
         """None of a line such as "Saving the best model", which comes only now and then."""
@@ -98,6 +114,11 @@ class Printout:
         return np.flatnonzero(np.array(wanted)[self.kind_of])
 
     @cached_property
+    def holes(self) -> Rows:
+        """The lines that stand for lost text."""
+        return np.flatnonzero(np.frombuffer(self.text, np.uint8)[self.starts] == 0)
+
+    @cached_property
     def is_aside(self) -> Mask:
         is_aside = np.array([kind.is_aside for kind in self.kinds])[self.kind_of]
         is_aside[1:] |= np.array([kind.announces_aside for kind in self.kinds])[self.kind_of[:-1]]
@@ -105,9 +126,9 @@ class Printout:
 
 
 def clean(text: bytes) -> bytes:
-    """Without colours, and with each redraw on a line of its own."""
-    if cut := _CUT_NUMBER.search(text[-_LONGEST_NUMBER:]):
-        text = text[: -len(cut[1])]
+    """Without colours, and with each redraw on a line of its own. A hole becomes a line of one NUL byte."""
+    parts = _HOLE.split(text) if b"\0" in text else [text]
+    text = b"\n\0\n".join(_without_cut_number(part.replace(b"\0", b"")) for part in parts)
     if b"\x1b" in text:
         text = _ESCAPE.sub(b"", text).replace(b"\x1b[A", b"\n")
     if b"[0m" in text:
@@ -115,9 +136,14 @@ def clean(text: bytes) -> bytes:
     return _BAR.sub("%|█|".encode(), text.translate(_BREAKS)) + b"\n"
 
 
+def _without_cut_number(text: bytes) -> bytes:
+    cut = _CUT_NUMBER.search(text[-_LONGEST_NUMBER:])
+    return text[: -len(cut[1])] if cut else text
+
+
 def _is_worth_reading(shape: bytes) -> bool:
     """Most of what else a program prints, such as its samples of text, is passed over at this cost alone."""
-    if len(shape) > _LONGEST_LINE or not _TELLING_WORD.search(shape := shape.lower()):
+    if not _TELLING_WORD.search(shape := shape.lower()):
         return False
     return len(shape) <= _LONGEST_HEADING or bool(
         _TELLING_NUMBER.search(shape) or b"|" in shape or b"  " in shape or b"\t" in shape
@@ -167,7 +193,7 @@ class Scanner(dict[bytes, int]):
         text = clean(text)
         starts, kinds, lines, slots, numbers = [], [], [], [], _Numbers()
         count = 0
-        for offset, block in _blocks(text):
+        for block_starts, block in _blocks(text):
             places, shapes = _shapes(block)
             ends = np.flatnonzero(shapes == ord("\n"))
             if count + len(ends) > MAX_LINES:
@@ -178,7 +204,7 @@ class Scanner(dict[bytes, int]):
             line = np.repeat(np.arange(len(ends)), counts)
             slot = np.arange(len(line)) + np.repeat(first - (np.cumsum(counts) - counts), counts)
             numbers.lift(block, places[begins[line, None] + self._slots.rows[slot, :2].astype(np.intp)])
-            starts.append(offset + places[begins])
+            starts.append(block_starts)
             kinds.append(kind)
             lines.append(count + line)
             slots.append(slot.astype(np.int32))
@@ -189,7 +215,10 @@ class Scanner(dict[bytes, int]):
     def _sort(self, lines: Rows, slots: NDArray[np.int32], numbers: "_Numbers") -> list[PrintedSeries]:
         names = list(self._labels)
         labels = self._slots.rows[slots, 2].astype(np.int32)
-        values = numbers.finish(lambda place: names[labels[place]].role == "score") * self._slots.rows[slots, 3]
+        scales = self._slots.rows[slots, 3]
+        values = numbers.finish(lambda place: names[labels[place]].role == "score") * scales
+        # In binary, 1.005 times 1,000 falls short of 1,005.
+        values[scales > 1] = values[scales > 1].round(6)
         divisors = np.flatnonzero(labels < 0)
         values[divisors - 1] /= values[divisors]
         order = np.argsort(labels, kind="stable")[len(divisors) :]
@@ -244,18 +273,32 @@ class _Numbers:
         return values
 
 
-def _blocks(text: bytes) -> Iterator[tuple[int, Bytes]]:
-    """Whole lines, with where they start."""
+def _blocks(text: bytes) -> Iterator[tuple[Rows, Bytes]]:
+    """Whole lines, with where each that is not empty starts in the text."""
     start = 0
     while start < len(text):
         end = text.index(b"\n", min(start + _BLOCK_BYTES, len(text) - 1)) + 1
-        # What is left of a line that is too long is still too long, and so is skipped.
-        cut = min(end, start + _BLOCK_BYTES + 2 * _LONGEST_LINE)
-        yield (
-            start,
-            np.frombuffer(text[start:end] if cut == end else text[start : text.rfind(b"\n", start, cut) + 1], np.uint8),
-        )
+        block = np.frombuffer(text, np.uint8, end - start, start)
+        ends = np.flatnonzero(block == ord("\n"))
+        lengths = np.diff(ends, prepend=-1) - 1
+        if lengths.max() > _LONGEST_LINE:
+            block = np.frombuffer(b"\n".join(map(_abridged, text[start:end].split(b"\n"))), np.uint8)
+        yield start + (ends - lengths)[lengths > 0], block
         start = end
+
+
+def _abridged(line: bytes) -> bytes:
+    """A line that is too long, without the data between its named numbers."""
+    if len(line) <= _LONGEST_LINE:
+        return line
+    kept, end, lowered = b"", 0, line.lower()
+    for found in islice(_FIELDS.finditer(lowered), _MOST_FIELDS):
+        if found.start() - end > _NEAR:
+            kept, end = kept + b", ", next(_LAST_WORDS.finditer(lowered, found.start() - _NEAR, found.start())).start()
+        if len(kept) + found.end() - end > _LONGEST_LINE:
+            break
+        kept, end = kept + line[end : found.end()], found.end()
+    return kept + b" "
 
 
 def _shapes(block: Bytes) -> tuple[Rows, Bytes]:
