@@ -12,6 +12,8 @@ from fitdoctor.readers.table import Column, Table
 # Headers that were retyped have lost their slashes.
 _GROUP = re.compile(r"^(train|val|metrics|lr|x) ")
 _PART = re.compile(r"(train|val)/(\w+)")
+# Of detection, classification, semantic segmentation and depth.
+_TASK_SCORE = re.compile(r"map|top1|miou|delta1")
 _SCORES = {
     "map50-95": re.compile(r"metrics/.*map.*95.*"),
     "map50": re.compile(r"metrics/.*map\D*0?\.?50?\D*"),
@@ -19,6 +21,9 @@ _SCORES = {
     "recall": re.compile(r"metrics/recall.*"),
     "accuracy": re.compile(r"metrics/accuracy_top1"),
     "top5": re.compile(r"metrics/accuracy_top5"),
+    "miou": re.compile(r"metrics/miou"),
+    "pixel accuracy": re.compile(r"metrics/pixel_acc"),
+    "rmse": re.compile(r"metrics/rmse"),
 }
 # Of its three groups of parameters, the first or the last holds the biases, whose rate warms up from above.
 _RATE = re.compile(r"lr/pg1|x/lr1")
@@ -31,7 +36,7 @@ _LOSS_PER_MISTAKE = 10
 def adapt(table: Table) -> bool:
     columns = {_GROUP.sub(r"\1/", column.name.lower()).replace(" ", "_"): column for column in table}
     scores = [name for name in columns if name.startswith("metrics/")]
-    if not any("map" in name or "top1" in name for name in scores) or not any(map(_PART.fullmatch, columns)):
+    if not any(map(_TASK_SCORE.search, scores)) or not any(map(_PART.fullmatch, columns)):
         return False
     table.recognise("ultralytics", "Train with val=True.")
     for metric, spelling in _SCORES.items():
