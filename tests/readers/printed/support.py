@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+from fitdoctor import FileOptions
+from fitdoctor.readers import read_log
 from tests.readers import support
 
 OUTPUTS = Path(__file__).parent / "outputs"
@@ -24,3 +26,7 @@ def notebook(*cells):
 
 def stream(text, name="stdout"):
     return {"output_type": "stream", "name": name, "text": text.splitlines(keepends=True)}
+
+
+def logs(log):
+    return read_log(log.encode() if isinstance(log, str) else log, FileOptions())

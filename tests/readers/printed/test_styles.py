@@ -345,8 +345,6 @@ REFUSED = [
     (printed(BY_EPOCH[1]).replace("\n", " "), "no series of them"),
     (printed("Model {e}\ntrain loss: {t}\ntest loss: {v}"), "no series of them"),
     (printed("fold 1 epoch {e} loss {t} val loss {v}\nfold 2 epoch {e} loss {hi} val loss {vhi}"), "no series of them"),
-    (printed(f"  Epoch  GPU_mem  box_loss  cls_loss  Instances  Size\n{bar('  {e}/9  2.5G  {t}  {v}  217  640', 10, '')}\n"
-        f"{bar('  Class  Images  Instances  Box(P  R  mAP50  mAP50-95)', 10, '')}\n  all  128  929  0.6  0.5  {{a}}  0.4"), "no column is named as a validation"),
     (printed("Train accuracy: 0.99\nTest accuracy: {a}"), "no series of them"),
     (printed("Epoch {e}: val_loss improved from 9.0 to {v}, saving model"), "no printed scores|no series"),
     (printed("Epoch {e}/9 loss: {t} accuracy: {a}"), "training scores.*no column is named as a validation"),

@@ -2,13 +2,14 @@
 
 import re
 from codecs import BOM_UTF8
+from dataclasses import replace
 from itertools import islice
 
 from fitdoctor.readers.cells import read_number
-from fitdoctor.readers.formats import File, Format, FormatOrder
+from fitdoctor.readers.crashes import crash, find_errors
+from fitdoctor.readers.formats import Content, File, Format, FormatOrder, read_file
 from fitdoctor.readers.formats.delimited import plain_header
 from fitdoctor.readers.grid import HEAD_ROWS
-from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
 
 _JSON_DOCUMENT = re.compile(
@@ -21,23 +22,45 @@ _NAMED_NUMBER = re.compile(r"[:=]\s*\d|\d\.\d")
 _NAMED_SCORE = re.compile(r"(?:loss|acc|accuracy|auc|mse|learn)[:=] ?\d+\.\d", re.IGNORECASE)
 # Enough of a line to tell what kind of file it is from.
 _LONGEST_LINE = 2_000
+_ROW = re.compile(rb'^[ \t]*+(?:\{ ?"|[\d.]++[ \t,;]++-?\d)', re.MULTILINE)
+# The tracebacks of several workers fit in this.
+_TAIL_BYTES = 2**17
 
 
-def read(file: File) -> list[Table] | None:
+def read(file: File) -> Content | None:
     head = list(islice(filter(str.strip, file.lines()), HEAD_ROWS))
     if _is_json(file, head) or (not _MARKDOWN_RULE.search(file.head) and _starts_as_table(file, head)):
-        return None
+        return _rows_before_a_crash(file)
     # Imported late: most logs are tables or JSON.
     from fitdoctor.readers.printed import FIX, Findings
 
     findings = Findings()
     findings.read(file.data.removeprefix(BOM_UTF8))
     runs = findings.runs()
-    for table, origin in runs:
+    for table, origin, *_ in runs:
         table.recognise("markdown" if origin == "table" and table.lines[0].startswith("|") else "console")
     if runs or (not findings.fault and _may_be_table(file, head)):
-        return [table for table, _ in runs] or None
+        return [table for table, *_ in runs] or None
     raise InputError(findings.fault or f"This text holds no table of scores, and no printed scores of a run. {FIX}")
+
+
+def _rows_before_a_crash(file: File) -> Content | None:
+    """A program may print its scores as JSON Lines or CSV, and then an error."""
+    tail = file.data[-_TAIL_BYTES:]
+    rows_end = max((row.end() for row in _ROW.finditer(tail)), default=0) if (errors := find_errors(tail)) else 0
+    if (
+        not (errors := [error for error in errors if error.start >= rows_end and not error.is_harmless])
+        or file.json is not None
+    ):
+        return None
+    rows = file.data[: len(file.data) - len(tail) + errors[0].start]
+    # A cell in quotes may hold a traceback of its own.
+    if not rows_end or rows.count(b'"') % 2:
+        return None
+    tables = read_file(replace(file, data=rows, orders=frozenset({FormatOrder.JSON, FormatOrder.DELIMITED})))
+    for table in tables[-1:] if isinstance(tables, list) else ():
+        table.events.append(crash(errors))
+    return tables
 
 
 def _is_json(file: File, head: list[str]) -> bool:

@@ -39,7 +39,7 @@ def read(file: File) -> list[Table] | None:
     findings = Findings()
     for number, text in outputs.items():
         findings.read(text.encode(errors="replace"), f"cell {number}")
-    if not (runs := [table for table, _ in findings.runs()]):
+    if not (runs := [found.table for found in findings.runs()]):
         raise InputError(
             findings.fault or f"No output of this notebook holds the scores of a run. Plots are not read. {FIX}"
         )
@@ -64,6 +64,13 @@ def _outputs(cell: dict[str, Any]) -> Iterator[str]:
             # One stream's line may be split over several outputs.
             yield "\n" * (stream not in (None, output.get("name"))) + _text(output.get("text"))
             stream = output.get("name")
+        elif output.get("output_type") in ("error", "pyerr"):
+            # As Python prints it, whatever the kernel made of it.
+            frames = output.get("traceback")
+            lines = "\n".join(map(str, frames)).splitlines() if isinstance(frames, list) else []
+            calls = "".join(f"  {line}\n" for line in lines if "-->" in line)
+            error = f"{output.get('ename')}: {output.get('evalue') or ''}".partition("\n")[0]
+            yield f"\nTraceback (most recent call last):\n{calls}{error}\n"
         elif not (is_excerpt and output.get("output_type") in ("execute_result", "pyout")):
             data = output["data"] if isinstance(output.get("data"), dict) else {}
             markup = _text(data.get("text/html") or output.get("html"))

@@ -5,6 +5,7 @@ import numpy as np
 from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas import numerals
+from fitdoctor.schemas.omissions import Omission
 from fitdoctor.schemas.quoting import quoted
 
 _FIX = 'Give the Trainer an eval_dataset, and an eval_strategy of "steps" or "epoch".'
@@ -33,8 +34,9 @@ def adapt(table: Table) -> bool:
     is_stale = (np.diff(training.numbers, prepend=np.nan) == 0) & (training.numbers > _FEW_DIGITS)
     logged = training.take(~is_stale).numeric()
     if is_stale.any():
-        count = numerals.count(int(is_stale.sum()), "row")
-        table.repairs.append(f"Skipped {count} where {quoted(training.name)} only repeats the value logged before.")
+        count = int(is_stale.sum())
+        why = f"where {quoted(training.name)} only repeats the value logged before"
+        table.repairs.append(Omission("points", count, f"Skipped {numerals.count(count, 'row')} {why}."))
     if len(logged):
         table.columns[training.name] = logged
     else:

@@ -162,6 +162,12 @@ class Timing:
             parts.append(replace(series.take((side == place) & is_alone), label=label))
         return parts
 
+    def is_under_held_out_heading(self, lines: Rows) -> Mask:
+        """Whether the last line above each that names a side and no score is one such as "Testing"."""
+        headings, sides, has_scores = self._headings
+        is_held_out: Mask = np.append(False, sides[~has_scores] >= 0)[np.searchsorted(headings[~has_scores], lines)]
+        return is_held_out
+
     def times(self, series: PrintedSeries, role: Role) -> Numbers:
         counter = self.counter(role)
         return counter.on(series.lines) if role in series.label.counters else counter.around(series.lines)

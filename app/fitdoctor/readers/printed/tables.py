@@ -13,10 +13,15 @@ from fitdoctor.readers.cells import NOT_LOGGED, TableBuilder, decimal_commas, re
 from fitdoctor.readers.grid import HEAD_ROWS, column_names
 from fitdoctor.readers.names import counter_kind, is_log_name, meaning_of
 from fitdoctor.readers.table import Numbers, Table
+from fitdoctor.schemas import numerals
+from fitdoctor.schemas.omissions import Omission
+from fitdoctor.schemas.quoting import quoted
 
 _RULES = "|│┃"
 _MARKUP = re.compile(r"\*+|`|</?[a-z]{1,6}>|\\(?=_)|(?<![^\s|])__|__(?![^\s|])")
 _MARKDOWN_RULE = re.compile(rb"[\s|:]*+-[\s|:-]*+")
+# A count and a decimal, or the reverse, with no word or bar before them.
+_LIKE_A_ROW = re.compile(rb"[\s|]*+(?:\d++[\s|]++-?\d++\.\d|\d++\.\d++[\s|]++\d)")
 _TIME = re.compile(r"\d+(?::\d\d)+|[\d.]+ ?m?s")
 _ELLIPSES = frozenset({"...", "..", "…", "⋮"})
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
@@ -135,35 +140,50 @@ def _kind_of_cell(cell: str) -> str:
     return ":" if _TIME.fullmatch(cell) else "a" if read_number(cell) is None else "."
 
 
-def read_below(header: PrintedHeader, lines: Iterator[bytes]) -> Iterator[tuple[int, int, Table]]:
-    """The tables that this header opens, each with its first and last line. Other output may stand between rows.
+def read_below(header: PrintedHeader, lines: Iterator[bytes]) -> Iterator[tuple[list[int], Table]]:
+    """The tables that this header opens, each with the lines of its rows. Other output may stand between rows.
 
     Where the header comes again, so does the table, unless its rows are counted.
     """
     rows: list[bytes] = []
     layouts: list[_Layout] = []
     gap: list[bytes] = []
-    first = last = 0
-    is_reopened = False
+    places: list[int] = []
+    unread: dict[int, bytes] = {}
+    is_reopened, is_counted = False, any(map(counter_kind, header.names))
+
     for place, line in enumerate(lines):
         layout = _layout(header, line.translate(_ZEROS)) if len(line) <= _LONGEST_ROW else None
         if layout is None or not layout.kinds:
+            unread |= {place: line} if is_counted and _LIKE_A_ROW.match(line) else {}
             gap, is_reopened = [*gap[-1:], line], is_reopened or layout is not None
             continue
         if rows and is_reopened:
-            if not any(map(counter_kind, header.names)):
-                yield first, last, _tabulate(header, rows, layouts)
-                rows, layouts = [], []
+            if not is_counted:
+                yield places, _tabulate(header, rows, layouts)
+                rows, layouts, places = [], [], []
         elif rows and len(gap) > 1 and b"|" in gap[0] and _MARKDOWN_RULE.fullmatch(gap[1]):
             break  # The head of another table.
         elif rows and gap and layout.kinds != layouts[-1].kinds:
+            unread |= {place: line} if is_counted and _LIKE_A_ROW.match(line) else {}
             continue
         if not rows or len(layout.kinds) == len(layouts[0].kinds):
-            first, last, gap, is_reopened = first if rows else place, place, [], False
+            gap, is_reopened = [], False
             rows.append(line)
             layouts.append(layout)
+            places.append(place)
     if rows:
-        yield first, last, _tabulate(header, rows, layouts)
+        table = _tabulate(header, rows, layouts)
+        # What follows the last row may be any other table's.
+        lost = [line.decode(errors="replace") for place, line in unread.items() if places[0] < place < places[-1]]
+        table.repairs += unread_lines(len(lost), len(rows), lost[0]) if lost else []
+        yield places, table
+
+
+def unread_lines(count: int, read: int, example: str) -> list[Omission]:
+    which = f"such as {quoted(example.strip())}" if example else "lost to NUL bytes"
+    why = f"Could not read {numerals.count(count, 'line')} of scores, {which}."
+    return [Omission("lines", count, why, out_of=read + count)] if count else []
 
 
 def _tabulate(header: PrintedHeader, lines: list[bytes], layouts: list[_Layout]) -> Table:

@@ -16,6 +16,7 @@ from fitdoctor.readers.cells import LINES_KEPT
 from fitdoctor.readers.names import is_parameter, is_size, meaning_of, without_sides
 from fitdoctor.readers.printed.evaluations import AS_A_RULE, PrintedEvaluations, Timing, is_held_out
 from fitdoctor.readers.printed.scanning import PrintedSeries, Printout
+from fitdoctor.readers.printed.unread import later_starts, lines_like
 from fitdoctor.readers.table import Column, Event, Numbers, Rows, Table
 from fitdoctor.schemas.limits import MAX_RUNS, MAX_SERIES
 from fitdoctor.schemas.quoting import quoted
@@ -38,17 +39,18 @@ class _Passage:
     """The lines that belong to it."""
 
 
-def read_histories(printout: Printout) -> list[tuple[int, int, Table]]:
-    """Each run with the lines of its first and last evaluation."""
-    timing = Timing(printout)
+def read_histories(timing: Timing) -> list[tuple[int, int, Rows, Table]]:
+    """Each run with the lines of its first and last evaluation, and of its rows. One that only began has no rows."""
     held_out = {series: _evaluations(timing, series) for series in timing.scores if is_held_out(series)}
     leads = _choose_leads(timing, list(held_out.values()))
     if not held_out:
         # The columns are still worth showing, and the user may name one as the validation series.
         leads = _choose_leads(timing, [timing.evaluations(series) for series in timing.scores])[-1:]
     firsts = [0, *(_boundary(timing, earlier, later) for earlier, later in pairwise(leads))]
-    runs = [_Passage(*run) for run in zip(leads, firsts, [*firsts[1:], len(printout)], strict=False)]
-    return [(run.lead.series.lines[0], run.lead.series.lines[-1], _tabulate(timing, run, held_out)) for run in runs]
+    begun = later_starts(timing, leads[-1], firsts[-1])[-MAX_RUNS:].tolist() if leads and held_out else []
+    runs = [_Passage(*run) for run in zip(leads, firsts, [*firsts[1:], *begun, len(timing.printout)], strict=False)]
+    found = [(run.lead.series.lines[0], run.lead.series.lines[-1], *_tabulate(timing, run, held_out)) for run in runs]
+    return found + [(line, line, np.array([line]), Table(0, counter="epoch")) for line in begun]
 
 
 def _evaluations(timing: Timing, series: PrintedSeries) -> PrintedEvaluations:
@@ -201,7 +203,7 @@ class _Shown:
     note: str = ""
 
 
-def _tabulate(timing: Timing, run: _Passage, held_out: dict[PrintedSeries, PrintedEvaluations]) -> Table:
+def _tabulate(timing: Timing, run: _Passage, held_out: dict[PrintedSeries, PrintedEvaluations]) -> tuple[Rows, Table]:
     lead, kinds = run.lead, defaultdict(list)
     present = [series for series in timing.scores if series.lines[0] < run.end and series.lines[-1] >= run.first]
     for series in sorted(present, key=len, reverse=True)[:MAX_SERIES]:
@@ -214,7 +216,8 @@ def _tabulate(timing: Timing, run: _Passage, held_out: dict[PrintedSeries, Print
     columns = [*(shown.points for shown in chosen), *rates]
     if fits := {} if lead.clock else _settings(timing, lead.series):
         columns = [_one_for_each_fit(points, lead.series.lines) for points in columns]
-    lines = np.unique(np.concatenate([lead.series.lines, *(points.lines for points in columns)]))
+    lines = np.sort(np.concatenate([lead.series.lines, *(points.lines for points in columns)]))
+    lines = lines[np.diff(lines, prepend=-1) > 0]  # Many times faster than np.unique, which hashes.
     rows = np.searchsorted(lines, lead.series.lines)
     table = Table(len(lines), fix=FIX, repairs=list(dict.fromkeys(shown.note for shown in chosen if shown.note)))
     for points in columns:
@@ -229,7 +232,8 @@ def _tabulate(timing: Timing, run: _Passage, held_out: dict[PrintedSeries, Print
         table.events = list(_events(timing, run, lines))
     name, number = _heading(timing, lead)
     table.title = f"{name} {number:g}" if names_seeds(name) and not fits else ""
-    return table
+    table.repairs += lines_like(timing, lead, run.first, run.end) if held_out else []
+    return lines, table
 
 
 def _shown(
@@ -308,7 +312,7 @@ def _add_clock(
 
 
 def _events(timing: Timing, run: _Passage, lines: Rows) -> Iterator[Event]:
-    """What the text says of a checkpoint, and the lead's score where another kind of line gives it once more."""
+    """What the text says of a checkpoint."""
     lead = run.lead.series
 
     def row(line: int) -> int:
@@ -319,6 +323,3 @@ def _events(timing: Timing, run: _Passage, lines: Rows) -> Iterator[Event]:
     for series in timing.of_role("kept"):
         kept = series.between(lead.lines[0], run.end).take(slice(-MAX_RUNS, None))
         yield from (Event("kept", step, row=row(line)) for line, step in zip(kept.lines, kept.values, strict=True))
-    for series in timing.scores:
-        if series.label.name == lead.label.name and len(later := series.between(lead.lines[-1] + 1, run.end)):
-            yield Event("closing_score", float(later.values[-1]), lead.label.name)
