@@ -92,6 +92,11 @@ class ObservedHistory(Observed):
         return plain
 
     def candidates(self, judgement: Judgement) -> Iterator[Suggestion]:
+        # A run that stopped by itself has tried more steps, and one that also went back has nothing left to stop.
+        done = ("train_longer", "stop_early" if self.run.kept else "") if self.run.state == "stopped_early" else ()
+        return (each for each in self._candidates(judgement) if each.against or each.code not in done)
+
+    def _candidates(self, judgement: Judgement) -> Iterator[Suggestion]:
         if not self.pair or judgement.basis == "chance":
             return
         prospects, turn, is_improving = self.prospects, self.turn, self.run.trend == "improving"
