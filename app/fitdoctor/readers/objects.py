@@ -10,7 +10,9 @@ from fitdoctor.readers.formats.databases import objective_columns, pack
 from fitdoctor.schemas.errors import InputError
 
 # Where a fitted model, a callback or a result keeps its log.
-_HOLDERS = ("evals_result_", "history", "metrics_dataframe")
+_HOLDERS = ("history", "metrics_dataframe")
+# What XGBoost trains where n_estimators is None.
+_DEFAULT_ROUNDS = 100
 
 
 def to_bytes(log: Any) -> bytes:
@@ -43,8 +45,25 @@ def _held_by(owner: Any) -> object:
         return [dict(zip(recorder.metric_names, (n, *row), strict=False)) for n, row in enumerate(recorder.values)]
     if callable(method := getattr(owner, "get_dataframe", None) or getattr(owner, "to_pylist", None)):
         return method()
+    if results := getattr(owner, "evals_result_", None):
+        return {"evals_result": results, **_rounds(owner)}
     found = (getattr(owner, name, None) for name in _HOLDERS)
     return next((held for held in found if held is not None and not (isinstance(held, Mapping) and not held)), None)
+
+
+def _rounds(booster: Any) -> dict[str, int | None]:
+    """The round that a fitted booster predicts with, as its library counts, and how many were planned."""
+    if hasattr(booster, "tree_count_"):
+        settings, kept = booster.get_all_params(), booster.tree_count_ - 1
+        if booster.get_params().get("metric_period", 1) == 1:
+            return {"best_iteration": kept, "n_estimators": settings.get("iterations")}
+        # CatBoost then lists only some of the rounds, and not which.
+        return {"best_iteration": None if kept == booster.best_iteration_ else kept}
+    # Without early stopping, LightGBM's is 0 and XGBoost has none. A linear model has no rounds to go back to.
+    kept = getattr(booster, "best_iteration_", None) or getattr(booster, "best_iteration", None)
+    is_linear = getattr(booster, "booster", None) == "gblinear"
+    planned = getattr(booster, "n_estimators", None) or _DEFAULT_ROUNDS
+    return {"best_iteration": None if is_linear else kept, "n_estimators": planned}
 
 
 def _as_json(log: object) -> bytes:

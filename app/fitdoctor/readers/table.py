@@ -200,6 +200,7 @@ class Table:
         places = np.empty(self.length, np.intp)
         places[np.argsort(keys, kind="stable")] = np.arange(self.length)
         self.lines = {int(places[row]): line for row, line in self.lines.items()}
+        self.events = [each if each.row is None else each._replace(row=int(places[each.row])) for each in self.events]
         for column in self:
             moved = replace(column, rows=places[column.rows])
             self.columns[column.name] = moved.take(np.argsort(moved.rows, kind="stable"))

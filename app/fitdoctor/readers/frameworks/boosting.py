@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.names import counter_kind, meaning_of, plain
 from fitdoctor.readers.table import Column, Event, Table, require_room
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.limits import MAX_COUNT, MAX_RUNS
 from fitdoctor.schemas.log import Side
 from fitdoctor.schemas.quoting import quoted
 
@@ -54,6 +56,16 @@ _HIGHER_IS_BETTER = re.compile(
 _RISE = 1.01
 # LightGBM only numbers its training set if it was given a copy. Only an error that falls this much further shows that.
 _PLAINLY_TRAINED = 0.5
+# CatBoost scores its training data a little differently as an evaluation set, but within this share.
+_SAME_DATA = 0.002
+# Nothing in an evals_result says that it stopped early. It shows by ending as many rounds after its best as people
+# wait, at a number of rounds that nobody would plan.
+_PATIENCE = re.compile(r"5|[12][05]|[34]0|\d*[05]0")
+_PLANNED = re.compile(r"\d0|15|\d*(?:[05]0|[27]5)")
+_STOPPED = (
+    "The run ends {} rounds after its best, so it was taken as stopped early, with the best round kept. "
+    "If you predict with every tree, as XGBoost's own Booster does, set restores_best to false."
+)
 
 Sets = dict[str, dict[str, Column]]
 
@@ -83,9 +95,50 @@ def adapt(table: Table) -> bool:
     if library == "lightgbm" and not is_counted:
         # LightGBM counts its rounds from 1, as best_iteration does. The other two count from 0.
         table.add(Column("round", np.arange(table.length), np.arange(1.0, table.length + 1)))
-    if library == "catboost" and not is_counted:
-        table.events.append(Event("kept"))
+    if library == "catboost":
+        watch_last_set(table)
+        if not is_counted and not any(event.kind == "kept" for event in table.events):
+            table.events.append(Event("kept"))
+    elif not table.events:
+        held_out = [{name: c} for own in sets.values() for name, c in own.items() if c.meaning.side != "train"]
+        table.events += _early_stops(table, held_out if library == "lightgbm" else held_out[-1:])
     return True
+
+
+def watch_last_set(table: Table) -> None:
+    """CatBoost's last evaluation set is judged first. An earlier one that repeats the training scores is no set."""
+    held_out = [column for column in table.scores() if column.set_name and column.meaning.side != "train"]
+    trained = {column.meaning.quantity: column for column in table.scores() if column.meaning.side == "train"}
+    last = max((column.set_name for column in held_out), key=lambda name: (len(name), name), default="")
+    copies = {
+        column.set_name
+        for column in held_out
+        if (train := trained.get(column.meaning.quantity)) is not None
+        and np.allclose(column.at(train.rows), train.numbers, rtol=_SAME_DATA, atol=0)
+    } - {last}
+    table.repairs += [f"Took {quoted(name)} for the training data, whose scores it repeats." for name in sorted(copies)]
+    for column in (column for column in held_out if column.set_name != last):
+        del table.columns[column.name]
+        if column.set_name not in copies:
+            table.add(column)
+        elif column.meaning.quantity not in trained:
+            table.add(replace(column, alias=f"train/{column.known_as.partition('/')[2]}"))
+
+
+def _early_stops(table: Table, watched: list[dict[str, Column]]) -> Iterator[Event]:
+    """XGBoost watches the last metric of its last set, and LightGBM each metric of each held-out set."""
+    counter = next((column for column in table if counter_kind(column.known_as)), None)
+    every = np.arange(table.length)
+    rounds = every if counter is None else counter.at(every)
+    starts = np.flatnonzero(np.diff(rounds, prepend=np.inf) <= 0).tolist()
+    curves = [errors for errors in map(_errors, watched) if len(errors) == table.length]
+    for start, end in pairwise([*starts[-MAX_RUNS:], table.length]):
+        if rounds[start] > 1 or (np.diff(rounds[start:end]) != 1).any() or _PLANNED.fullmatch(str(end - start)):
+            continue
+        waits = (end - start - 1 - int(errors[start:end].argmin()) for errors in curves)
+        if waited := next((wait for wait in waits if _PATIENCE.fullmatch(str(wait))), None):
+            yield Event("kept", float(rounds[end - 1] - waited), row=end - 1, note=_STOPPED.format(waited))
+            yield Event("stopped_early", row=end - 1)
 
 
 def _find_library(table: Table) -> str | None:
@@ -154,6 +207,8 @@ def _rises(metrics: dict[str, Column]) -> bool:
 
 def read_training(document: dict[str, Any]) -> Table | None:
     """catboost_training.json, whose head lists the sets and metrics that each iteration has a list of scores for."""
+    if isinstance(document.get("evals_result"), dict) and "best_iteration" in document:
+        return _read_fitted(document)
     if document.get("learn") == {}:
         # get_evals_result() of a ranker, whose training scores are not computed, so that no column names the library.
         return replace(read_document(document), format="catboost")
@@ -183,6 +238,19 @@ def read_training(document: dict[str, Any]) -> Table | None:
     tests = [names[name] for name, group in sets.items() if group == "test" and names[name]]
     if tests and not meaning_of(watched := tests[-1][0]).is_fold:
         table.events.append(Event("kept", series=watched, note=_KEPT_BEST))
+        watch_last_set(table)
+    return table
+
+
+def _read_fitted(document: dict[str, Any]) -> Table:
+    """An evals_result with the round that its model predicts with, and the number of rounds that were planned."""
+    results, kept, planned = (document.get(key) for key in ("evals_result", "best_iteration", "n_estimators"))
+    table = read_document(results)
+    table.format = "catboost" if "learn" in document["evals_result"] else None
+    if isinstance(kept, int) and abs(kept) < MAX_COUNT:
+        table.events.append(Event("kept", kept))
+    is_short = bool(table.events) and isinstance(planned, int) and table.length < planned
+    table.events.append(Event("stopped_early" if is_short else "finished"))
     return table
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from fitdoctor.readers.cells import LINES_KEPT
 from fitdoctor.readers.names import is_parameter, is_size, meaning_of, without_sides
+from fitdoctor.readers.printed.boosters import read_endings
 from fitdoctor.readers.printed.evaluations import AS_A_RULE, PrintedEvaluations, Timing, is_held_out
 from fitdoctor.readers.printed.scanning import PrintedSeries, Printout
 from fitdoctor.readers.printed.unread import later_starts, lines_like
@@ -230,6 +231,8 @@ def _tabulate(timing: Timing, run: _Passage, held_out: dict[PrintedSeries, Print
     if lead.clock:
         _add_clock(timing, lead, table, lines, columns)
         table.events = list(_events(timing, run, lines))
+    if table.family:
+        read_endings(table, timing.printout, lines, run.end)
     name, number = _heading(timing, lead)
     table.title = f"{name} {number:g}" if names_seeds(name) and not fits else ""
     table.repairs += lines_like(timing, lead, run.first, run.end) if held_out else []
