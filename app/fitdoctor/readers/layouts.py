@@ -1,6 +1,7 @@
 """Every series in a column of its own: long tables are made wide, and sums of parts and means of folds are added."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
 from unicodedata import normalize
@@ -16,6 +17,7 @@ from fitdoctor.readers.names import (
     is_parameter,
     is_size,
     meaning_of,
+    names_dev,
 )
 from fitdoctor.readers.table import Column, Table, require_room
 from fitdoctor.schemas.log import Side
@@ -32,6 +34,7 @@ def widen(table: Table) -> None:
     """Spread out the columns that name a metric or a side in each row."""
     _spread_keys(table)
     _spread_sides(table)
+    _set_dev_apart(table)
 
 
 def _spread_keys(table: Table) -> None:
@@ -53,9 +56,23 @@ def _spread_sides(table: Table) -> None:
     for column in table:
         labels = column.groups() if column.is_text.any() else {}
         sides = {meaning_of(label).side for label in labels} - {None} if len(labels) <= _MOST_SIDES else set()
-        if len(sides) > 1:
+        if len(sides) > 1 or (sides and _has_both_sets(labels)):
             _spread(table, column.name, [other.name for other in table if _may_be_score(other)], "{label}/{column}")
             return
+
+
+def _has_both_sets(names: Iterable[str]) -> bool:
+    return len({names_dev(name) for name in names if meaning_of(name).side == "validation"}) > 1
+
+
+def _set_dev_apart(table: Table) -> None:
+    """Where one quantity is logged as both dev and val, these are two sets. Otherwise they may be two words for one."""
+    names = defaultdict(list)
+    for column in table.scores():
+        names[column.run, column.meaning.quantity].append(column.known_as)
+    if any(map(_has_both_sets, names.values())):
+        for column in (column for column in table.scores() if names_dev(column.known_as)):
+            column.set_name = column.set_name or "dev"
 
 
 def _may_be_score(column: Column) -> bool:
@@ -124,10 +141,10 @@ def _total(side: str, parts: list[Column]) -> Column:
 
 def average_folds(table: Table) -> None:
     """Tie columns such as split0_test_score to their mean, which is added where the table has none."""
-    folds: defaultdict[tuple[Side | None, str, str], dict[str, Column]] = defaultdict(dict)
+    folds: defaultdict[tuple[Side | None, str, str, str], dict[str, Column]] = defaultdict(dict)
     means = {}
     for column in table.scores():
-        key = column.meaning.side, column.meaning.quantity, column.run
+        key = column.meaning.side, column.meaning.quantity, column.run, column.set_name
         if column.meaning.is_fold:
             folds[key].setdefault(seed_in(column.known_as), column.numeric())
         else:

@@ -17,13 +17,14 @@ def vocabulary(text: str) -> frozenset[str]:
 
 _SIDE_WORDS: dict[Side, str] = {
     "train": "train training trn tr learn",
-    "validation": "val valid validation validate validating vali va vld dev holdout heldout cv oob oof eval evaluation "
-    "evaluating",
+    "validation": "val valid validation validate validating vali va vld dev devel development holdout heldout cv oob "
+    "oof eval evaluation evaluating",
     "test": "test testing tst te",
 }
 _SIDES = {word: side for side, spellings in _SIDE_WORDS.items() for word in spellings.split()}
 # These yield to another side in the same name: eval_train_loss is a training score.
 _WEAK_SIDES = vocabulary("eval evaluation evaluating cv")
+_DEV = vocabulary("dev devel development")
 _FILLER = vocabulary(
     "mean avg average epoch per metric metrics main set history hist list curve values final pct percent"
 )
@@ -72,6 +73,11 @@ def without_sides(name: str) -> list[str]:
 def shared_start(sequences: Iterable[Sequence[str]]) -> int:
     """How many letters, or parts of a path, these begin with in common."""
     return sum(1 for _ in takewhile(lambda items: len(set(items)) == 1, zip(*sequences, strict=False)))
+
+
+def names_dev(name: str) -> bool:
+    """A dev set is a validation set, but another than the one that is called so."""
+    return not _DEV.isdisjoint(words(name))
 
 
 def is_bookkeeping(name: str) -> bool:

@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from fitdoctor.readers.names import meaning_of
-from fitdoctor.readers.printed.lines import Label, Role, with_side
+from fitdoctor.readers.printed.lines import Label, Role, Set, with_side
 from fitdoctor.readers.printed.scanning import PrintedSeries, Printout
 from fitdoctor.readers.table import Mask, Numbers, Rows
-from fitdoctor.schemas.log import Side, repeats_are_usual
+from fitdoctor.schemas.log import repeats_are_usual
 
 # Whatever is said to hold "as a rule" holds this often. The rest are restarts, and lines that were lost or garbled.
 AS_A_RULE = 0.8
 # Only this many series are looked at, the longest ones. A detector prints a score for each of its classes.
 _MOST_SERIES = 500
-_HELD_OUT: tuple[Side, ...] = ("validation", "test")
+_HELD_OUT: tuple[Set, ...] = ("validation", "dev", "test")
 
 
 def is_held_out(series: PrintedSeries) -> bool:

@@ -17,6 +17,7 @@ from fitdoctor.readers.names import (
     is_parameter,
     is_size,
     meaning_of,
+    names_dev,
     plain,
     vocabulary,
     without_sides,
@@ -26,6 +27,7 @@ from fitdoctor.schemas.log import Side
 
 Role = Literal["score", "epoch", "step", "fold", "progress", "learning rate", "setting", "best", "kept"]
 Span = tuple[int, int]
+Set = Side | Literal["dev"]
 
 _NUMBER = re.compile(
     r"(?:\d+(?:,\d+)*(?:\.\d+|\.(?=[,)\]]))?|(?<![\w.])\.\d+)(?:[eE][-+]?\d+)?"
@@ -84,7 +86,7 @@ _FOLDS = vocabulary("fold kfold cv seed trial run model experiment exp config")
 _CHINESE = {"训练": "train", "验证": "val", "测试": "test", "损失": "loss", "准确率": "accuracy", "平均": "mean"}
 _CHINESE |= {"最佳": "best", "最好": "best", "最优": "best", "保存": "saving", "轮次": "epoch", "学习率": "lr"}
 _CHINESE_WORD = re.compile(f"(?:{'|'.join(_CHINESE)})集?")
-_SIDE_NAMES: dict[Side, str] = {"train": "train", "validation": "val", "test": "test"}
+_SIDE_NAMES: dict[Set, str] = {"train": "train", "validation": "val", "dev": "dev", "test": "test"}
 # A line with this many words of grammar is a sentence, and counts only if the same sentence comes again.
 _SENTENCE = 3
 # A heading, such as "Running validation...", is short.
@@ -121,7 +123,7 @@ class Field(NamedTuple):
 @dataclass(frozen=True)
 class Line:
     fields: tuple[Field, ...] = ()
-    side: Side | Literal["unknown"] | None = None
+    side: Set | Literal["unknown"] | None = None
     """The side that it leaves the next lines on. None changes nothing."""
     is_aside: bool = False
     announces_aside: bool = False
@@ -138,7 +140,7 @@ class _Phrase(NamedTuple):
     name: str
     last_word: str
     """The last that names no side."""
-    side: Side | None
+    side: Set | None
     """Named before the name, as in "Validation | Loss"."""
     metric: str
     """Likewise, as in "Loss: train"."""
@@ -150,7 +152,7 @@ class _Phrase(NamedTuple):
     sign: int
 
 
-def with_side(side: Side, name: str) -> str:
+def with_side(side: Set, name: str) -> str:
     return f"{_SIDE_NAMES[side]} {name}"
 
 
@@ -158,8 +160,9 @@ def _side_word(token: str) -> Side | None:
     return None if without_sides(token) else meaning_of(token).side
 
 
-def _last_side(tokens: list[str]) -> Side | None:
-    return next(filter(None, map(_side_word, reversed(tokens))), None)
+def _last_side(tokens: list[str]) -> Set | None:
+    side = next(filter(None, map(_side_word, reversed(tokens))), None)
+    return "dev" if side == "validation" and any(map(names_dev, tokens)) else side
 
 
 @lru_cache(maxsize=2**14)
@@ -241,7 +244,7 @@ class _Reader:
     settings: list[Field] = field(default_factory=list)
     unnamed: Field | None = None
     """A count that no word names, such as "[12]"."""
-    side: Side | None = None
+    side: Set | None = None
     metric: str = ""
     is_aside: bool = False
     is_past_aside: bool = False
@@ -265,7 +268,7 @@ class _Reader:
         """How many numbers were used."""
         total = following if following and _TOTAL.fullmatch(number.after) else None
         if _UNIT.match(number.after) or number.after.startswith("%|") or (following and number.after == ":"):
-            self.side = _side_word(phrase.name) or self.side
+            self.side = _last_side([phrase.name]) or self.side
             return 1
         if number.multiple > 1 and not meaning_of(phrase.name).metric:
             # Of all else that is written so, such as tokens and memory, only steps are wanted.
@@ -335,7 +338,7 @@ class _Reader:
         if meaning.side:
             # "val loss" speaks for what follows it, and "val_loss" only for itself.
             spoken = _last_side(phrase.name.split())
-            self.side = spoken or (self.side if self.side == meaning.side else None)
+            self.side = spoken or (self.side if self.side == ("dev" if names_dev(name) else meaning.side) else None)
             # "loss train 0.4 valid 0.5" names its metric once.
             self.metric = self.metric if _side_word(phrase.name.split()[-1]) else ""
         return name
@@ -460,5 +463,5 @@ def _without_scores(reader: _Reader, text: str, tokens: list[str]) -> Line:
     sides = set(filter(None, map(_side_word, tokens)))
     line = replace(line, fields=(*counts, *reader.settings))
     if len(sides) == 1 and (len(tokens) <= _LONGEST_HEADING or reader.bar_end):
-        return replace(line, side=sides.pop())
+        return replace(line, side=_last_side(tokens))
     return replace(line, side="unknown") if any(count.label.role == "epoch" for count in counts) else line

@@ -13,7 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from fitdoctor.readers.cells import LINES_KEPT
-from fitdoctor.readers.names import is_parameter, is_size, meaning_of, without_sides
+from fitdoctor.readers.names import is_parameter, is_size, meaning_of, names_dev, without_sides
 from fitdoctor.readers.printed.boosters import read_endings
 from fitdoctor.readers.printed.evaluations import AS_A_RULE, PrintedEvaluations, Timing, is_held_out
 from fitdoctor.readers.printed.scanning import PrintedSeries, Printout
@@ -211,7 +211,7 @@ def _tabulate(timing: Timing, run: _Passage, held_out: dict[PrintedSeries, Print
         if shown := _shown(timing, run, series, held_out.get(series)):
             meaning = meaning_of(series.label.name)
             kinds[meaning.side or "train", meaning.quantity].append(shown)
-    chosen = [min(rivals, key=lambda shown: shown.rank) for rivals in kinds.values()]
+    chosen = [shown for rivals in kinds.values() for shown in _best_of_each_set(rivals)]
     # A rate that is printed once is a setting, which a schedule may have changed since.
     rates = [rate for series in timing.of_role("learning rate") if len(rate := series.between(run.first, run.end)) > 1]
     columns = [*(shown.points for shown in chosen), *rates]
@@ -237,6 +237,13 @@ def _tabulate(timing: Timing, run: _Passage, held_out: dict[PrintedSeries, Print
     table.title = f"{name} {number:g}" if names_seeds(name) and not fits else ""
     table.repairs += lines_like(timing, lead, run.first, run.end) if held_out else []
     return lines, table
+
+
+def _best_of_each_set(rivals: list[_Shown]) -> list[_Shown]:
+    """Dev beside validation is a set of its own, unless one of them shows only batches or a part of the run."""
+    first, *rest = sorted(rivals, key=lambda shown: shown.rank)
+    others = [shown for shown in rest if names_dev(shown.points.label.name) != names_dev(first.points.label.name)]
+    return [first, *(shown for shown in others[:1] if shown.rank[:2] == first.rank[:2])]
 
 
 def _shown(
