@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from fitdoctor.readers.formats.databases import objective_columns, pack
+from fitdoctor.readers.formats.databases import constraint_columns, objective_columns, pack
 from fitdoctor.schemas.errors import InputError
 
 # Where a fitted model, a callback or a result keeps its log.
@@ -93,5 +93,6 @@ def _trials(study: Any) -> list[dict[str, Any]]:
         {"number": trial.number, "state": trial.state.name, **shared}
         | dict(zip(columns, trial.values or (), strict=False))
         | {f"params_{name}": str(value) for name, value in trial.params.items()}
+        | constraint_columns(getattr(trial, "system_attrs", {}))
         for trial in study.trials
     ]

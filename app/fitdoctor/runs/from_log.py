@@ -256,7 +256,7 @@ def _offered(found: Selection, options: FileOptions) -> Sequence[LoggedSeries]:
 def _request(
     model: type[Request], fields: Fields, log: Log, pair: Pair, options: FileOptions, repairs: list[Note]
 ) -> Request:
-    fields |= metric_fields(log, pair, options.metric, repairs)
+    fields |= metric_fields(log, pair, options, repairs)
     return options.model_copy(update={"metric": None}).applied_to(model, fields, repairs)
 
 

@@ -10,18 +10,36 @@ from fitdoctor.schemas.log import Log, LoggedSeries, Numbers
 from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.omissions import Note
 from fitdoctor.schemas.quoting import quoted
+from fitdoctor.schemas.reading import FileOptions
 from fitdoctor.stats.scale import is_percent
 
 Fields = dict[str, Any]
 
 
-def metric_fields(log: Log, pair: Pair, asked: str | None, repairs: list[Note]) -> Fields:
+def metric_fields(log: Log, pair: Pair, options: FileOptions, repairs: list[Note]) -> Fields:
     """The request's fields that say what the scores are."""
+    asked = options.metric
+    if log.is_search and pair.validation.higher_is_better is not None:
+        _require_direction(pair.validation, options)
     if asked and find_metric(asked):
         return {"metric": asked}
     if asked and not is_labelled(pair.validation, asked):
         return {"metric": asked, "higher_is_better": pair.validation.higher_is_better}
     return _describe_metric(log, pair, repairs)
+
+
+def _require_direction(objective: LoggedSeries, options: FileOptions) -> None:
+    """Read the other way round, the study's worst trial would pass for its best."""
+    is_maximised, metric = objective.higher_is_better, find_metric(options.metric or "")
+    study = f"the study {'maximises' if is_maximised else 'minimises'} {quoted(objective.name)}"
+    if metric and metric.higher_is_better != is_maximised:
+        raise InputError(
+            f"metric: {study}, but {'lower' if is_maximised else 'higher'} is better for {metric.name}. Name what the "
+            f"objective returns, such as {'neg_mse' if is_maximised else 'error_rate'}, or leave metric out. If it "
+            f"does return {metric.name}, the study searched in the wrong direction."
+        )
+    if options.higher_is_better not in (None, is_maximised):
+        raise InputError(f"higher_is_better: {study}, and this option says the opposite. Leave it out.")
 
 
 def name_of(series: LoggedSeries) -> str:

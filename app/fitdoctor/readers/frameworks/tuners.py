@@ -5,16 +5,21 @@ import re
 import numpy as np
 
 from fitdoctor.readers.frameworks import Framework, FrameworkOrder
-from fitdoctor.readers.names import is_learning_rate, meaning_of
+from fitdoctor.readers.names import is_learning_rate, meaning_of, plain, without_sides
 from fitdoctor.readers.table import Column, Table
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.omissions import Omission
 from fitdoctor.schemas.quoting import listed, quoted
 
-_OBJECTIVE = re.compile(r"value|values?[_ ](?P<name>.+)", re.IGNORECASE)
+_OBJECTIVE = re.compile(r"value|values?[_/ ](?P<name>.+)", re.IGNORECASE)
 _RAY_FIX = 'Report a validation score from the trainable, as in tune.report({"val_loss": loss}).'
 _RAY_SIGNS = ("timethisiters", "timetotals", "iterationssincerestore", "trialid")
 _UNFINISHED = re.compile("FAIL|PRUNED|RUNNING|WAITING", re.IGNORECASE)
+CONSTRAINTS = "system_attrs_constraints"
+_CONSTRAINT = re.compile(r"system_attrs[_/ ]constraints(?:$|[:_/])")
+# A constraint holds at 0 or below. A cell has one number, or a list such as "(np.float64(-1.0), 2.5)".
+_BROKEN = re.compile(r"(?<![-+\w.])(?:[0.]*[1-9]|inf|nan)")
 
 
 def adapt(table: Table) -> bool:
@@ -25,13 +30,13 @@ def _adapt_optuna(table: Table) -> bool:
     objectives = [column for column in table if _OBJECTIVE.fullmatch(column.name)]
     parameters = [name for name in table.columns if re.match("params[_/ ]", name, re.IGNORECASE)]
     state = table.named("state")
-    if not (table.named("number") or state) or not (parameters or table.format == "optuna"):
-        return False
-    if not (objectives or table.format == "optuna"):
+    # A study in which every trial failed has neither values nor parameters.
+    is_study = table.format == "optuna" or (table.format == "console" and table.named("number") and state)
+    if not (table.named("number") or state) or not (is_study or (parameters and objectives)):
         return False
     table.recognise("optuna")
     table.parameters = parameters
-    _keep_complete(table, state)
+    _keep_usable(table, state)
     for column in table:
         found = _OBJECTIVE.fullmatch(column.name)
         # A parameter or an attribute may be named like a score, as params_val_split is.
@@ -39,16 +44,19 @@ def _adapt_optuna(table: Table) -> bool:
     return True
 
 
-def _keep_complete(table: Table, state: Column | None) -> None:
+def _keep_usable(table: Table, state: Column | None) -> None:
     """A pruned trial's value is its last intermediate one, which no finished trial's can be compared with."""
-    if state is None:
-        return
-    unfinished = [row for row, cell in state.cells() if _UNFINISHED.search(str(cell))]
-    if len(unfinished) == table.length:
+    unfinished = {row for row, cell in (state.cells() if state else ()) if _UNFINISHED.search(str(cell))}
+    if state and len(unfinished) == table.length:
         raise InputError(f"No trial of this study is complete: they are {listed(state.groups())}. Let some finish.")
-    if unfinished:
-        table.keep_rows(~np.isin(np.arange(table.length), unfinished))
-        table.repairs.append(f"Left out {numerals.count(len(unfinished), 'trial')}: failed, pruned or still running.")
+    constraints = (cell for column in table if _CONSTRAINT.match(column.name) for cell in column.cells())
+    infeasible = {row for row, cell in constraints if _BROKEN.search(str(cell))} - unfinished
+    if len(unfinished | infeasible) == table.length:
+        raise InputError("Every complete trial of this study breaks its constraints. Run more trials, or ease them.")
+    table.keep_rows(~np.isin(np.arange(table.length), [*unfinished, *infeasible]))
+    for rows, why in ((unfinished, "failed, pruned or still running"), (infeasible, "outside the study's constraints")):
+        if rows:
+            table.repairs.append(Omission("trials", len(rows), f"Left out {numerals.count(len(rows), 'trial')}: {why}."))
 
 
 def _name_objective(table: Table, column: Column, name: str | None) -> str:
@@ -56,10 +64,14 @@ def _name_objective(table: Table, column: Column, name: str | None) -> str:
     direction = table.columns.get(f"direction of {column.name}")
     if direction is not None and len(direction):
         column.higher_is_better = "MAXIMIZE" in direction.groups()
-    metric = meaning_of(name or "").metric
-    if metric and column.higher_is_better in (None, metric.higher_is_better):
+    # The objective is what is judged, even if it is called train_loss, best_accuracy or time.
+    name = " ".join(word for word in without_sides(name or "") if word != "best")
+    meaning = meaning_of(f"val/{name}")
+    if not meaning.is_score:
+        return f"val/objective{plain(name)}"
+    if meaning.metric and column.higher_is_better in (None, meaning.metric.higher_is_better):
         return f"val/{name}"
-    return f"val/objective {name or ''}".strip()
+    return f"val/objective {name}".strip()
 
 
 def _adapt_ray(table: Table) -> bool:
