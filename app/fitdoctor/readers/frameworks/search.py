@@ -1,10 +1,13 @@
-"""scikit-learn's cv_results_. Its rows are candidates, not moments in time."""
+"""scikit-learn's cv_results_, whose rows are candidates, and the scores of cross_validate."""
 
 import re
 
 from fitdoctor.readers.frameworks import Framework, FrameworkOrder
 from fitdoctor.readers.table import Table
+from fitdoctor.schemas import numerals
 from fitdoctor.schemas.codes import ModelFamily
+from fitdoctor.schemas.omissions import Omission
+from fitdoctor.schemas.quoting import listed
 
 # Parameters that give away a model for which a wide gap is normal. The first that matches decides.
 _SIGNS: dict[ModelFamily, str] = {
@@ -17,7 +20,10 @@ _SIGNS: dict[ModelFamily, str] = {
 
 def adapt(table: Table) -> bool:
     names = {name.lower().replace(" ", "_"): name for name in table.columns}
-    if not any(name.startswith("mean_test_") for name in names):
+    is_search = any(name.startswith("mean_test_") for name in names)
+    if is_search or {"fit_time", "score_time"} <= names.keys():
+        _restore_signs(table)
+    if not is_search:
         return False
     parameters = [names[name] for name in names if name.startswith("param_")]
     parameters = parameters or [names[name] for name in names if name == "params" or name.startswith("params/")]
@@ -33,12 +39,27 @@ def adapt(table: Table) -> bool:
     return True
 
 
+def _restore_signs(table: Table) -> None:
+    """A scorer is always maximised, so one that is named as a loss and lies below 0 was negated."""
+    losses = [c for c in table.scores() if c.meaning.metric and not c.meaning.metric.higher_is_better]
+    negated = {column.meaning.quantity: column.meaning.label for column in losses if (column.numbers < 0).any()}
+    for column in losses:
+        if column.meaning.quantity in negated:
+            column.numbers = 0.0 - column.numbers
+    if negated:
+        table.repairs.append(f"Turned the sign of {listed(negated.values())}, as scikit-learn negates a loss.")
+
+
 def _keep_last_round(table: Table, name: str) -> None:
     """A halving search fits its early rounds on less data, so their scores cannot be compared with the last one's."""
-    rounds = table.columns[name].numeric()
-    if len(rounds) == table.length:
-        table.keep_rows(rounds.numbers == rounds.numbers[-1])
+    rounds = table.columns[name].numeric().numbers
+    if len(rounds) == table.length > 0:
+        table.keep_rows(is_last := rounds == rounds.max())
+        dropped = int((rounds == rounds.min()).sum() - is_last.sum())
         table.repairs.append("Kept only the last round of the halving search.")
+        if dropped > 0:
+            why = f"Left out {numerals.count(dropped, 'candidate')} that an earlier round dropped."
+            table.repairs.append(Omission("trials", dropped, why))
 
 
 FRAMEWORK = Framework(FrameworkOrder.PARTICULAR, adapt)
