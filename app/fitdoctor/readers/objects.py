@@ -24,7 +24,7 @@ def to_bytes(log: Any) -> bytes:
     if callable(read := getattr(log, "read", None)):
         return content.encode(errors="replace") if isinstance(content := read(), str) else bytes(content)
     if hasattr(log, "trials") and hasattr(log, "directions"):
-        return pack("optuna", [(log.study_name, _trials(log))])
+        return pack("optuna", [{"name": log.study_name, "rows": _trials(log)}])
     if (held := _held_by(log)) is not None and held is not log:
         return to_bytes(held)
     hint = "Fit it with validation data first, or pass" if hasattr(log, "fit") else "Pass"

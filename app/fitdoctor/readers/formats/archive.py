@@ -24,6 +24,7 @@ from fitdoctor.readers.formats import Content, File, Format, FormatOrder, read_f
 from fitdoctor.readers.formats.events import is_event_file, read_board, small_records
 from fitdoctor.readers.frameworks import interpret
 from fitdoctor.readers.siblings import crash_beside, crash_in, lost_runs, missing_seeds, siblings
+from fitdoctor.readers.frameworks.trackers import FAILED, mlflow_ending, only_status, status_in
 from fitdoctor.readers.table import MAX_FILES, MAX_UNPACKED_BYTES, Table
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.omissions import Omission
@@ -40,6 +41,7 @@ _TEXT_LOG = re.compile(
     r"(?:\.(?:csv|tsv|json|jsonl|ndjson|log|out|err)|(?:log|hist|result|metric|out)[^/]*\.txt)(?:\.gz)?$", re.IGNORECASE
 )
 _MLFLOW_METRIC = re.compile(r"(?P<folder>(?:.*?/)??metrics)/(?P<key>.+)")
+_MLFLOW_META = "meta.yaml"
 _MLFLOW_POINT = re.compile(rb"\d{10,} \S+ -?\d+\s")
 _TRAINER_STATE = re.compile(r"(?P<run>(?:.*/)??)(?:checkpoint-(?P<step>\d{1,15})/)?trainer_state\.json")
 _HIDDEN = re.compile(r"(?:^|/)(?:\.|__MACOSX/)")
@@ -134,7 +136,12 @@ def _likely_logs(paths: list[str]) -> list[str]:
     if states:
         return [by_step[max(by_step)] for by_step in states.values()]
     return [
-        path for path in visible if _TEXT_LOG.search(path) or "tfevents" in basename(path) or _MLFLOW_METRIC.match(path)
+        path
+        for path in visible
+        if _TEXT_LOG.search(path)
+        or "tfevents" in basename(path)
+        or _MLFLOW_METRIC.match(path)
+        or basename(path) == _MLFLOW_META
     ]
 
 
@@ -142,6 +149,7 @@ def _parts(file: File, files: dict[str, bytes]) -> dict[str, Callable[[], Conten
     parts: dict[str, Callable[[], Content]] = {}
     events: dict[str, bytes] = {}
     metrics: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
+    statuses: dict[str, str] = {}
     room = MAX_UNPACKED_BYTES - sum(map(len, files.values()))
     for path, data in files.items():
         if data.startswith(_GZIP):
@@ -151,9 +159,12 @@ def _parts(file: File, files: dict[str, bytes]) -> dict[str, Callable[[], Conten
             events[path] = data
         elif (found := _MLFLOW_METRIC.match(path)) and _MLFLOW_POINT.match(data):
             metrics[found["folder"]][found["key"]] = data
+        elif basename(path) == _MLFLOW_META:
+            statuses[path.removesuffix(_MLFLOW_META) + "metrics"] = status_in(data)
         elif not data.startswith((ZIP, _GZIP)):
             parts[path] = partial(read_file, replace(file, data=data))
-    parts |= {folder: partial(_read_mlflow_metrics, keys) for folder, keys in metrics.items()}
+    for folder in [*metrics, *(folder for folder, status in statuses.items() if status in FAILED)]:
+        parts[folder] = partial(_read_mlflow_metrics, metrics[folder], statuses.get(folder))
     if events:
         parts["the event files"] = lambda: [read_board(events)]
     if not parts:
@@ -161,7 +172,7 @@ def _parts(file: File, files: dict[str, bytes]) -> dict[str, Callable[[], Conten
     return parts
 
 
-def _read_mlflow_metrics(files: Mapping[str, bytes]) -> Content:
+def _read_mlflow_metrics(files: Mapping[str, bytes], status: str | None) -> Content:
     """MLflow's file store keeps a file for each metric, and in it a line of time, value and step for each point."""
 
     def points() -> Iterator[Scalar]:
@@ -173,6 +184,7 @@ def _read_mlflow_metrics(files: Mapping[str, bytes]) -> Content:
 
     table = read_points(points())
     table.recognise("mlflow")
+    table.events += mlflow_ending(status)
     return [table]
 
 
@@ -310,6 +322,8 @@ def _read_log(folder: Path, path: str, options: FileOptions) -> tuple[bytes, boo
         data = stream.read() if file.stat().st_size <= MAX_UNPACKED_BYTES else b""
     if _MLFLOW_METRIC.match(path) and _MLFLOW_POINT.match(data):
         return data, False
+    if file.name == _MLFLOW_META:
+        return only_status(data), False
     with suppress(InputError):
         content = read_file(File(data, options))
         if not isinstance(content, list) or any(interpret(table).is_log() for table in content):

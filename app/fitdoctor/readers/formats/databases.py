@@ -14,6 +14,7 @@ from pydantic_core import to_json
 
 from fitdoctor.readers.cells import read_records
 from fitdoctor.readers.formats import File, Format, FormatOrder
+from fitdoctor.readers.frameworks.trackers import FAILED, mlflow_ending
 from fitdoctor.readers.names import counter_kind, is_learning_rate, meaning_of
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
@@ -55,13 +56,14 @@ def read(file: File) -> list[Table] | None:
         table = read_records(run["rows"])
         table.title = str(run.get("name", ""))
         table.recognise(file.json["tracker"])
+        table.events += mlflow_ending(run.get("status"))
         tables.append(table)
     return tables
 
 
-def pack(tracker: str, runs: Sequence[tuple[str, list[Row]]]) -> bytes:
-    """Named runs, oldest first, as bytes that `read` takes."""
-    return to_json({"tracker": tracker, "runs": [{"name": name, "rows": rows} for name, rows in runs]}, fallback=str)
+def pack(tracker: str, runs: Sequence[Row]) -> bytes:
+    """Runs, oldest first, as bytes that `read` takes. Each has its name, its rows and perhaps a status."""
+    return to_json({"tracker": tracker, "runs": runs}, fallback=str)
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,10 @@ class _Entry:
     id: str
     name: str
     rows: Callable[[], list[Row]]
+    status: str = ""
+
+    def named(self, name: str) -> Row:
+        return {"name": name, "rows": self.rows(), "status": self.status}
 
 
 def export(path: Path, options: FileOptions) -> bytes | None:
@@ -108,7 +114,7 @@ def _locate(path: Path) -> tuple[Path | None, tuple[str, ...]]:
     return file, path.relative_to(store).parts if store else ()
 
 
-def _choose(entries: list[_Entry], asked: str | None, noun: str) -> list[tuple[str, list[Row]]]:
+def _choose(entries: list[_Entry], asked: str | None, noun: str) -> list[Row]:
     if not entries:
         raise InputError(f"This database holds no {noun} with scores. Log some, and try again.")
     if asked is not None:
@@ -118,12 +124,12 @@ def _choose(entries: list[_Entry], asked: str | None, noun: str) -> list[tuple[s
             ids = listed(entry.id for entry in named)
             raise InputError(f"run: {len(named):,} runs are named {quoted(asked)}. Give the id of one: {ids}.")
         if named:
-            return [(asked, named[0].rows())]
-    chosen: list[tuple[str, list[Row]]] = []
+            return [named[0].named(asked)]
+    chosen: list[Row] = []
     names = [entry.name for entry in entries]
     for entry in reversed(entries[-_RUNS_LISTED:]):
-        if sum(len(rows) for _, rows in chosen) < _POINTS_LISTED:
-            chosen.insert(0, (entry.name if names.count(entry.name) == 1 else entry.id, entry.rows()))
+        if sum(len(run["rows"]) for run in chosen) < _POINTS_LISTED:
+            chosen.insert(0, entry.named(entry.name if names.count(entry.name) == 1 else entry.id))
     return chosen
 
 
@@ -134,12 +140,13 @@ def _mlflow_runs(database: "Connection", folders: tuple[str, ...], options: File
         if key in named or meaning_of(key).is_score or counter_kind(key) or is_learning_rate(key):
             keys[run].append(key)
     runs = database.execute(
-        "SELECT experiment_id, run_uuid, runs.name FROM runs JOIN experiments USING (experiment_id) "
+        "SELECT experiment_id, run_uuid, runs.name, status FROM runs JOIN experiments USING (experiment_id) "
         "WHERE runs.lifecycle_stage = 'active' AND experiments.lifecycle_stage = 'active' ORDER BY start_time"
     )
-    for experiment, run, name in runs.fetchall():
-        if keys[run] and (str(experiment), run)[: len(folders)] == folders:
-            yield _Entry(run, name or run, partial(_mlflow_rows, database, run, keys[run]))
+    for experiment, run, name, status in runs.fetchall():
+        # A run that failed before it logged anything is kept, or the one before it would pass for it.
+        if (keys[run] or status in FAILED) and (str(experiment), run)[: len(folders)] == folders:
+            yield _Entry(run, name or run, partial(_mlflow_rows, database, run, keys[run]), status)
 
 
 def _mlflow_rows(database: "Connection", run: str, keys: list[str]) -> list[Row]:
