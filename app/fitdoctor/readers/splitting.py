@@ -46,6 +46,9 @@ def split_logs(tables: list[Table], options: FileOptions) -> list[Log]:
                 runs += _read_logs(table, options)
             except _NoSuchColumnError:
                 faults.append(whole)
+                # A run that crashed may not have got as far as these columns, and must not vanish for that.
+                if any(event.kind == "crashed" for event in table.events):
+                    runs.append(_gather(table, [], Axis("history", []), {}))
     if not runs and faults:
         for option in ("validation_column", "train_column", "x_column"):
             if name := getattr(options, option):
