@@ -97,11 +97,10 @@ def adapt(table: Table) -> bool:
         table.add(Column("round", np.arange(table.length), np.arange(1.0, table.length + 1)))
     if library == "catboost":
         watch_last_set(table)
-        if not is_counted and not any(event.kind == "kept" for event in table.events):
-            table.events.append(Event("kept"))
-    elif not table.events:
-        held_out = [{name: c} for own in sets.values() for name, c in own.items() if c.meaning.side != "train"]
-        table.events += _early_stops(table, held_out if library == "lightgbm" else held_out[-1:])
+        is_known = is_counted or any(event.kind == "kept" for event in table.events)
+        table.events += [] if is_known else [Event("kept")]
+    else:
+        table.events = table.events or list(_early_stops(table, sets, library))
     return True
 
 
@@ -125,8 +124,10 @@ def watch_last_set(table: Table) -> None:
             table.add(replace(column, alias=f"train/{column.known_as.partition('/')[2]}"))
 
 
-def _early_stops(table: Table, watched: list[dict[str, Column]]) -> Iterator[Event]:
+def _early_stops(table: Table, sets: Sets, library: str) -> Iterator[Event]:
     """XGBoost watches the last metric of its last set, and LightGBM each metric of each held-out set."""
+    held_out = [{name: c} for own in sets.values() for name, c in own.items() if c.meaning.side != "train"]
+    watched = held_out if library == "lightgbm" else held_out[-1:]
     counter = next((column for column in table if counter_kind(column.known_as)), None)
     every = np.arange(table.length)
     rounds = every if counter is None else counter.at(every)

@@ -27,13 +27,13 @@ def read_endings(table: Table, printout: Printout, lines: Rows, end: int) -> Non
     """For a table of rounds whose rows were read from these lines, and whose text stops before the line `end`."""
     watched = _name_sets(table)
     stop = printout.starts[end] if end < len(printout) else len(printout.text)
-    endings = list(_ENDING.finditer(printout.text, printout.starts[lines[0]], stop))[-MAX_RUNS:]
+    endings = list(_ENDING.finditer(printout.text, printout.starts[max(lines[0] - 1, 0)], stop))[-MAX_RUNS:]
     ends = np.searchsorted(printout.starts, [ending.end() for ending in endings]) - 1
     after = np.searchsorted(lines, ends, side="right").tolist()
     rounds = table.columns["round"].at(np.arange(table.length))
     starts = np.flatnonzero(np.diff(rounds, prepend=np.inf) <= 0)
     table.events = [event for event in table.events if event.kind != "kept" or (event.row or 0) + 1 not in after]
-    points = []
+    points: list[tuple[float, dict[str, float]]] = []
     for ending, line, earlier, last in zip(endings, ends, [0, *after], after, strict=False):
         own = slice(max(earlier, int(starts[starts < last].max(initial=0))), last)
         if ending["round"]:
@@ -80,6 +80,6 @@ def _insert(table: Table, points: list[tuple[float, dict[str, float]]]) -> None:
         added = {table.length + n: cells[column.name] for n, (_, cells) in enumerate(points) if column.name in cells}
         rows = np.append(column.rows, np.fromiter(added, np.intp))
         table.add(replace(column, rows=rows, numbers=np.append(column.numbers, list(added.values()))))
-    places = np.append(np.arange(table.length), [place for place, _ in points])
+    places = np.append(np.arange(table.length, dtype=float), [place for place, _ in points])
     table.length = len(places)
     table.sort_rows(places)

@@ -128,6 +128,9 @@ class Timing:
         """A line such as "New best: epoch 7" counts only where it stands in for that epoch's ordinary line."""
         is_aside = self.printout.is_aside[series.lines]
         role = next((role for role in ("epoch", "step") if role in series.label.counters), None)
+        if len(series) == 1 and role == "step" and series.lines[0] - 1 in self.lines_that_keep_best:
+            # Unless it is asked for more, LightGBM prints only the round that it kept.
+            return series
         if is_aside.all() or not is_aside.any() or role is None:
             return series.take(~is_aside)
         times = self.counter(role).on(series.lines)
