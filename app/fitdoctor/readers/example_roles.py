@@ -28,7 +28,7 @@ from fitdoctor.readers.example_names import (
     chosen_columns,
     names_a_prediction,
 )
-from fitdoctor.readers.names import meaning_of, plain, words
+from fitdoctor.readers.names import has_both_sets, meaning_of, plain, words
 from fitdoctor.readers.table import Column
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
@@ -125,6 +125,7 @@ def read_columns(columns: dict[str, Cells], options: FileOptions, repairs: list[
     fields, versions = found
     if split := _split(roles):
         fields["split"] = roles.take("split", split)[0]
+        _require_one_validation_set(split, fields["split"])
     if example_id := _example_id(roles):
         fields["example_id"] = roles.take("id", example_id)[0]
     if not versions and (version := _version(roles, fields.get("example_id"))):
@@ -282,6 +283,14 @@ def _graded(roles: _Roles, *names: str, versions: list[str] | None = None) -> Fo
             passes = _is_pass_or_fail(mistakes)
             fields = {"score": 1 - mistakes} if passes else {"score": np.abs(mistakes), "metric": "mae"}
     return fields, versions or []
+
+
+def _require_one_validation_set(name: str, cells: Cells) -> None:
+    if isinstance(cells, Categories) and has_both_sets(cells.names[:_MOST_VERSIONS]):
+        raise InputError(
+            f"{quoted(name)} names both a dev and a validation set, whose scores must not be averaged. "
+            "Send the rows of one at a time, or call one of them test."
+        )
 
 
 def _split(roles: _Roles) -> str | None:

@@ -1,7 +1,6 @@
 """Every series in a column of its own: long tables are made wide, and sums of parts and means of folds are added."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
 from unicodedata import normalize
@@ -13,6 +12,7 @@ from fitdoctor.readers.names import (
     KEY,
     VALUE,
     counter_kind,
+    has_both_sets,
     is_bookkeeping,
     is_parameter,
     is_size,
@@ -28,6 +28,7 @@ from fitdoctor.schemas.seed_names import seed_in
 _MOST_SIDES = 12
 # The two losses of a GAN work against each other, so their sum means nothing.
 _RIVALS = frozenset({"d", "disc", "discriminator", "critic"})
+_DEV = "dev"
 
 
 def widen(table: Table) -> None:
@@ -56,13 +57,9 @@ def _spread_sides(table: Table) -> None:
     for column in table:
         labels = column.groups() if column.is_text.any() else {}
         sides = {meaning_of(label).side for label in labels} - {None} if len(labels) <= _MOST_SIDES else set()
-        if len(sides) > 1 or (sides and _has_both_sets(labels)):
+        if len(sides) > 1 or (sides and has_both_sets(labels)):
             _spread(table, column.name, [other.name for other in table if _may_be_score(other)], "{label}/{column}")
             return
-
-
-def _has_both_sets(names: Iterable[str]) -> bool:
-    return len({names_dev(name) for name in names if meaning_of(name).side == "validation"}) > 1
 
 
 def _set_dev_apart(table: Table) -> None:
@@ -70,9 +67,9 @@ def _set_dev_apart(table: Table) -> None:
     names = defaultdict(list)
     for column in table.scores():
         names[column.run, column.meaning.quantity].append(column.known_as)
-    if any(map(_has_both_sets, names.values())):
+    if any(map(has_both_sets, names.values())):
         for column in (column for column in table.scores() if names_dev(column.known_as)):
-            column.set_name = column.set_name or "dev"
+            column.set_name = column.set_name or _DEV
 
 
 def _may_be_score(column: Column) -> bool:
@@ -106,13 +103,19 @@ def _spread(table: Table, by: str, names: list[str], template: str) -> None:
 def add_total_loss(table: Table) -> None:
     """Where a loss is logged only in parts, each on both sides, their sum stands for it."""
     losses = [c for c in table.scores() if c.meaning.metric and c.meaning.metric.name == "loss"]
-    sides: dict[bool, dict[str, Column]] = {True: {}, False: {}}
-    for column in sorted(losses, key=lambda column: (column.meaning.side == "test", column.meaning.is_per_batch)):
-        sides[column.meaning.side in ("train", None)].setdefault(column.meaning.qualifier, column)
-    train, held_out = sides[True], sides[False]
-    is_one_run = not any(column.run or column.meaning.is_fold or column.set_name for column in losses)
-    if is_one_run and "" not in held_out and held_out.keys() <= train.keys() and _RIVALS.isdisjoint(held_out):
-        sum_parts(table, {part: (train[part], held_out[part]) for part in held_out})
+    if any(column.run or column.meaning.is_fold or column.set_name not in ("", _DEV) for column in losses):
+        return
+    losses.sort(key=lambda column: (column.meaning.side == "test", column.meaning.is_per_batch))
+    for set_name in dict.fromkeys(column.set_name for column in losses):
+        train: dict[str, Column] = {}
+        held_out: dict[str, Column] = {}
+        for column in losses:
+            if column.meaning.side in ("train", None):
+                train.setdefault(column.meaning.qualifier, column)
+            elif column.set_name == set_name:
+                held_out.setdefault(column.meaning.qualifier, column)
+        if "" not in held_out and held_out.keys() <= train.keys() and _RIVALS.isdisjoint(held_out):
+            sum_parts(table, {part: (train[part], held_out[part]) for part in held_out})
 
 
 def sum_parts(table: Table, parts: dict[str, tuple[Column, Column]]) -> None:
@@ -122,7 +125,7 @@ def sum_parts(table: Table, parts: dict[str, tuple[Column, Column]]) -> None:
     for name in [name for name in parts if used and name not in used]:
         table.repairs.append(f"Left {quoted(name)} out of both sums, because it is always 0 on at least one side.")
         for column in parts[name]:
-            del table.columns[column.name]
+            table.columns.pop(column.name, None)
     if len(used) > 1:
         for side, columns in zip(("train", "val"), zip(*used.values(), strict=True), strict=True):
             table.add(_total(side, [column.numeric() for column in columns]))
@@ -136,7 +139,8 @@ def _total(side: str, parts: list[Column]) -> Column:
     else:
         rows = reduce(np.intersect1d, (part.rows for part in parts))
         numbers = [part.at(rows) for part in parts]
-    return Column(" + ".join(part.name for part in parts), rows, np.sum(numbers, axis=0), alias=f"{side}/loss")
+    name = " + ".join(part.name for part in parts)
+    return Column(name, rows, np.sum(numbers, axis=0), alias=f"{side}/loss", set_name=parts[0].set_name)
 
 
 def average_folds(table: Table) -> None:

@@ -80,6 +80,10 @@ def names_dev(name: str) -> bool:
     return not _DEV.isdisjoint(words(name))
 
 
+def has_both_sets(names: Iterable[str]) -> bool:
+    return len({names_dev(name) for name in names if meaning_of(name).side == "validation"}) > 1
+
+
 def is_bookkeeping(name: str) -> bool:
     return not _BOOKKEEPING.isdisjoint(words(name))
 
