@@ -198,14 +198,18 @@ def _optuna_rows(database: "Connection", study: int) -> list[Row]:
         # A choice is stored as its place among the choices.
         choices = json.loads(distribution)["attributes"].get("choices")
         rows[trial][f"params_{name}"] = str(choices[int(value)]) if choices else value
-    for trial, key, value in select("trial_id, key, value_json", "trial_system_attributes JOIN trials USING (trial_id)"):
+    for trial, key, value in select(
+        "trial_id, key, value_json", "trial_system_attributes JOIN trials USING (trial_id)"
+    ):
         rows[trial] |= constraint_columns({key: value})
     return list(rows.values())
 
 
 def constraint_columns(attributes: Mapping[str, object]) -> Row:
     """Among a trial's system attributes, a sampler keeps a list of constraints, and set_constraint each by its name."""
-    return {f"system_attrs_{key}": str(value) for key, value in attributes.items() if key.split(":")[0] == "constraints"}
+    return {
+        f"system_attrs_{key}": str(value) for key, value in attributes.items() if key.split(":")[0] == "constraints"
+    }
 
 
 def objective_columns(count: int, names: Sequence[str] | None) -> list[str]:

@@ -56,7 +56,9 @@ def _keep_usable(table: Table, state: Column | None) -> None:
     table.keep_rows(~np.isin(np.arange(table.length), [*unfinished, *infeasible]))
     for rows, why in ((unfinished, "failed, pruned or still running"), (infeasible, "outside the study's constraints")):
         if rows:
-            table.repairs.append(Omission("trials", len(rows), f"Left out {numerals.count(len(rows), 'trial')}: {why}."))
+            table.repairs.append(
+                Omission("trials", len(rows), f"Left out {numerals.count(len(rows), 'trial')}: {why}.")
+            )
 
 
 def _name_objective(table: Table, column: Column, name: str | None) -> str:

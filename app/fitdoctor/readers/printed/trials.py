@@ -14,13 +14,14 @@ from fitdoctor.readers.table import Column, Numbers, Table
 from fitdoctor.schemas.errors import InputError
 
 _TRIAL = re.compile(
-    rb" Trial (?P<number>\d{1,9}) (?:(?P<state>pruned(?=\.)|failed(?= with parameters| because))|finished with value: "
+    rb"Trial (?P<number>\d{1,9}) (?:(?P<state>pruned(?=\.)|failed(?= with parameters| because))|finished with value: "
     # set_metric_names makes a dict of the value, and no trial is the best until one meets the constraints.
     rb"(?:\{'(?P<name>[^'\n]{1,200})': )?(?P<value>[-+\w.]{1,32})\}? and parameters: "
     rb"\{(?P<parameters>[^\n{}]{0,5000}+)\}\.(?: Best is trial \d{1,9} with value: (?P<best>[-+\w.]{1,32})\.)?)"
 )
 _PARAMETER = re.compile(r"'([^']{1,200})': ('[^']*+'|\([^()]*+\)|\[[^\[\]]*+\]|[^,]++)")
-_NEW_STUDY = b" A new study created "
+_FIX = "Send the study's database, or its trials_dataframe()."
+_NEW_STUDY = b"A new study created "
 
 
 def read_studies(printout: Printout) -> Iterator[tuple[int, Table]]:
@@ -28,6 +29,8 @@ def read_studies(printout: Printout) -> Iterator[tuple[int, Table]]:
     trials = list(_TRIAL.finditer(printout.text))
     if not any(trial["value"] for trial in trials):
         return
+    if printout.text.find(b" finished with values: ", trials[-1].end()) >= 0:
+        raise InputError(f"The last study has several objectives, and its log gives no directions. {_FIX}")
     starts, has_first = [0], trials[0]["number"] == b"0"
     for place, (earlier, later) in enumerate(pairwise(trials), 1):
         # Among trials that run side by side, the first need not end first.
@@ -55,8 +58,7 @@ def _read_best(table: Table, values: Column, best: Numbers) -> None:
     elif (ahead < 0).any():
         if metric is None:
             raise InputError(
-                "Trials lie on both sides of this study's best, so its log does not show which of them break its "
-                "constraints. Send the study's database, or its trials_dataframe()."
+                f"Trials lie on both sides of the best, so the log does not show which break a constraint. {_FIX}"
             )
         values.higher_is_better = metric.higher_is_better
     is_infeasible = np.isnan(best) | (ahead > 0 if values.higher_is_better else ahead < 0)
