@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 LEFT_OUT = (
     "dbos fastapi fastapi_offline google joblib mimeparse numba openpyxl pandas platformdirs prometheus_client psycopg "
-    "pydantic_settings scipy sklearn sqlalchemy starlette threadpoolctl uvicorn"
+    "pyarrow pydantic_settings scipy sklearn sqlalchemy starlette threadpoolctl uvicorn"
 )
 COMMAND = "from fitdoctor.cli import main; main()"
 
@@ -94,6 +94,13 @@ def test_a_command_that_needs_more_says_what_to_install(arguments, remedy):
     assert (ended.returncode, ended.stderr.strip().count("\n")) == (2, 0)
     assert remedy in ended.stderr
     assert "itself failed" not in ended.stderr
+
+
+def test_a_parquet_file_says_what_to_install(tmp_path):
+    (path := tmp_path / "log.parquet").write_bytes(b"PAR1" * 2)
+    for log in (path, tmp_path):
+        ended = python(COMMAND, "diagnose", log)
+        assert (ended.returncode, "pip install pyarrow" in ended.stderr) == (2, True)
 
 
 def test_the_learners_do_not_run_on_whatever_versions_stand_beside_the_light_install():

@@ -107,7 +107,7 @@ def test_a_local_diagnosis_loads_no_web_job_or_plotting_library():
     assert "fitdoctor.diagnosis" in loaded
     web = {"fastapi", "starlette", "uvicorn", "httpx", "pydantic_settings", "fitdoctor.api"}
     jobs = {"dbos", "sqlalchemy", "pebble", "fitdoctor.jobs", "fitdoctor.decomposition"}
-    assert not loaded & {*web, *jobs, "sklearn", "scipy", "numba", "matplotlib", "jinja2", "openpyxl"}
+    assert not loaded & {*web, *jobs, "sklearn", "scipy", "numba", "matplotlib", "jinja2", "openpyxl", "pyarrow"}
 
 
 def test_the_version_is_printed():

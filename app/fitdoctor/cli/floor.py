@@ -15,7 +15,7 @@ from fitdoctor.options import to_flat
 from fitdoctor.schemas.errors import blaming
 from fitdoctor.schemas.tabular import FloorOptions
 
-_TABLE = "A CSV, xlsx or JSON table with one row per example. Without it, or with -, standard input is read."
+_TABLE = "A CSV, xlsx, Parquet or JSON table with one row per example. Without it, or with -, standard input is read."
 
 
 @flags.options_of(FloorOptions)

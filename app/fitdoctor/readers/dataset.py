@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.readers.formats import File, read_tables
+from fitdoctor.readers.frames import flat_frame
 from fitdoctor.readers.margins import find_margins
 from fitdoctor.readers.names import plain
 from fitdoctor.readers.table import Column, Numbers, Rows, Table
@@ -51,7 +52,7 @@ def open_table(data: bytes, target: str) -> Table:
         raise InputError("The file is empty. Send a table, such as a CSV file with a header.")
     tables = read_tables(File(data, is_name=lambda name: plain(name) == plain(target)))
     if not tables:
-        raise InputError("The file holds no table. Send the data set as CSV, xlsx or JSON.")
+        raise InputError("The file holds no table. Send the data set as CSV, xlsx, Parquet or JSON.")
     table = next((each for each in tables if each.named(plain(target))), tables[0])
     if len(tables) > 1:
         table.repairs.append(f"Read only {quoted(table.part)} of {listed(each.part for each in tables)}.")
@@ -59,9 +60,10 @@ def open_table(data: bytes, target: str) -> Table:
 
 
 def table_bytes(table: Any) -> bytes:
-    """A file's bytes or path, or as CSV a pandas or polars data frame or a mapping of names to columns."""
+    """A file's bytes or path, or as CSV a data frame or a mapping of names to columns."""
     if isinstance(table, bytes | str | os.PathLike):
         return table if isinstance(table, bytes) else Path(table).read_bytes()
+    table = flat_frame(table)
     if not hasattr(table, "columns") and not isinstance(table, Mapping):
         raise InputError("table: give a data frame, a mapping of names to columns, or a file's path or bytes.")
     columns = {name: table[name] for name in getattr(table, "columns", table)}

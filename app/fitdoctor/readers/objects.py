@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_json
 
 from fitdoctor.readers.formats.databases import constraint_columns, objective_columns, pack
+from fitdoctor.readers.frames import flat_frame
 from fitdoctor.schemas.errors import InputError
 
 # Where a fitted model, a callback or a result keeps its log.
@@ -18,6 +19,10 @@ _DEFAULT_ROUNDS = 100
 def to_bytes(log: Any) -> bytes:
     if isinstance(log, Mapping | list | tuple):
         return _as_json(log)
+    if isinstance(log := flat_frame(log), dict):
+        from fitdoctor.readers.dataset import table_bytes
+
+        return table_bytes(log)
     # A DataFrame has an attribute for each column, so it is asked first.
     if callable(write := getattr(log, "to_csv", None) or getattr(log, "write_csv", None)):
         return str(write()).encode(errors="replace")
@@ -43,7 +48,7 @@ def _held_by(owner: Any) -> object:
     if hasattr(recorder := getattr(owner, "recorder", owner), "metric_names") and hasattr(recorder, "values"):
         # fastai names the epoch and the time too, but keeps only the scores.
         return [dict(zip(recorder.metric_names, (n, *row), strict=False)) for n, row in enumerate(recorder.values)]
-    if callable(method := getattr(owner, "get_dataframe", None) or getattr(owner, "to_pylist", None)):
+    if callable(method := getattr(owner, "get_dataframe", None)):
         return method()
     if results := getattr(owner, "evals_result_", None):
         return {"evals_result": results, **_rounds(owner)}

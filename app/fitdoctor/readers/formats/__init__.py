@@ -181,4 +181,6 @@ def _require_text(file: File) -> None:
         if head.startswith(start):
             raise InputError(message)
     if b"\0" in head[:1024] and not _TEXT_WITH_HOLES.fullmatch(file.data.lstrip(b"\0")[:1024]):
-        raise InputError("This is not a file that can be read. Send text, CSV, JSON, xlsx or a TensorBoard event file.")
+        raise InputError(
+            "This is not a file that can be read. Send text, CSV, JSON, xlsx, Parquet or TensorBoard's events."
+        )

@@ -22,6 +22,7 @@ from typing import NamedTuple
 from fitdoctor.readers.cells import Scalar, read_points
 from fitdoctor.readers.formats import Content, File, Format, FormatOrder, read_file
 from fitdoctor.readers.formats.events import is_event_file, read_board, small_records
+from fitdoctor.readers.formats.parquet import unpacked_size
 from fitdoctor.readers.frameworks import interpret
 from fitdoctor.readers.siblings import crash_beside, crash_in, lost_runs, missing_seeds, siblings
 from fitdoctor.readers.frameworks.trackers import FAILED, mlflow_ending, only_status, status_in
@@ -38,7 +39,8 @@ _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Runti
 _SIGNATURE_BYTES = 64
 
 _TEXT_LOG = re.compile(
-    r"(?:\.(?:csv|tsv|json|jsonl|ndjson|log|out|err)|(?:log|hist|result|metric|out)[^/]*\.txt)(?:\.gz)?$", re.IGNORECASE
+    r"(?:\.(?:csv|tsv|parquet|pq|json|jsonl|ndjson|log|out|err)|(?:log|hist|result|metric|out)[^/]*\.txt)(?:\.gz)?$",
+    re.IGNORECASE,
 )
 _MLFLOW_METRIC = re.compile(r"(?P<folder>(?:.*?/)??metrics)/(?P<key>.+)")
 _MLFLOW_META = "meta.yaml"
@@ -155,6 +157,8 @@ def _parts(file: File, files: dict[str, bytes]) -> dict[str, Callable[[], Conten
         if data.startswith(_GZIP):
             data = _gunzip(data, room)
             room -= len(data)
+        room -= unpacked_size(data)
+        _require_within_limits(0, MAX_UNPACKED_BYTES - room)
         if is_event_file(data):
             events[path] = data
         elif (found := _MLFLOW_METRIC.match(path)) and _MLFLOW_POINT.match(data):
