@@ -110,7 +110,9 @@ def test_predictions_that_are_no_numbers_are_counted(lost, passes):
 
 
 def test_a_fold_that_failed_is_incomplete():
-    assert diagnose(Metrics(metric="accuracy", train=None, validation=[0.9, None, 0.91, 0.9, 0.9])).gate.reasons == ["incomplete"]
+    assert diagnose(Metrics(metric="accuracy", train=None, validation=[0.9, None, 0.91, 0.9, 0.9])).gate.reasons == [
+        "incomplete"
+    ]
 
 
 def test_a_metric_that_nothing_knows_is_listed():

@@ -139,7 +139,9 @@ class _Stretch:
     def __init__(self, log: Log, whole: Evaluations, order: Order, span: range) -> None:
         self.log, self.order, self.span, self.rows = log, order, span, whole.rows[order.points]
         self.points = {series: points.at(order.points) for series, points in whole.points.items()}
-        self.events = [each for each in (*log.events, *whole.events) if self._holds(each.row)]
+        events = (each for each in (*log.events, *whole.events) if self._holds(each.row))
+        # A run that went on after a crash was resumed.
+        self.events = [e for e in events if e.kind != "crashed" or e.row is None or e.row >= self.rows.max()]
 
     def as_run(
         self, found: Selection, further: Sequence[LoggedSeries], options: FileOptions, repairs: list[Note]

@@ -161,9 +161,10 @@ def is_uniform(losses: list[float], classes: int) -> bool:
 def is_back_at_chance(run: TrainingRun, curves: Curves) -> bool:
     """It had learned, and its last evaluations are those of a constant answer. Training has lost its gain too."""
     series, train = curves.validation, run.train
-    if series.count <= _STAYED or (
-        train and not exceeds(float(train.errors[-1]), (1 + _LEFT_ITS_START) * train.lowest)
-    ):
+    has_lost = not train or exceeds(
+        float(train.errors[-1]), max((1 + _LEFT_ITS_START) * train.lowest, (train.first + train.lowest) / 2)
+    )
+    if series.count <= _STAYED or not has_lost:
         return False
     last, metric = series.errors[-_STAYED:].tolist(), curves.scale.metric
     if not exceeds((1 - _LEFT_ITS_START) * min(last), series.lowest):

@@ -24,8 +24,8 @@ from fitdoctor.readers.formats import Content, File, Format, FormatOrder, read_f
 from fitdoctor.readers.formats.events import is_event_file, read_board, small_records
 from fitdoctor.readers.formats.parquet import unpacked_size
 from fitdoctor.readers.frameworks import interpret
-from fitdoctor.readers.siblings import crash_beside, crash_in, lost_runs, missing_seeds, siblings
 from fitdoctor.readers.frameworks.trackers import FAILED, mlflow_ending, only_status, status_in
+from fitdoctor.readers.siblings import crash_beside, crash_in, lost_runs, missing_seeds, siblings
 from fitdoctor.readers.table import MAX_FILES, MAX_UNPACKED_BYTES, Table
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.omissions import Omission

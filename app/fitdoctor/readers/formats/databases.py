@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from fitdoctor.readers.cells import read_records
 from fitdoctor.readers.formats import File, Format, FormatOrder
-from fitdoctor.readers.frameworks.trackers import FAILED, mlflow_ending
+from fitdoctor.readers.frameworks.trackers import mlflow_ending
 from fitdoctor.readers.names import counter_kind, is_learning_rate, meaning_of
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
@@ -144,8 +144,8 @@ def _mlflow_runs(database: "Connection", folders: tuple[str, ...], options: File
         "WHERE runs.lifecycle_stage = 'active' AND experiments.lifecycle_stage = 'active' ORDER BY start_time"
     )
     for experiment, run, name, status in runs.fetchall():
-        # A run that failed before it logged anything is kept, or the one before it would pass for it.
-        if (keys[run] or status in FAILED) and (str(experiment), run)[: len(folders)] == folders:
+        # A run that never finished is kept even with no scores, or the one before it would pass for it.
+        if (keys[run] or status != "FINISHED") and (str(experiment), run)[: len(folders)] == folders:
             yield _Entry(run, name or run, partial(_mlflow_rows, database, run, keys[run]), status)
 
 
