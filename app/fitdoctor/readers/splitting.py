@@ -21,6 +21,7 @@ from fitdoctor.schemas.omissions import Note, Omission
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.reading import FileOptions
 from fitdoctor.schemas.seed_names import names_seeds
+from fitdoctor.schemas.signals import signal_of
 
 _SUMMARY = re.compile(
     r"(?:(?:grand |sub)?totals?|sum|summary|mean|average|avg|std|sd|stdev|overall|median|min|max|best|final)\b.{0,12}",
@@ -272,6 +273,9 @@ def _gather(table: Table, scores: list[Column], axis: Axis, named: dict[Side, Co
     if rates and axis.kind == "history":
         rate = min(rates, key=lambda column: len(column.known_as)).numeric()
         run.learning_rate = LoggedSeries(rate.name, rate.meaning, rate.rows, _steps_at(run, rate.rows), rate.numbers)
+    for column in reversed(list(table)) if axis.kind == "history" else ():
+        if (signal := signal_of(column.known_as) or signal_of(column.name)) and len(own := column.numeric()):
+            run.signals[signal] = LoggedSeries(own.name, own.meaning, own.rows, _steps_at(run, own.rows), own.numbers)
     return run
 
 

@@ -25,6 +25,7 @@ from fitdoctor.schemas.omissions import Note, Omission, omissions, sentences
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions
 from fitdoctor.schemas.seed_names import is_fold
+from fitdoctor.schemas.signals import Signal, Trace
 from fitdoctor.schemas.source import Source
 
 # Enough of a line to recognise it.
@@ -177,6 +178,8 @@ class _Stretch:
             quantities=list(self._quantities(request.metric, found)),
             train_metric=name_other_metric(pair.train, pair.validation) if pair.train and is_unlike else None,
             rates=self._rates(),
+            signals=self._signals(pair),
+            logged_rates=self._trace(log.learning_rate) if self._rates() is not None else None,
             family=log.family,
             planned=options.planned_steps or next((each.value for each in self._said("plan")), None),
             last_step=float(np.nanmax(counted, initial=steps[-1])) if self.span.stop == log.length else None,
@@ -184,6 +187,21 @@ class _Stretch:
             kept=kept,
             restarts=self.order.restarts,
         )
+
+    def _signals(self, pair: Pair) -> dict[Signal, Trace]:
+        loss = pairing.training_loss(self.log, pair.train)
+        logged: dict[Signal, LoggedSeries | None] = {**self.log.signals, "loss": loss}
+        traces = {signal: self._trace(series) for signal, series in logged.items()}
+        return {signal: trace for signal, trace in traces.items() if trace}
+
+    def _trace(self, series: LoggedSeries | None) -> Trace | None:
+        if series is None or not len(
+            own := series.take((series.rows >= self.span.start) & (series.rows < self.span.stop))
+        ):
+            return None
+        is_counted = not self.order.restarts.resets and not np.isnan(own.steps).any()
+        steps = own.steps if is_counted else np.interp(own.rows, np.sort(self.rows), self.order.steps)
+        return Trace(steps, Points.of(own.values).scores)
 
     def _holds(self, row: int | None) -> bool:
         return self.span.stop == self.log.length if row is None else row in self.span

@@ -76,6 +76,12 @@ def pair_for(log: Log, validation: LoggedSeries) -> Pair:
     return Pair(validation, min(matching, key=_train_rank, default=None))
 
 
+def training_loss(log: Log, paired: LoggedSeries | None) -> LoggedSeries | None:
+    if paired is not None and is_loss(paired.meaning.metric):
+        return paired
+    return min((series for series in _trains(log) if is_loss(series.meaning.metric)), key=_train_rank, default=None)
+
+
 def held_out(log: Log) -> list[LoggedSeries]:
     """The series that could be judged. One test score after a whole curve is only a final check."""
     is_curve = log.kind == "history" and any(len(series) > 1 for series in log.series)

@@ -1,8 +1,8 @@
 """A run that was scored as it trained: its series, its plan and state, and the checkpoint that the user has."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median_low
 from typing import NamedTuple
@@ -13,12 +13,14 @@ from fitdoctor.runs.checkpoint import Checkpoint, index_of
 from fitdoctor.runs.restarts import Restarts
 from fitdoctor.runs.run import Run
 from fitdoctor.runs.series import Indices, Points, Quantity, Role, Series, series_of
+from fitdoctor.runs.setup import Setup, read_setup
 from fitdoctor.schemas.codes import ModelFamily, State, Trend
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_MAGNITUDE
 from fitdoctor.schemas.metric import TRADED, find_metric, rank_for_task
 from fitdoctor.schemas.numerals import position
 from fitdoctor.schemas.observations import HistoryOptions
+from fitdoctor.schemas.signals import Signal, Trace
 from fitdoctor.stats.criteria import Criteria, read_criteria
 from fitdoctor.stats.floats import exceeds, whole_if_possible
 from fitdoctor.stats.log_curve import MIN_POINTS, TURNED_UP, UNMISTAKABLE, median
@@ -81,6 +83,9 @@ class TrainingRun(Run):
     """What its training series measures, where that is something else."""
     rates: Floats | None = None
     """The learning rate at each point, NaN where it was not logged."""
+    signals: Mapping[Signal, Trace] = field(default_factory=dict)
+    """What training logged, at its own steps. Its loss is among them, before any averaging."""
+    logged_rates: Trace | None = None
     family: ModelFamily | None = None
     """Where the library that wrote the log allows only one."""
     planned: float | None = None
@@ -100,6 +105,10 @@ class TrainingRun(Run):
     @property
     def train_points(self) -> Points | None:
         return self.quantities[0].train
+
+    @cached_property
+    def setup(self) -> Setup:
+        return read_setup(self.request.context, self.settings, self.signals, self.logged_rates)
 
     @cached_property
     def criteria(self) -> Criteria:

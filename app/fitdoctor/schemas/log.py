@@ -11,6 +11,7 @@ from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
 from fitdoctor.schemas.metric import Metric
 from fitdoctor.schemas.omissions import Note
+from fitdoctor.schemas.signals import Signal
 
 Side = Literal["train", "validation", "test"]
 Rows = NDArray[np.intp]
@@ -100,6 +101,7 @@ class Log:
     seed: str = ""
     """Which seed or fold of its table it is, such as "fold 2"."""
     settings: dict[str, Setting] = field(default_factory=dict)
+    signals: dict[Signal, LoggedSeries] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
     learning_rate: LoggedSeries | None = None
     family: ModelFamily | None = None

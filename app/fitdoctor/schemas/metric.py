@@ -79,6 +79,7 @@ _SPELLINGS: dict[Metric, str] = {
     Metric("mutual_info", higher_is_better=True): "",
     Metric("positive_likelihood_ratio", higher_is_better=True): "",
     Metric("psnr", higher_is_better=True): "",
+    Metric("reward", higher_is_better=True): "",
     _loss("negative_likelihood_ratio"): "",
     _loss("loss"): "cost nll nllloss negativeloglikelihood poisson",
     _loss("log_loss", _SQUARED): "crossentropy ce celoss bce bceloss mlogloss binarylogloss multilogloss "
