@@ -75,7 +75,7 @@ def _objective(settings: Mapping[str, Any], signals: Mapping[Signal, Trace]) -> 
 
 
 def _peak(rates: Trace) -> float | None:
-    """The peak lies between two logged steps, or before the first. Set rates have two digits at most, and seldom two."""
+    """The peak lies between two logged steps, or before the first. People set a rate with one digit or two."""
     place = int(rates.values.argmax())
     highest, after = float(rates.values[place]), rates.values[place : place + 2]
     reach = highest + 1.5 * float(after[0] - after[-1])
