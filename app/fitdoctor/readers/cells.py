@@ -12,6 +12,7 @@ from unicodedata import normalize
 import numpy as np
 from pydantic_core import to_json
 
+from fitdoctor.readers.example_names import holds_names
 from fitdoctor.readers.table import Column, Table, require_room
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.quoting import quoted
@@ -28,6 +29,12 @@ _GROUPED_BY_POINTS = re.compile(r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?\s*%?")
 _DECIMAL_POINT = re.compile(r"[-+]?\d*\.\d+(?:[eE][-+]?\d+)?\s*%?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+# An id that loses nothing as a number. pandas adds the ".0" where a column has blanks.
+_WHOLE = re.compile(r"(?:0|-?[1-9][0-9]{0,14})(?:\.0)?|nan|NaN")
+
+
+def is_whole_number(text: str) -> bool:
+    return bool(_WHOLE.fullmatch(text))
 
 
 def read_number(text: str) -> float | None:
@@ -87,12 +94,19 @@ _BATCH_ROWS = 50
 
 
 class ColumnBuilder:
-    def __init__(self) -> None:
+    def __init__(self, name: str = "") -> None:
         self._rows, self._numbers = array("q"), array("d")
         self._text_places = array("q")
         self._texts: list[str] = []
+        self.holds_names = holds_names(name)
+        self._written: dict[int, str] = {}
 
     def extend(self, rows: Sequence[int], cells: Sequence[Any]) -> None:
+        if self.holds_names:
+            # JSON's own numbers have no spelling, but for whole ones, which may have more digits than a float.
+            self._written |= {
+                r: str(cell).strip() for r, cell in zip(rows, cells, strict=True) if type(cell) in (str, int)
+            }
         if self._extend_with_numbers(rows, cells):
             return
         filled = [cell is not None and cell != "" for cell in cells]
@@ -128,6 +142,10 @@ class ColumnBuilder:
         if self._texts:
             column.texts = np.full(len(column), None)
             column.texts[np.asarray(self._text_places)] = np.array(self._texts, object)
+        if self._written and not all(map(is_whole_number, set(self._written.values()) - {"", *self._texts})):
+            names = [self._written.get(row, str(cell)) for row, cell in column.cells()]
+            column.texts = np.array([None if name.lower() == "nan" else name for name in names], object)
+            column.numbers = np.full(len(column), math.nan)
         return column if (np.diff(column.rows) > 0).all() else column.take(np.argsort(column.rows, kind="stable"))
 
 
@@ -135,7 +153,7 @@ class TableBuilder:
     def __init__(self, respell: Callable[[str], str] | None = None) -> None:
         self.length = 0
         self._respell = respell
-        self._columns: defaultdict[str, ColumnBuilder] = defaultdict(ColumnBuilder)
+        self._columns: dict[str, ColumnBuilder] = {}
         self._batch: defaultdict[tuple[str, ...], tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
         self._batch_cells = 0
 
@@ -151,9 +169,12 @@ class TableBuilder:
 
     def _flush(self) -> None:
         for names, (rows, batch) in self._batch.items():
-            cells = list(map(self._respell, batch)) if self._respell else batch
             for place, name in enumerate(names):
-                self._columns[name].extend(rows, cells[place :: len(names)])
+                column = self._columns.get(name) or self._columns.setdefault(name, ColumnBuilder(name))
+                cells = batch[place :: len(names)]
+                column.extend(
+                    rows, list(map(self._respell, cells)) if self._respell and not column.holds_names else cells
+                )
                 require_room(len(self._columns) - 1)
         self._batch.clear()
         self._batch_cells = 0

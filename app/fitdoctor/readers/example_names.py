@@ -30,7 +30,10 @@ GRADE = _spellings("score grade judgescore rating reward result outcome verdict 
 SPLIT = _spellings("split datasplit subset partition set dataset phase stage")
 VERSION = _spellings("promptversion modelversion version promptname modelname checkpoint epoch")
 # These may as well describe an example, as the model of a car does.
-MAYBE_VERSION = _spellings("model variant system prompt promptid run experiment method")
+MAYBE_VERSION = _spellings(
+    "model variant system prompt promptid run experiment method commit commithash commitid gitcommit sha gitsha "
+    "revision release build"
+)
 ID = _spellings("exampleid sampleid questionid docid taskid caseid itemid instanceid problemid testid rowid qid")
 MAYBE_ID = _spellings("id uid uuid example question input")
 # A model is bound to be worse where its error is large, so these make no slices.
@@ -39,6 +42,12 @@ ROW_NUMBER = ("index", "unnamed0")
 PREDICTS = frozenset({"prediction", "pred", "predicted", "hat"})
 SCORES = frozenset({"correct", "passed", "pass", "score"})
 OF_A_CLASS = frozenset({"probability", "prob", "proba", "p", "pred", "score"})
+_OF_NAMES = frozenset(VERSION + MAYBE_VERSION + ID + MAYBE_ID) - {"epoch", "input"}
+
+
+def holds_names(name: str) -> bool:
+    """Whether this column's cells are versions or ids, among which 1.10 is not 1.1, and 007 is not 7."""
+    return plain(name) in _OF_NAMES
 
 
 def chosen_columns(options: FileOptions) -> dict[str, str]:

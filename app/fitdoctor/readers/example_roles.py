@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from fitdoctor.readers.cells import NOT_LOGGED
+from fitdoctor.readers.cells import NOT_LOGGED, is_whole_number
 from fitdoctor.readers.dates import read_dates
 from fitdoctor.readers.example_names import (
     FROM_THE_OUTCOME,
@@ -26,9 +26,10 @@ from fitdoctor.readers.example_names import (
     SPLIT,
     VERSION,
     chosen_columns,
+    holds_names,
     names_a_prediction,
 )
-from fitdoctor.readers.names import has_both_sets, meaning_of, plain, words
+from fitdoctor.readers.names import counter_kind, has_both_sets, meaning_of, plain, words
 from fitdoctor.readers.table import Column
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
@@ -45,7 +46,7 @@ from fitdoctor.schemas.examples import (
     stacked,
 )
 from fitdoctor.schemas.metric import find_metric
-from fitdoctor.schemas.omissions import Note
+from fitdoctor.schemas.omissions import Note, Omission
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
 
@@ -127,9 +128,12 @@ def read_columns(columns: dict[str, Cells], options: FileOptions, repairs: list[
         fields["split"] = roles.take("split", split)[0]
         _require_one_validation_set(split, fields["split"])
     if example_id := _example_id(roles):
-        fields["example_id"] = roles.take("id", example_id)[0]
+        fields["example_id"] = _as_names(roles.take("id", example_id)[0])
     if not versions and (version := _version(roles, fields.get("example_id"))):
-        fields["version"] = roles.take("version", version)[0]
+        cells = roles.take("version", version)[0]
+        # Epochs are amounts: 1.25 comes before 1.5.
+        is_amount = counter_kind(version) and not isinstance(cells, Categories)
+        fields["version"] = replace(as_categories(cells), is_ordered=True) if is_amount else cells
     fields["columns"] = {
         name: _with_iso_dates(name, cells, repairs)
         for name, cells in roles.free.items()
@@ -156,14 +160,24 @@ def _without_other_rows(columns: dict[str, Cells], repairs: list[Note]) -> dict[
         is_other[-1] |= (first.codes == code).sum() == 1
     if not is_other.any():
         return dict(columns)
-    repairs.append(f"Skipped {numerals.count(int(is_other.sum()), 'row')} of totals or of column names.")
-    return {name: _compacted(cells[~is_other]) for name, cells in columns.items()}
+    skipped = int(is_other.sum())
+    repairs.append(Omission("rows", skipped, f"Skipped {numerals.count(skipped, 'row')} of totals or of column names."))
+    return {name: _compacted(name, cells[~is_other]) for name, cells in columns.items()}
 
 
-def _compacted(cells: Cells) -> Cells:
+def _as_names(ids: Cells) -> Cells:
+    """The id 7.0 is the 7 of another file, where all ids are whole, and NA is no id."""
+    if not isinstance(ids, Categories) or not all(is_whole_number(n) or n.lower() in NOT_LOGGED for n in ids.names):
+        return ids
+    return np.array([*(float(name) if is_whole_number(name) else math.nan for name in ids.names), math.nan])[ids.codes]
+
+
+def _compacted(name: str, cells: Cells) -> Cells:
     if not isinstance(cells, Categories):
         return cells
     kept = categories_of(cells.tolist())
+    if holds_names(name):
+        return kept
     try:
         return np.array([*map(float, kept.names), math.nan])[kept.codes]
     except ValueError:

@@ -5,12 +5,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
 
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.examples import Categories, Cells, Codes, Examples, as_categories, natural_order, stacked
+from fitdoctor.schemas.examples import Categories, Cells, Codes, Examples, as_categories, stacked
 from fitdoctor.schemas.limits import MAX_RUNS
 from fitdoctor.schemas.metric import Metric, find_metric
 from fitdoctor.schemas.numerals import count
@@ -30,7 +31,14 @@ _SPLITS: dict[Split, re.Pattern[str]] = {
     "validation": re.compile(r"val(?:id(?:ation|ate)?)?|dev(?:elopment)?|eval(?:uation)?|h[oe]ldout|oof|cv|unseen"),
     "test": re.compile(r"test(?:ing)?|tst"),
 }
-_NUMBERED = re.compile(r"\d+")
+_NUMBERED = re.compile(r"[0-9]{1,18}(?:\.[0-9]{1,18})*")
+# Digits that count nothing. Git shortens a hash to seven places, and a shorter one shows by a letter among its digits.
+# 20250131 is a date that sorts, and 31/01/2025 one that does not.
+_UNORDERED = re.compile(
+    r"(?<![0-9a-z])g?(?!20\d\d[01]\d[0-3]\d)(?:[0-9a-f]{7,}|(?=\w{4})[0-9a-f]{0,3}\d[a-f]+\d[0-9a-f]*"
+    r"|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)(?![0-9a-z])",
+    re.IGNORECASE,
+)
 # Small enough to give the slope of a root at that point, and large enough to outweigh rounding.
 _NUDGE = 1e-6
 
@@ -293,15 +301,28 @@ def rows_by_version(request: Examples) -> dict[str, Codes]:
     codes = versions.codes.astype(np.int16)
     order = np.argsort(codes, kind="stable")
     rows = np.split(order, np.searchsorted(codes[order], np.arange(len(versions.names))))[1:]
-    return {versions.names[code]: rows[code] for code in _oldest_first(versions, rows)}
+    found = {name: own for name, own in zip(versions.names, rows, strict=True) if len(own)}
+    if versions.is_ordered:
+        return found
+    as_written = sorted(found, key=lambda name: int(found[name][0]))
+    return {name: found[name] for name in _oldest_first(as_written, isinstance(request.version, Categories))}
 
 
-def _oldest_first(versions: Categories, rows: list[Codes]) -> list[int]:
-    """By their numbers where only those differ, as in v9 and v10, and otherwise as they first appear."""
-    names, present = versions.names, [code for code, each in enumerate(rows) if len(each)]
-    if not versions.is_ordered and len({_NUMBERED.sub("", names[code]).replace(".", "") for code in present}) == 1:
-        return sorted(present, key=lambda code: natural_order(names[code]))
-    return sorted(present, key=lambda code: int(rows[code][0]))
+def _oldest_first(names: list[str], are_text: bool) -> list[str]:
+    """By their numbers where only those differ, as in 1.9 and 1.10, and otherwise as they first appear."""
+    if not are_text:
+        for first, second in pairwise(names):
+            if "." in second and first.split(".")[0] == second.split(".")[0] and float(first) > float(second):
+                raise InputError(
+                    f"version: {second} follows {first}, and as a number it cannot be told from {second}0. "
+                    "Write the versions as text."
+                )
+    hashes = {tuple(_UNORDERED.findall(name)) for name in names}
+    if len({_NUMBERED.sub("0", name) for name in names}) > 1 or (len(hashes) > 1 and all(hashes)):
+        return names
+    if not are_text:
+        return sorted(names, key=float)
+    return sorted(names, key=lambda name: [list(map(int, part.split("."))) for part in _NUMBERED.findall(name)])
 
 
 def _by_split(rows: Codes, splits: dict[Split, Mask], is_usable: Mask, version: str) -> dict[Split, Codes]:

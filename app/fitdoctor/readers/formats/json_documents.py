@@ -158,7 +158,7 @@ def _columns(path: Path, items: list[Any]) -> Iterator[Column]:
         require_room(len(items[0]))
         parts = {f"{name} fold {fold}": list(cells) for fold, cells in enumerate(zip(*items, strict=True))}
     for part, cells in parts.items():
-        builder = ColumnBuilder()
+        builder = ColumnBuilder(part)
         builder.extend(range(len(cells)), cells)
         yield builder.build(part)
 

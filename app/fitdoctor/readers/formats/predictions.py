@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from collections import defaultdict
 from dataclasses import replace
 from itertools import chain, count, islice
@@ -9,10 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fitdoctor.readers.cells import NOT_LOGGED, decimal_commas, read_number
-from fitdoctor.readers.example_names import is_example_name, may_be_examples
+from fitdoctor.readers.cells import NOT_LOGGED, decimal_commas, is_whole_number, read_number
+from fitdoctor.readers.example_names import ID, MAYBE_ID, holds_names, is_example_name, may_be_examples
 from fitdoctor.readers.formats import File, Format, FormatOrder, delimited, read_examples
 from fitdoctor.readers.grid import HEAD_ROWS, Row, column_names
+from fitdoctor.readers.names import plain
 from fitdoctor.schemas.reading import Reading
 
 if TYPE_CHECKING:
@@ -33,7 +35,9 @@ def read(file: File) -> Reading | None:
     separator, _, names = header
     if not may_be_examples(names, file.options):
         return None
-    if len(file.data) > _BULK_BYTES and (columns := _read_in_bulk(file, separator, names)):
+    # The general reader keeps the spelling of versions and ids only under their usual names.
+    is_unusual = any(name and not holds_names(name) for name in (file.options.version_column, file.options.id_column))
+    if (len(file.data) > _BULK_BYTES or is_unusual) and (columns := _read_in_bulk(file, separator, names)):
         from fitdoctor.readers.example_roles import read_columns
 
         return read_columns(columns, file.options, [])
@@ -59,12 +63,19 @@ def _read_in_bulk(file: File, separator: str, header: Row) -> "dict[str, Cells] 
         file, separator = replace(file, data=file.data.translate(_SWAPPED)), separator.translate(_SWAPPED)
     # Each text gets the next code as it first appears.
     codes: list[dict[str, int]] = [defaultdict(count().__next__) for _ in header]
-    readers = [_type_of(cells) or known.__getitem__ for known, *cells in zip(codes, *sample, strict=True)]
+    chosen = {plain(name) for name in (file.options.version_column, file.options.id_column) if name}
+    are_names = [holds_names(name) or plain(name) in chosen for name in header]
+    readers = [
+        _type_of(cells, not is_names or _counts(file, header, name, cells, separator)) or known.__getitem__
+        for name, is_names, known, *cells in zip(header, are_names, codes, *sample, strict=True)
+    ]
     if not (found := delimited.read_regular(file, skipped, separator, readers, _BLANKS)):
         return None
     columns: dict[str, Cells] = {}
-    for name, cells, known in zip(column_names(header), found, codes, strict=True):
+    for name, is_names, cells, known in zip(column_names(header), are_names, found, codes, strict=True):
         if cells.dtype == float:
+            if is_names and ((np.floor(cells) < cells) | (np.abs(cells) >= 2**53)).any():
+                return None
             columns[name] = cells.copy()
             continue
         texts = Categories(cells.copy(), list(known)) if known else Categories(np.arange(len(cells)), cells.tolist())
@@ -77,10 +88,17 @@ def _read_in_bulk(file: File, separator: str, header: Row) -> "dict[str, Cells] 
     return columns
 
 
-def _type_of(cells: Row) -> type[float] | type[str] | None:
+def _counts(file: File, header: Row, name: str, cells: Row, separator: str) -> bool:
+    """Whether these ids are plain whole numbers, which are read much faster than text."""
+    before = re.escape("\n" if name == header[0] else separator).encode()
+    is_whole = plain(name) in ID + MAYBE_ID and all(map(is_whole_number, filter(None, cells)))
+    return is_whole and not re.search(before + rb'"?0[0-9]', file.data)
+
+
+def _type_of(cells: Row, may_be_numbers: bool) -> type[float] | type[str] | None:
     """None for categories, which are read faster as codes."""
     filled = [cell for cell in cells if cell.strip().lower() not in ("", *NOT_LOGGED)]
-    if filled and all(read_number(cell) is not None for cell in filled):
+    if may_be_numbers and filled and all(read_number(cell) is not None for cell in filled):
         return float
     return str if len(set(filled)) == len(cells) else None
 
