@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from statistics import median
 from typing import NamedTuple
 
-from fitdoctor.readers.cells import read_number
+from fitdoctor.readers.cells import MULTIPLES, read_number
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.quoting import listed, quoted
 
@@ -21,12 +22,14 @@ _AMOUNT = re.compile(
 )
 # Keyboards for Chinese and Japanese type full-width forms of ASCII.
 _NARROW = {0xFEE0 + code: code for code in range(0x21, 0x7F)} | {0xFFE5: ord("¥")}
-_MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9}
+_MULTIPLE = re.compile(rf"(?P<multiple>(?ai:{'|'.join(MULTIPLES)}))(?P<currency>{_CURRENCY.pattern})?")
 _COMMA_LAST = re.compile(r".*,(?:\d{1,2}|\d{4,})|.*\..*,\d+|0,\d+")
 _POINT_LAST = re.compile(r".*\.(?:\d{1,2}|\d{4,})|.*,.*\.\d+|0\.\d+")
 _TWO_POINTS = re.compile(r".*\..*\..*")
 # Up to this share of the texts may be slips, such as "12 or so".
 _MOST_IN_OTHER_UNITS = 0.05
+# Numbers without a unit that are typically this many times larger or smaller than those with one are in another.
+_OTHER_SCALE = 30
 
 
 class Amounts(NamedTuple):
@@ -34,7 +37,7 @@ class Amounts(NamedTuple):
     unit: str
 
 
-def read_amounts(name: str, texts: Collection[str]) -> Amounts:
+def read_amounts(name: str, texts: Collection[str], bare: Collection[float] = ()) -> Amounts:
     """The number in each text that is one. Texts in several units, such as 1st and 2nd, are not numbers."""
     found = {text: match for text in texts if (match := _AMOUNT.fullmatch(text.translate(_NARROW)))}
     units = {text: _unit(match) for text, match in found.items()}
@@ -50,7 +53,7 @@ def read_amounts(name: str, texts: Collection[str]) -> Amounts:
     found = {text: found[text] for text, (own, _) in units.items() if own.rstrip("s") in ("", unit.rstrip("s"))}
     if len(found) < (1 - _MOST_IN_OTHER_UNITS) * len(units):
         return Amounts({}, "")
-    is_european = _has_decimal_commas([match["digits"] for match in found.values()])
+    is_european = _has_decimal_commas({match["digits"]: units[text][1] > 1 for text, match in found.items()})
     numbers = {}
     for text, match in found.items():
         digits = match["digits"]
@@ -58,6 +61,13 @@ def read_amounts(name: str, texts: Collection[str]) -> Amounts:
         if number is not None:
             is_negative = match["open"] or match["minus"] or match["inner"]
             numbers[text] = number * units[text][1] * (-1 if is_negative else 1)
+    if numbers and len(bare) and unit and not is_currency(unit):
+        sizes = sorted(median(map(abs, each)) for each in (numbers.values(), bare))
+        if 0 < _OTHER_SCALE * sizes[0] < sizes[1]:
+            raise InputError(
+                f"The column {quoted(name)} holds {quoted(next(iter(numbers)))} beside numbers of another size with no "
+                "unit. Write all of them in full and in one unit, or leave the column out with ignore."
+            )
     return Amounts(numbers, unit)
 
 
@@ -68,15 +78,17 @@ def is_currency(unit: str) -> bool:
 def _unit(match: re.Match[str]) -> tuple[str, float]:
     """With the multiple, which only money has: 3m is as likely to be metres."""
     before, after = match["before"] or "", match["after"] or ""
-    if before and after.lower() in _MULTIPLES:
-        return before, _MULTIPLES[after.lower()]
+    if (found := _MULTIPLE.fullmatch(after)) and (currency := before or found["currency"]):
+        return currency, MULTIPLES[found["multiple"].lower()]
     return before + after, 1
 
 
-def _has_decimal_commas(amounts: list[str]) -> bool:
+def _has_decimal_commas(amounts: dict[str, bool]) -> bool:
+    """Each amount's digits come with whether a multiple follows them."""
     if any(map(_POINT_LAST.fullmatch, amounts)):
         return False
     if any(_COMMA_LAST.fullmatch(amount) or _TWO_POINTS.fullmatch(amount) for amount in amounts):
         return True
-    # Beside 950, the point in 1.250 marks thousands.
-    return any("." in amount for amount in amounts) and any(len(a) == 3 and a.isdigit() for a in amounts)
+    # Beside 950, the point in 1.250 marks thousands, but not that in 1.250K.
+    has_points = any("." in amount and not is_short for amount, is_short in amounts.items())
+    return has_points and any(len(amount) == 3 and amount.isdigit() for amount in amounts)

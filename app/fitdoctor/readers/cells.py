@@ -13,7 +13,8 @@ import numpy as np
 from pydantic_core import to_json
 
 from fitdoctor.readers.example_names import holds_names
-from fitdoctor.readers.table import Column, Table, require_room
+from fitdoctor.readers.names import counter_kind, is_size, words
+from fitdoctor.readers.table import Column, Rows, Table, require_room
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.quoting import quoted
 
@@ -26,9 +27,13 @@ _PRINTED = re.compile(r"(?:tensor|tf\.Tensor|array|np\.float\d+)\(\[?([^,)\]]+)\
 _GAPS = re.compile(r"(?<=\d)[\s'\N{RIGHT SINGLE QUOTATION MARK}](?=\d{3}\b)")
 _GROUPED_BY_COMMAS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _GROUPED_BY_POINTS = re.compile(r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
-_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?\s*%?")
+_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?\s*[%kKMB]?")
 _DECIMAL_POINT = re.compile(r"[-+]?\d*\.\d+(?:[eE][-+]?\d+)?\s*%?")
-_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}(?: ?[kKMB])?")
+MULTIPLES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
+SHORTENED = re.compile(rf"([-+]?[0-9][0-9.,]{{0,20}}) ?({'|'.join(MULTIPLES)})", re.IGNORECASE | re.ASCII)
+# Where more of a column than this is other text, 4K is one of its labels.
+_MOST_WORDS = 0.2
 # An id that loses nothing as a number. pandas adds the ".0" where a column has blanks.
 _WHOLE = re.compile(r"(?:0|-?[1-9][0-9]{0,14})(?:\.0)?|nan|NaN")
 
@@ -146,7 +151,35 @@ class ColumnBuilder:
             names = [self._written.get(row, str(cell)) for row, cell in column.cells()]
             column.texts = np.array([None if name.lower() == "nan" else name for name in names], object)
             column.numbers = np.full(len(column), math.nan)
+        elif self._texts and not self.holds_names:
+            _multiply(column, self._texts, np.asarray(self._text_places))
         return column if (np.diff(column.rows) > 0).all() else column.take(np.argsort(column.rows, kind="stable"))
+
+
+def _multiply(column: Column, texts: list[str], places: Rows) -> None:
+    """Reads 1.074K as 1074, where the column shows that its letters are multiples, and no units or labels."""
+    found = {text: match for text in set(texts) if (match := SHORTENED.fullmatch(text))}
+    if not found or column.texts is None or not {"temp", "temperature", "kelvin"}.isdisjoint(words(column.name)):
+        return
+    letters = {match[2] for match in found.values()}
+    has_fractions = any("." in match[1] for match in found.values())
+    is_mixed = len(texts) < len(column)
+    # By itself, 3m may be metres or minutes, 6M months, 2B a flat, and 300K a temperature.
+    is_clear = (
+        len({MULTIPLES[letter.lower()] for letter in letters}) > 1
+        or not letters <= set("KMBmb")
+        or (is_mixed and ("K" in letters or (has_fractions and letters <= set("MB"))))
+        or (letters <= set("KMB") and (counter_kind(column.name) or is_size(column.name)))
+    )
+    others = sum(text not in found and text.lower() not in NOT_LOGGED for text in texts)
+    if not is_clear or others > _MOST_WORDS * len(column):
+        return
+    for place, text in zip(places, texts, strict=True):
+        if (match := found.get(text)) and (number := read_number(match[1])) is not None:
+            # 1.074 times 1000 is a hair off in binary.
+            column.numbers[place], column.texts[place] = round(number * MULTIPLES[match[2].lower()], 6), None
+    if not column.is_text.any():
+        column.texts = None
 
 
 class TableBuilder:

@@ -2,8 +2,10 @@
 
 import contextlib
 import re
+from calendar import monthrange
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.quoting import quoted
@@ -13,9 +15,17 @@ _LONGEST = 50
 _CLOCK = re.compile(r"(?:^|[ T,]+)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?(?:Z|UTC|GMT)?$", re.I)
 _WEEKDAY_OR_ORDINAL = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|(?<=sep)t\b", re.I)
 _SEPARATORS = re.compile(r"[-/.,\s]+")
-_NAMED_MONTH = ("%d {} %Y", "{} %d %Y", "%d {} %y", "%Y {} %d", "{} %Y", "%Y {}")
+_NAMED_MONTH = ("%d {} %Y", "{} %d %Y", "%d {} %y", "{} %d %y", "%Y {} %d", "{} %Y", "%Y {}")
 _UNAMBIGUOUS = ("%Y %m %d", "%Y %m", "%m %Y", *(form.format(month) for month in ("%b", "%B") for form in _NAMED_MONTH))
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
+_YEAR_FIRST = ("%y %m %d",)
+_THREE_PAIRS = re.compile(r"\d\d([-/.])\d\d?\1\d\d?(?!\d)")
+# Dates that are not monthly reach over at least this many days of the month, which the years of few tables do.
+_SPREAD_DAYS = 14
+# Tables tell of the past, and look ahead by up to this many years.
+_YEARS_AHEAD = 10
+# Where no run of this many years is missing from a column, nothing shows where its century turns.
+_CLEAR_GAP = 5
 # Between points, the day always comes first.
 _EITHER_FIRST = re.compile(r"(?:[A-Za-z]+,? )?\d\d?[-/ ]\d\d?[-/ ]\d\d")
 # A column is given up as soon as more than this share of its distinct cells are no dates. A long one is judged by
@@ -28,9 +38,29 @@ Moments = dict[str, datetime]
 def read_dates(name: str, texts: Collection[str]) -> Moments:
     """The moment that each text stands for; none if the column is not one of dates."""
     day_first = _read_all(texts, _reader(_DAY_FIRST))
-    if day_first and not any(map(_EITHER_FIRST.match, texts)):
-        return day_first
-    month_first = _read_all(texts, _reader(_MONTH_FIRST))
+    is_settled = day_first and not any(map(_EITHER_FIRST.match, texts))
+    month_first = {} if is_settled else _read_all(texts, _reader(_MONTH_FIRST))
+    year_first = _read_all(texts, _reader(_YEAR_FIRST)) if any(map(_THREE_PAIRS.match, texts)) else {}
+    if year_first:
+        own, other = _likelihood(year_first), max(map(_likelihood, (day_first, month_first)))
+        if own > other:
+            return _in_their_century(name, year_first)
+        # Between slashes or points, the year is last by custom.
+        if own == other and (unclear := [t for t in year_first if "-" in t and year_first[t] != day_first.get(t)]):
+            raise _unclear(name, f"{quoted(unclear[0])} could start or end with the year")
+    return _in_their_century(name, _day_or_month_first(name, day_first, month_first))
+
+
+def _likelihood(moments: Moments) -> tuple[int, int]:
+    """How many texts are dates when read this way, and how many habits of real dates they then show."""
+    dates = list(moments.values())
+    of_month = {date.day for date in dates} or {0}
+    is_monthly = of_month == {1} or all(date.day == monthrange(date.year, date.month)[1] for date in dates)
+    is_spread = max(of_month) - min(of_month) >= _SPREAD_DAYS
+    return len(dates), (is_monthly or is_spread) + (sorted(dates) in (dates, dates[::-1]))
+
+
+def _day_or_month_first(name: str, day_first: Moments, month_first: Moments) -> Moments:
     if len(day_first) != len(month_first) or day_first == month_first:
         return max(day_first, month_first, key=len)
     # Monthly rows share their day. Read the other way, they would all fall into the first days of one month.
@@ -38,8 +68,37 @@ def read_dates(name: str, texts: Collection[str]) -> Moments:
     if len(monthly) == 1:
         return monthly[0]
     text = min(text for text in day_first if day_first[text] != month_first.get(text))
-    raise InputError(
-        f"In the column {quoted(name)}, {quoted(text)} could start with the day or with the month. "
+    raise _unclear(name, f"{quoted(text)} could start with the day or with the month")
+
+
+def _in_their_century(name: str, moments: Moments) -> Moments:
+    """Years of two digits stay together: the century turns in the longest run of years that the column lacks."""
+    short = {text: moment for text, moment in moments.items() if _has_short_year(text)}
+    if not short:
+        return moments
+    years = sorted({moment.year % 100 for moment in short.values()})
+    latest = datetime.now(UTC).year + _YEARS_AHEAD
+    gaps = {year: (year - last - 1) % 100 + 1 for last, year in pairwise([years[-1], *years])}
+    # The gap in which the future lies is the likelier one, so it counts double.
+    first = max(gaps, key=lambda year: gaps[year] * (1 + ((year - latest - 1) % 100 < gaps[year])))
+    if gaps[first] <= _CLEAR_GAP:
+        raise _unclear(name, "the years have two digits and fill a whole century")
+    half = (100 - gaps[first]) // 2
+    start = latest - (latest - first - half) % 100 - half
+    try:
+        return moments | {text: at.replace(year=start + (at.year - start) % 100) for text, at in short.items()}
+    except ValueError:
+        raise _unclear(name, "a 29 February fits the century of no other date") from None
+
+
+def _has_short_year(text: str) -> bool:
+    day = _CLOCK.sub("", text)
+    return bool(day) and not re.search(r"\d{4}", day) and len(re.findall(r"\d+|[a-zA-Z]{3,}", day)) > 2
+
+
+def _unclear(name: str, fault: str) -> InputError:
+    return InputError(
+        f"In the column {quoted(name)}, {fault}. "
         "Write the dates year first, as in 2025-01-31, or leave the column out with ignore."
     )
 

@@ -354,7 +354,7 @@ def _with_iso_dates(name: str, cells: Cells, repairs: list[Note]) -> Cells:
     try:
         moments = read_dates(name, cells.names)
     except InputError:
-        repairs.append(f"Took {quoted(name)} as categories: its dates could start with the day or with the month.")
+        repairs.append(f"Took {quoted(name)} as categories: its dates can be read in more than one way.")
         return cells
     spelled = (
         moments[text].isoformat(" ").removesuffix(" 00:00:00") if text in moments else "" for text in cells.names

@@ -87,7 +87,7 @@ def read_variable(column: Column, rows: int) -> Variable:
     ):
         numbers[:] = np.nan
         return filled("dates", {text: days(moment) for text, moment in dates.items()}, f"Read {name} as dates.")
-    amounts, unit = read_amounts(column.name, texts)
+    amounts, unit = read_amounts(column.name, texts, plain_numbers)
     distinct = len(np.unique(np.r_[plain_numbers, list(amounts.values())]))
     is_graded = unit and not is_currency(unit) and 2 * distinct <= len(column)
     is_clean = len(amounts) == len(texts) and not is_graded

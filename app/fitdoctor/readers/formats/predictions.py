@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fitdoctor.readers.cells import NOT_LOGGED, decimal_commas, is_whole_number, read_number
+from fitdoctor.readers.cells import NOT_LOGGED, SHORTENED, decimal_commas, is_whole_number, read_number
 from fitdoctor.readers.example_names import ID, MAYBE_ID, holds_names, is_example_name, may_be_examples
 from fitdoctor.readers.formats import File, Format, FormatOrder, delimited, read_examples
 from fitdoctor.readers.grid import HEAD_ROWS, Row, column_names
@@ -98,7 +98,8 @@ def _counts(file: File, header: Row, name: str, cells: Row, separator: str) -> b
 def _type_of(cells: Row, may_be_numbers: bool) -> type[float] | type[str] | None:
     """None for categories, which are read faster as codes."""
     filled = [cell for cell in cells if cell.strip().lower() not in ("", *NOT_LOGGED)]
-    if may_be_numbers and filled and all(read_number(cell) is not None for cell in filled):
+    # numpy gives up at 1.5K, and the general reader takes over.
+    if may_be_numbers and filled and all(read_number(cell) is not None or SHORTENED.fullmatch(cell) for cell in filled):
         return float
     return str if len(set(filled)) == len(cells) else None
 
