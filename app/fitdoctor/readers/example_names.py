@@ -42,6 +42,14 @@ ROW_NUMBER = ("index", "unnamed0")
 PREDICTS = frozenset({"prediction", "pred", "predicted", "hat"})
 SCORES = frozenset({"correct", "passed", "pass", "score"})
 OF_A_CLASS = frozenset({"probability", "prob", "proba", "p", "pred", "score"})
+SURELY_A_PROBABILITY = frozenset({"probability", "prob", "proba"})
+# What judges of language models score. Higher is better in each.
+QUALITIES = frozenset(
+    _spellings(
+        "faithfulness groundedness relevance relevancy correctness coherence fluency helpfulness factuality "
+        "completeness conciseness harmlessness judge bertscore meteor chrf"
+    )
+)
 _OF_NAMES = frozenset(VERSION + MAYBE_VERSION + ID + MAYBE_ID) - {"epoch", "input"}
 
 

@@ -21,9 +21,11 @@ from fitdoctor.readers.example_names import (
     PREDICTION,
     PREDICTS,
     PROBABILITY,
+    QUALITIES,
     ROW_NUMBER,
     SCORES,
     SPLIT,
+    SURELY_A_PROBABILITY,
     VERSION,
     chosen_columns,
     holds_names,
@@ -43,12 +45,16 @@ from fitdoctor.schemas.examples import (
     as_categories,
     as_grades,
     categories_of,
+    class_key,
     stacked,
 )
+from fitdoctor.schemas.limits import MAX_SERIES
 from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.omissions import Note, Omission
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
+from fitdoctor.stats.outcomes import assumed_class
+from fitdoctor.stats.two_classes import customary
 
 _TOTALS = frozenset({"total", "mean", "average", "avg", "sum", "overall"})
 
@@ -134,6 +140,9 @@ def read_columns(columns: dict[str, Cells], options: FileOptions, repairs: list[
         # Epochs are amounts: 1.25 comes before 1.5.
         is_amount = counter_kind(version) and not isinstance(cells, Categories)
         fields["version"] = replace(as_categories(cells), is_ordered=True) if is_amount else cells
+    if "score" in fields and not versions and (others := [n for n in roles.free if _is_quality(n, roles.free[n])]):
+        others = others[:MAX_SERIES]
+        fields["other_scores"] = dict(zip(others, roles.take("further scores", *others), strict=True))
     fields["columns"] = {
         name: _with_iso_dates(name, cells, repairs)
         for name, cells in roles.free.items()
@@ -144,6 +153,8 @@ def read_columns(columns: dict[str, Cells], options: FileOptions, repairs: list[
     read_as = "; ".join(f"{listed(names)} as the {role}" for role, names in roles.taken.items())
     repairs.insert(0, f"Took one row per example, with {read_as}.")
     examples = options.applied_to(Examples, fields, repairs)
+    if assumed := assumed_class(examples):
+        repairs.append(assumed)
     return Reading.of(examples, "examples", repairs)
 
 
@@ -228,9 +239,7 @@ def _predicted(roles: _Roles, label: str, prediction: str | None) -> Found | Non
         roles.take("probabilities", *by_class.values())
         fields |= {"probability": probabilities, "classes": [name.removeprefix("class_") for name in by_class]}
     elif _has_two_values(roles.free[label]):
-        numeric = [name for name in roles.named(PROBABILITY) if not isinstance(roles.free[name], Categories)]
-        if name := next((name for name in numeric if name != prediction), None):
-            fields["probability"] = roles.take("probability", name)[0]
+        fields |= _lone_probability(roles, label, prediction)
     if prediction:
         fields["prediction"] = roles.take("prediction", prediction)[0]
     elif family := roles.family(PREDICTS):
@@ -238,6 +247,32 @@ def _predicted(roles: _Roles, label: str, prediction: str | None) -> Found | Non
         versions = list(family) if len(family) > 1 else []
         fields = {"prediction": predictions} if versions else fields | {"prediction": predictions[0]}
     return (fields | {"label": roles.take("label", label)[0]}, versions) if fields else None
+
+
+def _lone_probability(roles: _Roles, label: str, prediction: str | None) -> dict[str, Any]:
+    """The probability of one of two classes. A name such as prob_fraud says of which."""
+    numeric = {n: cells for n, cells in roles.free.items() if not isinstance(cells, Categories)}
+    numeric = {n: cells for n, cells in numeric.items() if n not in (label, prediction)}
+    classes = align_classes(roles.free[label])[0].names
+    named = {name: own for name in numeric for own in classes if _is_of_class(name, own)}
+    vague = [name for name in numeric if not prediction and not SURELY_A_PROBABILITY.isdisjoint(words(name))]
+    usual = [name for name in roles.named(PROBABILITY) if name in numeric]
+    if not (name := next(iter([*usual, *named, *(vague if len(vague) == 1 else [])]), None)):
+        return {}
+    roles.take("probability", name)
+    if name not in named:
+        return {"probability": numeric[name]}
+    custom = customary(classes) if len(classes) == 2 else None
+    positive = roles.options.positive or (named[name] if custom is None else classes[custom])
+    is_own = class_key(positive) == class_key(named[name])
+    return {"probability": numeric[name] if is_own else 1 - numeric[name], "positive": positive}
+
+
+def _is_of_class(name: str, own: str) -> bool:
+    # score_1 and p1 are as likely to be a first model's, or a feature.
+    marks = SURELY_A_PROBABILITY if own.isdigit() else OF_A_CLASS - PREDICTS
+    rest = [word for word in words(name) if word not in (*marks, *PREDICTS, "y", "class", "of", "is")]
+    return not marks.isdisjoint(words(name)) and bool(rest) and "".join(rest) == plain(own)
 
 
 def _has_two_values(cells: Cells) -> bool:
@@ -271,7 +306,7 @@ def _score(roles: _Roles, is_certain: bool = False) -> str | None:
     has_ids = is_certain or _has_ids(roles)
     is_grouped = is_long and (any(roles.named(MAYBE_ID)) or bool(_split(roles)))
     has_other_scores = any(plain(name) not in PASS + GRADE and meaning_of(name).is_score for name in roles.free)
-    for name in (*asked, *roles.named(PASS + GRADE), *metrics):
+    for name in (*asked, *roles.named(PASS + GRADE), *metrics, *(n for n in roles.free if _subject(n) in QUALITIES)):
         cells = roles.free[name]
         if _is_pass_or_fail(cells):
             # A search also notes whether each trial succeeded, beside its real score.
@@ -284,6 +319,21 @@ def _score(roles: _Roles, is_certain: bool = False) -> str | None:
             # Read as the score, so that the refusal names the cell.
             return name
     return None
+
+
+def _subject(name: str) -> str:
+    return next((word for word in reversed(words(name)) if word != "score"), "score")
+
+
+def _is_quality(name: str, cells: Cells) -> bool:
+    """Whether this is plainly a score of the answer. A rating, a grade or a cost may as well describe the example."""
+    metric = find_metric(name) or find_metric(_subject(name))
+    is_known = _subject(name) in (*QUALITIES, "score", "reward") or (
+        metric and metric.is_rate and metric.name != "error_rate"
+    )
+    if not is_known and not (plain(name) in PASS and _is_pass_or_fail(cells)):
+        return False
+    return (grades := as_grades(cells)) is not None and not np.isnan(grades).all()
 
 
 def _graded(roles: _Roles, *names: str, versions: list[str] | None = None) -> Found:

@@ -199,7 +199,7 @@ class Examples(Observation):
     classes: Annotated[list[ClassName], Field(fail_fast=True), FromArray] | None = None
     """The class that each probability in such a list belongs to; by default the labels in sorted order."""
     positive: ClassName | None = None
-    """The class that precision, recall and f1 are about; by default the later of two in sorted order."""
+    """The class that precision, recall and f1 are about; by default the customary one, or the later of two."""
     score: Column | None = None
     """In place of a label and a prediction: a pass or a fail, a grade, or a loss."""
     other_scores: Annotated[dict[Name, Column], Field(max_length=MAX_SERIES)] = Field(default_factory=dict)

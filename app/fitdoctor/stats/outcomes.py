@@ -12,6 +12,7 @@ from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.examples import (
     Categories,
     Cells,
+    Codes,
     Examples,
     Numbers,
     align_classes,
@@ -26,6 +27,7 @@ from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.stats import scoring
 from fitdoctor.stats.intervals import is_pass_or_fail
 from fitdoctor.stats.scoring import Classified, Graded, Outcomes, Regressed, Scored, Scorer
+from fitdoctor.stats.two_classes import Tie, customary, tie
 
 Mask = NDArray[np.bool_]
 
@@ -216,7 +218,7 @@ def _classified(request: Examples, label: Cells) -> tuple[Outcomes, Mask, Mask]:
     if probability.ndim == 2:
         outcomes = _with_table(outcomes, probability, truth.names, named.codes if request.classes else labelled)
     else:
-        outcomes = _with_probability(outcomes, probability, truth.names, labelled)
+        outcomes = _with_probability(outcomes, probability, truth.names, labelled, request.positive is not None)
     return outcomes, truth.codes >= 0, np.isfinite(probability if probability.ndim == 1 else probability.sum(axis=1))
 
 
@@ -237,7 +239,9 @@ def _require_common_classes(truth: Categories, labelled: NDArray[np.intp], predi
 def _positive(request: Examples, names: list[str], labelled: NDArray[np.intp]) -> int | None:
     keys = list(map(class_key, names))
     if request.positive is None:
-        return int(labelled[-1]) if len(labelled) == 2 else None
+        if len(labelled) != 2:
+            return None
+        return int(labelled[0 if customary([names[code] for code in labelled]) == 0 else 1])
     if (key := class_key(name_of(request.positive))) not in keys:
         raise InputError(f"positive: there is no class {quoted(request.positive)}. Choose one of {listed(names)}.")
     return keys.index(key)
@@ -247,7 +251,9 @@ def _are_probabilities(values: Numbers) -> bool:
     return not ((values < -_ROUNDING) | (values > 1 + _ROUNDING))[np.isfinite(values)].any()
 
 
-def _with_probability(outcomes: Classified, given: Numbers, names: list[str], labelled: NDArray[np.intp]) -> Classified:
+def _with_probability(
+    outcomes: Classified, given: Numbers, names: list[str], labelled: NDArray[np.intp], is_named: bool
+) -> Classified:
     positive, prediction = outcomes.positive, outcomes.prediction
     if positive is None or len(labelled) != 2:
         raise InputError(
@@ -256,16 +262,47 @@ def _with_probability(outcomes: Classified, given: Numbers, names: list[str], la
             "If the labels are amounts, set metric to rmse."
         )
     are_probabilities = _are_probabilities(given)
+    if prediction is not None and _is_confidence(given):
+        given = np.where(prediction == positive, given, 1 - given)
+    elif not is_named and labelled[_tie(given, outcomes.label, prediction, names, labelled).place] != positive:
+        given = 1 - given
     if prediction is not None:
-        # The confidence in whichever class was predicted never falls below a half.
-        if are_probabilities and not (given < 0.5).any():
-            given = np.where(prediction == positive, given, 1 - given)
         return replace(outcomes, probability=given, are_probabilities=are_probabilities)
     if are_probabilities:
         prediction = np.where(given > 0.5, positive, labelled[labelled != positive][0])
     return replace(
         outcomes, prediction=prediction, probability=given, are_probabilities=are_probabilities, is_thresholded=True
     )
+
+
+def _is_confidence(given: Numbers) -> bool:
+    """The confidence in whichever class was predicted never falls below a half."""
+    return _are_probabilities(given) and not (given < 0.5).any()
+
+
+def _tie(given: Numbers, label: Codes, prediction: Codes | None, names: list[str], labelled: Codes) -> Tie:
+    def places(codes: Codes) -> Codes:
+        return np.select([codes == code for code in labelled], [0, 1], -1)
+
+    return tie(
+        [names[code] for code in labelled], given, places(label), None if prediction is None else places(prediction)
+    )
+
+
+def assumed_class(request: Examples) -> str | None:
+    """A sentence on the class that a lone probability was taken to be of, where that was in doubt."""
+    label, prediction, given = request.label, request.prediction, request.probability
+    if isinstance(prediction, np.ndarray) and _has_fractions(prediction):
+        prediction, given = None, prediction if given is None else given
+    if request.positive is not None or not isinstance(label, Categories) or given is None or given.ndim > 1:
+        return None
+    truth, *predicted = align_classes(label, *([] if prediction is None else [prediction]))
+    labelled = np.flatnonzero(np.bincount(truth.codes + 1, minlength=1)[1:])
+    if len(labelled) != 2 or (predicted and _is_confidence(given)):
+        return None
+    place, reason = _tie(given, truth.codes, predicted[0].codes if predicted else None, truth.names, labelled)
+    name = quoted(truth.names[labelled[place]])
+    return reason and f"Took the probability to be of {name}, as {reason}. If it is not, name its class in positive."
 
 
 def _with_table(outcomes: Classified, given: Numbers, names: list[str], classes: NDArray[np.intp]) -> Classified:
