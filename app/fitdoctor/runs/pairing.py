@@ -324,5 +324,6 @@ def no_validation(log: Log) -> InputError:
     else:
         found = "No column is named as a training or a validation score."
     return InputError(
-        f"{found} The columns are {listed(log.columns)}. {fix} If one is that series, name it in validation_column."
+        f"{found} The columns are {listed(log.columns)}. {fix} If one is that series, name it in validation_column. "
+        "If each row is one example, name score_column instead, or label_column and prediction_column."
     )
