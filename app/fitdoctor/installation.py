@@ -4,7 +4,7 @@ from importlib import metadata
 from importlib.util import find_spec
 from typing import Literal
 
-Feature = Literal["service", "learners", "estimators", "workbooks", "parquet", "events"]
+Feature = Literal["service", "learners", "estimators", "workbooks", "parquet", "events", "zstandard"]
 
 _IN_FULL = (
     "Install fitdoctor in full: run `pip uninstall fitdoctor-slim`, and then `pip install .` in a checkout, or install "
@@ -18,6 +18,7 @@ _FEATURES: dict[Feature, tuple[str, str, str]] = {
     "workbooks": ("Reading an Excel workbook", "openpyxl", "Run `pip install openpyxl`, or save it as CSV."),
     "parquet": ("Reading a Parquet file", "pyarrow", "Run `pip install pyarrow`, or save it as CSV."),
     "events": ("Reading TensorBoard's event files", "google.protobuf", "Run `pip install protobuf`."),
+    "zstandard": ("Reading Inspect's .eval files", "zstandard", "Run `pip install zstandard`."),
 }
 
 

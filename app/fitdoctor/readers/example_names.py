@@ -1,5 +1,6 @@
 """The names that mark a table with one row per example. Every file is checked for them, so this loads little."""
 
+import re
 from collections.abc import Collection, Iterable
 
 from fitdoctor.readers.names import counter_kind, meaning_of, plain, words
@@ -50,6 +51,10 @@ QUALITIES = frozenset(
         "completeness conciseness harmlessness judge bertscore meteor chrf"
     )
 )
+# The files in a folder of evaluations. The harness may name its results after --output_path.
+_TIME = r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d"
+HARNESS_FILE = re.compile(rf"(?:.*/)?(?:samples_(?P<task>[^/]+)|[^/]+)_(?P<time>{_TIME}(?:\.\d+)?)\.json(?(task)l)")
+INSPECT_FILE = re.compile(rf".*\.eval(?:\.json)?|(?:.*/)?{_TIME}[^/]*_\w{{22}}\.json")
 _OF_NAMES = frozenset(VERSION + MAYBE_VERSION + ID + MAYBE_ID) - {"epoch", "input"}
 
 

@@ -19,6 +19,7 @@ from pathlib import Path
 from posixpath import basename, dirname
 from typing import NamedTuple
 
+from fitdoctor.readers import zstd
 from fitdoctor.readers.cells import Scalar, read_points
 from fitdoctor.readers.formats import Content, File, Format, FormatOrder, read_file
 from fitdoctor.readers.formats.events import is_event_file, read_board, small_records
@@ -90,10 +91,10 @@ def names_in(data: bytes) -> list[str]:
     return names
 
 
-def unpack(data: bytes, choose: Callable[[list[str]], Iterable[str]]) -> dict[str, bytes]:
+def unpack(data: bytes | Path, choose: Callable[[list[str]], Iterable[str]]) -> dict[str, bytes]:
     """The files that `choose` picks from the archive's names. Sizes are checked before anything is unpacked."""
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with zipfile.ZipFile(io.BytesIO(data) if isinstance(data, bytes) else data) as archive:
             chosen = [archive.getinfo(name) for name in choose(archive.namelist())]
             _require_within_limits(len(chosen), sum(member.file_size for member in chosen))
             return {member.filename: _read_member(archive, member) for member in chosen}
@@ -104,6 +105,8 @@ def unpack(data: bytes, choose: Callable[[list[str]], Iterable[str]]) -> dict[st
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    if member.compress_type == zstd.ZSTANDARD:
+        return zstd.read_member(archive, member)
     # zipfile bounds its output only for these methods, and only when it is asked for a number of bytes.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise InputError("This archive uses a rare compression method. Pack it as an ordinary zip file.")
