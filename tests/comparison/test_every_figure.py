@@ -144,3 +144,11 @@ def test_one_table_is_compared_by_its_last_two_versions_and_never_with_itself():
     assert compare_logs(table).difference == compare_logs(table, table).difference == -0.5
     with pytest.raises(InputError, match="two versions"):
         compare_logs(marks([1, 0] * 20))
+
+
+def test_each_prompt_of_two_evaluations_is_compared():
+    def evaluation(first):
+        return csv(id=[*range(40)] * 2, version=["short"] * 40 + ["long"] * 40, passed=first + [1, 1, 1, 0] * 10)
+
+    assert failing(compare_logs(evaluation([1] * 40), evaluation([0] * 40))) == ["version is short"]
+    assert compare_logs(evaluation([1] * 40), evaluation([1] * 39 + [0])).gate.passed

@@ -2,16 +2,16 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.examples import Categories, Cells, Codes, Examples, as_categories, stacked
+from fitdoctor.schemas.examples import Categories, Cells, Codes, Examples, as_categories
 from fitdoctor.schemas.limits import MAX_RUNS
 from fitdoctor.schemas.metric import Metric, find_metric
 from fitdoctor.schemas.numerals import count
@@ -353,42 +353,3 @@ def _split_of(name: str) -> Split:
         if spelling.fullmatch(plain):
             return split
     raise InputError(f"split: {quoted(name)} is not known. Write train, validation or test for each example.")
-
-
-def as_versions(tables: Mapping[str, Examples]) -> Examples:
-    """One table of the last version in each, with the columns that all of them have."""
-    each = [(table, next(reversed(rows_by_version(table).values()))) for table in tables.values()]
-    last = each[-1][0]
-
-    def joined(columns: list[Any]) -> Any:
-        is_shared = all(cells is not None for cells in columns)
-        return stacked([cells[rows] for cells, (_, rows) in zip(columns, each, strict=True)]) if is_shared else None
-
-    fields = {
-        name: joined([getattr(table, name) for table, _ in each])
-        for name in ("label", "prediction", "score", "example_id")
-    }
-    kinds = {
-        (None if table.probability is None else table.probability.shape[1:], str(table.classes)) for table, _ in each
-    }
-    fields["probability"] = joined([table.probability for table, _ in each]) if len(kinds) == 1 else None
-    if all(fields[name] is None for name in ("prediction", "probability", "score")):
-        raise InputError("The tables say in different ways how each example went. Give all of them the same columns.")
-    fields["split"] = joined(
-        [
-            Categories(np.zeros(table.rows, np.intp), ["validation"]) if table.split is None else table.split
-            for table, _ in each
-        ]
-    )
-    columns = {name: joined([table.columns.get(name) for table, _ in each]) for name in last.columns}
-    fields["columns"] = {name: cells for name, cells in columns.items() if cells is not None}
-    fields["other_scores"] = {
-        name: joined([_grades(table, name) for table, _ in each])
-        for name in dict.fromkeys(name for table, _ in each for name in table.other_scores)
-    }
-    names = Categories(np.repeat(np.arange(len(each)), [len(rows) for _, rows in each]), list(tables), is_ordered=True)
-    return last.model_copy(update=fields | {"version": names})
-
-
-def _grades(table: Examples, name: str) -> Cells:
-    return table.other_scores.get(name, np.full(table.rows, np.nan))

@@ -85,7 +85,7 @@ def as_one_table(runs: Sequence[Seeds]) -> Run | None:
     tables = [run for each in runs for run in each.runs if run.request.kind == "examples"]
     if not len(tables) == len(runs) == sum(len(each.runs) for each in runs):
         return None
-    from fitdoctor.runs.example_table import as_versions
+    from fitdoctor.runs.versions import as_versions
 
     last = replace(tables[-1], request=as_versions({each.name: each.runs[0].request for each in runs}))  # type: ignore[misc]
     last.left_out = [*(each._replace(out_of=0) for run in tables[:-1] for each in run.left_out), *last.left_out]
