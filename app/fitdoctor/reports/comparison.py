@@ -17,7 +17,7 @@ _METHODS: dict[Method, str] = {
     "examples": "the spread between examples; it leaves out how much seeds differ",
     "paired_examples": "the differences on each example; it leaves out how much seeds differ",
 }
-_EXAMPLES_SHOWN = 20
+_EXAMPLES_SHOWN = 10
 
 
 def outline(comparison: Comparison) -> Outline:
@@ -42,7 +42,7 @@ def _broke(comparison: Comparison) -> Iterator[str]:
             if comparison.broke and comparison.broke > len(names)
             else ""
         )
-        yield f"Examples that broke: {', '.join(names)}{rest}."
+        yield f"Examples that broke: {'; '.join(names)}{rest}."
 
 
 def _tone(comparison: Comparison) -> Tone:
@@ -57,7 +57,7 @@ def _differences(comparison: Comparison) -> Grid:
         f"Validation {comparison.metric}",
         *(_with_spread(group, unit) for group in (comparison.before, comparison.after)),
         *difference_cells(comparison.difference, comparison.low, comparison.high),
-        comparison.outcome,
+        _own_outcome(comparison),
     ]
     columns = [
         Heading("Figure", False),
@@ -75,6 +75,12 @@ def _differences(comparison: Comparison) -> Grid:
         note.strip(),
         leads=True,
     )
+
+
+def _own_outcome(comparison: Comparison) -> str:
+    """The whole is also worse where only another figure is."""
+    low, high = comparison.low or 0.0, comparison.high or 0.0
+    return "unclear" if low <= 0 <= high else "better" if (low > 0) == comparison.higher_is_better else "worse"
 
 
 def _with_spread(group: Group, unit: Unit | None) -> str:

@@ -11,7 +11,7 @@ from fitdoctor.schemas.examples import Categories, Cells, Examples, as_categorie
 
 
 def as_versions(tables: Mapping[str, Examples]) -> Examples:
-    """One table, with the columns that all of them have. It holds the last version of each, unless all have the same."""
+    """With the columns that all of them have. It holds the last version of each, unless all have the same ones."""
     own = [rows_by_version(table) for table in tables.values()]
     if len(own[0]) > 1 and all(versions.keys() == own[0].keys() for versions in own):
         return as_versions({name: _with_versions_as_slices(table) for name, table in tables.items()})
