@@ -281,8 +281,6 @@ def _shipping(pair: ErrorPair) -> Iterator[Suggestion]:
     else:
         place = "leaves little to gain"
     yield Suggestion("ship", Priority.SHOWN, f"A validation score of {validation} {place}.")
-    proviso = f"The {validation} holds only if no validation row, or anything made from one, was used in training."
-    yield Suggestion("check_leakage", Priority.SUGGESTED, proviso)
 
 
 def _one_cure(pair: ErrorPair, judgement: Judgement, lead: Side) -> Iterator[Suggestion]:

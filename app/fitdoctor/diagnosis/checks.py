@@ -6,7 +6,9 @@ from fitdoctor.diagnosis.catalog import CHECKS, Check, check
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.observed import Finding, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.verdict import hangs_on_baseline
+from fitdoctor.runs.setup import starts_as_a_language_model
 from fitdoctor.schemas.codes import WarningCode
+from fitdoctor.schemas.metric import is_objective
 from fitdoctor.schemas.numerals import count, number
 from fitdoctor.schemas.omissions import what_is_missing
 from fitdoctor.stats.estimates import Z, difference, expected_maximum, measure
@@ -19,6 +21,12 @@ _NOISY_SHARE = 0.2
 _FEW_ROWS = 30
 # Without a sample size the optimism cannot be worked out; from here on it is two standard errors or so.
 _MANY_CANDIDATES = 20
+# Labels on a table are seldom this clean, so a model that errs less often has usually been given its answer.
+_TOO_FEW_ERRORS = 0.002
+_SUSPECT_RATES = ("accuracy", "error_rate", "balanced_accuracy", "roc_auc")
+_OF_TABLES = ("linear", "decision_tree", "random_forest", "gradient_boosting", "nearest_neighbors", "svm")
+# Even code and templated answers cost a language model several times this for each token.
+_NEAR_ZERO_NATS = 0.03
 
 
 def run_checks(observed: Observed, judgement: Judgement) -> dict[WarningCode, Finding]:
@@ -147,14 +155,14 @@ def small_validation_set(observed: Observed, judgement: Judgement) -> Finding | 
 
 @check("target_missed", "Validation is short of the target by more than sampling noise.", fails_gate=True)
 def target_missed(observed: Observed, judgement: Judgement) -> Finding | None:
-    pair, target = observed.pair, observed.criteria.target
-    if not pair or target is None:
+    criteria, own = observed.criteria, observed.pair.validation if observed.pair else observed.unseen
+    if not own or (target := criteria.target) is None:
         return None
-    scale, sets = pair.scale, {f"The score on {name}": each for name, each in observed.other_sets.items()}
+    scale, sets = criteria.scale, {f"The score on {name}": each for name, each in observed.other_sets.items()}
     short = [
         f"{title} ({scale.say(each.error)}) is {scale.say_distance(each.error - target)} short of the target"
-        for title, each in ({"Validation": pair.validation} | sets).items()
-        if ErrorPair(pair.criteria, None, each).misses_target
+        for title, each in ({"Validation" if observed.pair else "The latest score": own} | sets).items()
+        if ErrorPair(criteria, None, each).misses_target
     ]
     return Finding("critical", " ".join(f"{each} ({scale.say(target)})." for each in short)) if short else None
 
@@ -178,6 +186,38 @@ def possible_leakage(observed: Observed, judgement: Judgement) -> Finding | None
             Suggestion("estimate_best_possible", Priority.USUAL, f"If nothing leaks, {best} is not the best possible."),
         ],
     )
+
+
+@check("too_good", "A held-out score is so near to perfect that the model probably sees its answer.")
+def too_good(observed: Observed, judgement: Judgement) -> Finding | None:
+    if observed.criteria.baseline or not (said := _too_good_on_a_table(observed) or _sees_the_next_token(observed)):
+        return None
+    facts, search = said
+    return Finding("warning", facts, [Suggestion("check_leakage", Priority.FIX, search)], blocks_shipping=True)
+
+
+def _too_good_on_a_table(observed: Observed) -> tuple[str, str] | None:
+    source = observed.experiment.compared[-1].runs[-1].source
+    is_table = observed.criteria.family in _OF_TABLES or (source is not None and source.format == "scikit-learn")
+    for pair in filter(None, (observed.pair, *observed.other_metrics)) if is_table else ():
+        if pair.scale.metric.name in _SUSPECT_RATES and not exceeds(pair.validation.error, _TOO_FEW_ERRORS):
+            score = pair.scale.say(pair.validation.error)
+            facts = f"Validation {pair.scale.name} ({score}) is suspiciously good for a table."
+            return facts, "Look for a column that is made from the label or known only after it, and for copied rows."
+    return None
+
+
+def _sees_the_next_token(observed: Observed) -> tuple[str, str] | None:
+    run, own = observed.run, observed.pair.validation if observed.pair else observed.unseen
+    if not run or not own or not is_objective(run.criteria.scale.metric) or not 0 < own.error < _NEAR_ZERO_NATS:
+        return None
+    # A regression may start as high, but is counted in epochs.
+    loss = run.training_loss or run.validation
+    from_scratch = loss and starts_as_a_language_model(loss.first) and (run.step_name != "epoch" or not run.steps[0])
+    if (run.setup.objective or from_scratch) not in ("next_token", True):
+        return None
+    facts = f"A next-token loss of {number(own.error)} on new text is far below what any language allows."
+    return facts, "Check the causal mask and the shift of the labels, and that the text is not in both sets."
 
 
 @check("validation_reused", "So many candidates were compared that the winner's validation score is too optimistic.")

@@ -14,6 +14,7 @@ from fitdoctor.runs.experiment import Experiment
 from fitdoctor.runs.run import Run
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.comparison import CompareRules
+from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.observations import Metrics, OtherScore
 from fitdoctor.schemas.seed_names import is_fold
 from fitdoctor.stats.scale import Scale, as_array, own_scale
@@ -48,7 +49,12 @@ def _folds_of(seed: Examination, is_cut_off: bool) -> Iterator[RunScores]:
     scale, pairs = observed.criteria.scale, [pair for pair in (observed.pair, *observed.other_metrics) if pair]
     figures = [
         Figure(_of_metric(pair.scale), pair.train and pair.train.error, pair.validation.error) for pair in pairs
-    ] or [Figure(_of_metric(scale), None, np.nan)]
+    ] or [Figure(_of_metric(scale), None, observed.unseen.error if observed.unseen else np.nan)]
+    if observed.run and not observed.run.is_validated and not observed.unseen and not seed.broken:
+        raise InputError(
+            f"{run.name or 'A run'} has no validation scores, and a training loss over several epochs cannot show "
+            "which model is better. Log a validation score, or diagnose each run by itself."
+        )
     sets = {name: estimate.error for name, estimate in observed.other_sets.items()}
     sets |= {"test": observed.test.error} if observed.test else {}
     figures += [Figure(Subject(name, "set", scale), None, error) for name, error in sets.items()]

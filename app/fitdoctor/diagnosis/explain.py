@@ -65,6 +65,11 @@ def answer(
         explanation = sequence.explanation(explanation)
     asked_as: list[Cell] = ["C9"] if observed.experiment.is_sequence else []
     actions, avoid = ([_action(candidate, observed) for candidate in listed] for listed in advice)
+    if "too_good" in findings and judgement.is_sound:
+        explanation = explanation._replace(
+            conclusion="That is too good to be believed", label=_UNPROVEN_LABELS["beats_best"]
+        )
+        objections = ()
     step = f": {advice.actions[0].outcome or lower_first(actions[0]['title'])}" if actions else ""
     but = f", but see {' and '.join(objections)}" if objections and judgement.verdict == "good_fit" else ""
     gravest_first = sorted(findings.items(), key=lambda each: _SEVERITY_ORDER[each[1].severity])
@@ -85,6 +90,7 @@ def answer(
         "kind": "iterations" if asked_as else request.kind,
         "runs": sequence and sequence.rows(judgement, scale),
         "model_family": criteria.family,
+        "objective": observed.run.setup.objective if observed.run else request.context.objective,
         "settings": dict(run.settings) or None,
         "source": run.source,
         "metric": scale.metric.name,

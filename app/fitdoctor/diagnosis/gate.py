@@ -32,6 +32,8 @@ def _checked(observed: Observed) -> str:
     criteria, start = observed.criteria, "The gate checked for "
     start += "a step back from an earlier run, " * bool(observed.sequence)
     start += "a broken set-up, divergence, " * bool(observed.run) + "missing scores, a model that learned nothing"
+    if observed.run and not observed.run.is_validated:
+        return f"{start}, as far as training shows them."
     if criteria.target is not None:
         return f"{start}, and a score short of the target."
     if criteria.best is not None:

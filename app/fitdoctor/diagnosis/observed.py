@@ -172,6 +172,8 @@ class Observed(ABC):
     """Its error on an untouched set."""
     other_sets: Mapping[str, Estimate] = MappingProxyType({})
     """Its errors on further evaluation sets."""
+    unseen: Estimate | None = None
+    """Without validation: its error on batches that it had not been trained on yet."""
     run: TrainingRun | None = None
     left_out: Sequence[Omission] = ()
     """What only this kind of request sets aside."""

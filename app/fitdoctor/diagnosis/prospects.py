@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -51,8 +52,7 @@ class Prospects:
         self.lowest, self.changes = validation.lowest, {each.action: each for each in forecast.prospects}
         self.floor = -math.inf if baseline is None else min(baseline.low, self.lowest)
         self.has_room = self.floor < self.lowest - HELPFUL_SHARE * abs(self.lowest)
-        asked = [2 * self.last] if run.request.forecast_steps is None else run.request.forecast_steps
-        *self.asked, self.twice = forecast.at([*asked, 2 * self.last])
+        *self.asked, self.twice = forecast.at([*run.forecast_steps, 2 * self.last])
         target = run.criteria.target
         self.crossing = None if target is None or target < self.floor else forecast.step_for(target)
 
@@ -89,7 +89,9 @@ class Prospects:
         elif likely.verdict == "good_fit":
             state = _LITTLE_LEFT
         elif likely.verdict == "underfitting":
-            needs_size = bool(changes) and changes["increase_capacity"].merit > changes["train_longer"].merit
+            needs_size = (
+                "increase_capacity" in changes and changes["increase_capacity"].merit > changes["train_longer"].merit
+            )
             needs_steps = self.is_likely_to_help(changes.get("train_longer", self.twice))
             state = "undertrained" if needs_steps and not needs_size else "underfitting"
         if chance < LIKELY or not self.forecast.familiar:
@@ -218,6 +220,11 @@ def look_ahead(run: TrainingRun) -> Prospects | None:
         family=_FAMILIES.get(run.criteria.family),
     )
     forecast = run_forecast.forecast_run(logged)
+    if forecast and run.is_fine_tune:
+        # A pretrained model has the width that it has.
+        forecast = replace(
+            forecast, prospects=[each for each in forecast.prospects if each.action != "increase_capacity"]
+        )
     return Prospects(run, main.validation, forecast) if forecast else None
 
 

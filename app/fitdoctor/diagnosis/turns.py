@@ -10,12 +10,14 @@ from fitdoctor.diagnosis.observed import Finding, Judgement, Observed, Priority,
 from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import Curves, TrainingRun
 from fitdoctor.stats.floats import exceeds
-from fitdoctor.stats.log_curve import STILL_IMPROVING, TURNED_UP, UNMISTAKABLE
+from fitdoctor.stats.log_curve import STILL_IMPROVING, TURNED_UP
 
 # A gap that grew by this share is overfitting, however unsteady the training.
 _OPENED = 0.1
 # A task's metric that gained much since the best loss outranks it while it still sheds this share of its errors.
 _STILL_GAINING = 0.01
+# Validation sets of a few thousand rows tell rates apart by about a point, and a fifth of that is a tie.
+_A_POINT, _AT_ITS_BEST = 0.01, 0.002
 
 
 class Turn(NamedTuple):
@@ -25,23 +27,32 @@ class Turn(NamedTuple):
     best: int
     judged: int
     cause: Literal["overfitting", "overconfidence", "setback"]
+    still_gains: bool = False
+    """For overconfidence: whether the task's metric goes on improving, and does not only hold."""
 
 
 def find_turn(run: TrainingRun) -> Turn | None:
     """The task's own metric outranks the loss. Any further set that turned up counts as well."""
-    all_curves = [run.main, run.task_metric, *(curves for curves in run.others if curves.role == "set")]
+    all_curves = [run.main, run.deciding, *(curves for curves in run.others if curves.role == "set")]
     turns = filter(None, (_turn_of(run, curves) for curves in dict.fromkeys(all_curves) if curves))
     return min(turns, key=lambda turn: turn.cause != "overfitting", default=None)
 
 
 def after_a_turn(run: TrainingRun, turn: Turn, decides_verdict: bool) -> Iterator[Suggestion]:
-    task = run.task_metric
+    task, best = run.deciding, run.best_checkpoint
     if turn.cause == "overconfidence" and task:
-        reason = f"Validation {task.name} is still improving, and stands at {task.validation.say_at(turn.judged)}."
-        yield Suggestion("train_longer", Priority.SUGGESTED, reason, f"Train on, and keep the best {task.name}")
-        yield Suggestion("stop_early", Priority.SHOWN, f"{reason} Stopping at the best loss loses that.", against=True)
+        reason = f"Validation {task.name} stands at {task.validation.say_at(turn.judged)}, and "
+        reason += "is still improving." if turn.still_gains else f"was best at {run.place(best)}."
+        if turn.still_gains:
+            yield Suggestion("train_longer", Priority.SUGGESTED, reason, f"Train on, and keep the best {task.name}")
+        if turn.still_gains or best == turn.judged:
+            reason += " Stopping at the best loss loses that."
+            yield Suggestion("stop_early", Priority.SHOWN, reason, against=True)
+        else:
+            yield Suggestion("stop_early", Priority.SHOWN, reason, f"Keep the checkpoint of {run.place(best)}")
         return
-    curves, best = _stopping_point(run, turn)
+    is_its_turn = task is not None and turn.curves.role != "set" and best < turn.judged
+    curves, best = (task, best) if task and is_its_turn else (turn.curves, turn.best)
     cost = (curves.validation.error_at(turn.judged) or 0.0) - (curves.validation.error_at(best) or 0.0)
     place = run.place(best)
     lost = f"{curves.scale.say_distance(cost)} of {curves.title}"
@@ -64,9 +75,9 @@ def after_a_turn(run: TrainingRun, turn: Turn, decides_verdict: bool) -> Iterato
 @check("overconfidence", "The validation loss rose while a rate such as accuracy improved.")
 def overconfidence(observed: Observed, judgement: Judgement) -> Finding | None:
     run = observed.run
-    if not run or run.trend != "turned_up" or not run.main or not run.task_metric or run.task_metric is run.main:
+    if not run or run.trend != "turned_up" or not run.main or not run.deciding or not run.deciding.scale.unit:
         return None
-    best, name, rate = run.main.validation.best, run.task_metric.name, run.task_metric.validation
+    best, name, rate = run.main.validation.best, run.deciding.name, run.deciding.validation
     if rate.place_of(best) < 0 or rate.curve.rise_since(rate.place_of(best)).size >= 0:
         return None
     return Finding(
@@ -85,7 +96,7 @@ def part_turned_up(observed: Observed, judgement: Judgement) -> Finding | None:
     told = [
         f"{curves.name} was best at {run.place(best)} ({curves.validation.say_at(best)}) and has risen to "
         f"{curves.validation.say_at(judged)}"
-        for curves, best, judged, cause in filter(None, turns)
+        for curves, best, judged, cause, _ in filter(None, turns)
         if cause == "overfitting"
     ]
     if not told:
@@ -105,10 +116,21 @@ def _turn_of(run: TrainingRun, curves: Curves) -> Turn | None:
         return Turn(curves, series.best, judged, "setback") if has_restarted else None
     if _got_worse_too(run, train and train.until(judged), series) or (is_too_high(run) and not _gap_opened(curves)):
         return Turn(curves, series.best, judged, "setback")
-    has_learned = series.lowest < (run.untrained(curves) or math.inf)
-    is_a_loss = curves is run.main and not curves.scale.metric.is_rate
-    is_outranked = is_a_loss and has_learned and _task_still_improves(run, series.best, judged)
-    return Turn(curves, series.best, judged, "overconfidence" if is_outranked else "overfitting")
+    has_learned = run.is_fine_tune or series.lowest < (run.untrained(curves) or math.inf)
+    task = run.deciding.validation.until(judged) if run.deciding and run.deciding is not curves else None
+    if curves is run.main and not curves.scale.metric.is_rate and has_learned and task and task.scale.metric.is_rate:
+        still_gains = _still_improves(run, task, series.best)
+        if still_gains or _holds(run, task):
+            return Turn(curves, series.best, judged, "overconfidence", still_gains)
+    return Turn(curves, series.best, judged, "overfitting")
+
+
+def _holds(run: TrainingRun, task: Series) -> bool:
+    """The loss of a fine-tune turns up early as a rule, so there the task's metric must itself have lost ground."""
+    behind = float(task.errors[-1]) - task.lowest
+    if run.is_fine_tune:
+        return not exceeds(behind, max(_A_POINT, TURNED_UP * task.lowest))
+    return not exceeds(behind, _AT_ITS_BEST) and task.errors[-1] < task.first
 
 
 def _got_worse_too(run: TrainingRun, train: Series | None, validation: Series) -> bool:
@@ -124,23 +146,10 @@ def _gap_opened(curves: Curves) -> bool:
     return exceeds(curves.train.curve.settled_fall().size - curves.validation.curve.settled_fall().size, _OPENED)
 
 
-def _task_still_improves(run: TrainingRun, since: int, judged: int) -> bool:
-    series = run.task_metric and run.task_metric.validation.until(judged)
-    if not series or series.place_of(since) < 0 or (trend := run.trend_of(series)) == "turned_up":
+def _still_improves(run: TrainingRun, task: Series, since: int) -> bool:
+    if task.place_of(since) < 0 or (trend := run.trend_of(task)) == "turned_up":
         return False
     if trend == "too_short":
-        return series.best == series.end and exceeds(series.error_at(since) or 0.0, series.lowest)
-    has_gained = (-series.curve.rise_since(series.place_of(since))).beyond(TURNED_UP)
-    return trend == "improving" or (has_gained and series.curve.late_fall().size > _STILL_GAINING)
-
-
-def _stopping_point(run: TrainingRun, turn: Turn) -> tuple[Curves, int]:
-    """Where the task's own metric is clearly better later than the loss's best point, that is where to stop."""
-    task = run.task_metric
-    series = task.validation.until(turn.judged) if task and turn.curves is run.main else None
-    if task and series and turn.best < series.best < series.end and (then := series.error_at(turn.best)) is not None:
-        gained, lost = then - series.lowest, float(series.errors[-1]) - series.lowest
-        luck = UNMISTAKABLE * series.curve.noise() * (then + series.curve.offset)
-        if exceeds(min(gained, lost), max(TURNED_UP * then, luck)):
-            return task, series.best
-    return turn.curves, turn.best
+        return task.best == task.end and exceeds(task.error_at(since) or 0.0, task.lowest)
+    has_gained = (-task.curve.rise_since(task.place_of(since))).beyond(TURNED_UP)
+    return trend == "improving" or (has_gained and task.curve.late_fall().size > _STILL_GAINING)

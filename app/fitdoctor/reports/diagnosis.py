@@ -100,6 +100,11 @@ def _best(diagnosis: Diagnosis) -> Iterator[Fact]:
     best, unit, search = diagnosis.best, diagnosis.unit, diagnosis.search
     if best and (best.x, best.validation) != (diagnosis.judged_at, diagnosis.validation):
         yield Fact("Best validation", score(best.validation, unit), at(diagnosis, best.x))
+    if (keep := diagnosis.keep) and keep.metric != diagnosis.metric:
+        own = next((each.unit for each in diagnosis.series or () if each.name == keep.metric), None)
+        yield Fact(
+            "Keep", at(diagnosis, keep.x).removeprefix("at "), f"where {keep.metric} is {score(keep.validation, own)}"
+        )
     if search and search.simplest and search.simplest != best:
         note = f"{at(diagnosis, search.simplest.x)}, within one standard error of the best"
         yield Fact("Simplest setting", score(search.simplest.validation, unit), note)

@@ -120,9 +120,11 @@ def _read_file(file: str, logs: Sequence[Log | Reading], options: FileOptions) -
     faults: dict[Log, InputError] = {}
     seen: dict[tuple[str, bytes], str] = {}
     latest = 0
+    # Beside runs that were validated, one that was not is a run that lost its scores, unless it is asked for.
+    needs_validation = not options.run and any(isinstance(log, Log) and pairing.is_validated(log) for log in logs)
     for position, log in enumerate(logs):
         try:
-            own = list(_runs_of(file, log, options))
+            own = list(_runs_of(file, log, options, needs_validation))
         except InputError as fault:
             assert isinstance(log, Log), "a request has been validated already"
             faults[log] = fault
@@ -146,14 +148,14 @@ def _read_file(file: str, logs: Sequence[Log | Reading], options: FileOptions) -
     return _File(list(found.values()), [log for log in faults if log.part or log.seed or log in logs[latest:]])
 
 
-def _runs_of(file: str, log: Log | Reading, options: FileOptions) -> Iterator[_Found]:
+def _runs_of(file: str, log: Log | Reading, options: FileOptions, needs_validation: bool) -> Iterator[_Found]:
     if isinstance(log, Reading):
         for name, seeds in runs_of_request("", log.observation, log.source):
             _leave_out(seeds, log.left_out)
             yield _Found(Place(file, log.part, name, is_compared=bool(name)), log.part or name, seeds)
         return
     with np.errstate(all="ignore"):
-        runs = runs_of_log(log, options)
+        runs = runs_of_log(log, options, needs_validation)
     for number, run in enumerate(runs, 1):
         name = " ".join(filter(None, (log.name, log.seed)))
         place = Place(file, log.part, log.name.removeprefix(log.part).strip(), log.seed, len(runs) - number)
@@ -240,7 +242,7 @@ def _named(named: dict[str, list[_Found]], found: list[_Found], asked: str) -> s
     spellings = {name.casefold(): name for name in names} | {name: name for name in names}
     spellings |= {str(number): name for number, name in enumerate(named, 1) if str(number) not in named}
     if (name := spellings.get(asked) or spellings.get(asked.casefold())) is None:
-        raise InputError(f"run: no run with validation scores is named {quoted(asked)}. Choose from {listed(named)}.")
+        raise InputError(f"run: no run with scores is named {quoted(asked)}. Choose from {listed(named)}.")
     return name
 
 

@@ -25,7 +25,7 @@ from fitdoctor.schemas.omissions import Note, Omission, omissions, sentences
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions
 from fitdoctor.schemas.seed_names import is_fold
-from fitdoctor.schemas.signals import Signal, Trace
+from fitdoctor.schemas.signals import Signal, Trace, signal_of
 from fitdoctor.schemas.source import Source
 
 # Enough of a line to recognise it.
@@ -39,18 +39,25 @@ _MOST_FURTHER = 200
 _ENDINGS: tuple[State, ...] = ("crashed", "stopped_early", "finished")
 
 
-def runs_of_log(log: Log, options: FileOptions) -> list[Run]:
+def runs_of_log(log: Log, options: FileOptions, needs_validation: bool = False) -> list[Run]:
     """Oldest first. There are several where runs were appended to one log."""
     crash = next((event.note for event in reversed(log.events) if event.kind == "crashed"), None)
-    if crash is not None and not pairing.held_out(log):
-        return [_unscored(log, options, crash)]
     repairs: list[Note] = [*log.repairs, *(Omission("metrics", 1, why) for why in log.unreadable[:_FAULTS_TOLD])]
     log = log if options.x_column or options.planned_steps else as_separate_fits(log, repairs)
-    found = pairing.select(log, options.metric)
+    if pairing.is_validated(log):
+        found = pairing.select(log, options.metric)
+    elif crash is not None and (needs_validation or not pairing.training_loss(log, None)):
+        return [_unscored(log, options, crash)]
+    elif needs_validation:
+        raise pairing.no_validation(log)
+    else:
+        found = pairing.select_training(log, options.metric)
+        if unnamed := [name for name in log.columns if _may_be_validation(log, name, found.pair.validation)]:
+            repairs.append(f"If one of {listed(unnamed)} is a validation series, name it in validation_column.")
     validation, train = found.pair.validation, found.pair.train
     if validation.meaning.side == "test" and log.kind == "history" and "validation" not in log.named:
         repairs.append(f"Took {quoted(validation.name)} as the validation series.")
-    if odd := [s.name for s in pairing.held_out(log) if s is not validation and not pairing.is_in_range(s)]:
+    if odd := [series.name for series in _out_of_range(log, validation)]:
         why = f"Left out {listed(odd)}, whose values the metric of that name cannot take."
         repairs.append(Omission("metrics", len(odd), why))
     repairs += [*validation.repairs, *(train.repairs if train else ())]
@@ -67,6 +74,15 @@ def runs_of_log(log: Log, options: FileOptions) -> list[Run]:
         _Stretch(log, whole, order, range(start, end)).as_run(found, further, options, [*repairs, *whole.repairs])
         for order, start, end in zip(orders, [0, *ends], ends, strict=False)
     ]
+
+
+def _may_be_validation(log: Log, name: str, judged: LoggedSeries) -> bool:
+    is_known = name in log.x_columns or name == judged.name or signal_of(name)
+    return not is_known and log.format == "table" and not (log.learning_rate and log.learning_rate.name == name)
+
+
+def _out_of_range(log: Log, judged: LoggedSeries) -> list[LoggedSeries]:
+    return [series for series in pairing.held_out(log) if series is not judged and not pairing.is_in_range(series)]
 
 
 def _unscored(log: Log, options: FileOptions, crash: str) -> Run:
@@ -164,18 +180,25 @@ class _Stretch:
             if log.steps is None or self.order.restarts.resets
             else log.steps[self.rows.max() : self.span.stop]
         )
+        quantities, source = list(self._quantities(request.metric, found)), _source(log, found, self.rows, repairs)
+        if not pairing.is_validated(log):
+            quantities = [Quantity(request.metric, "metric", Points.absent(steps.shape), quantities[0].validation)]
+            source = source.model_copy(update={"train_column": source.validation_column, "validation_column": None})
         return TrainingRun(
             name=log.name,
             request=request,
             settings=log.settings,
-            source=_source(log, found, self.rows, repairs),
+            source=source,
             left_out=omissions(repairs),
             metrics_offered=list(self._metrics_offered(found, kept, options)),
+            out_of_range=[
+                series.name for series in _out_of_range(log, pair.validation) if not series.meaning.qualifier
+            ],
             further=[_as_further(series, pair.validation, self.points[series]) for series in further],
             crash=next((each.note for each in self._said("crashed")), None),
             steps=steps,
             step_name=log.step_name,
-            quantities=list(self._quantities(request.metric, found)),
+            quantities=quantities,
             train_metric=name_other_metric(pair.train, pair.validation) if pair.train and is_unlike else None,
             rates=self._rates(),
             signals=self._signals(pair),
@@ -189,7 +212,7 @@ class _Stretch:
         )
 
     def _signals(self, pair: Pair) -> dict[Signal, Trace]:
-        loss = pairing.training_loss(self.log, pair.train)
+        loss = pairing.training_loss(self.log, pair.train if pairing.is_validated(self.log) else pair.validation)
         logged: dict[Signal, LoggedSeries | None] = {**self.log.signals, "loss": loss}
         traces = {signal: self._trace(series) for signal, series in logged.items()}
         return {signal: trace for signal, trace in traces.items() if trace}

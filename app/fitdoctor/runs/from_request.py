@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.runs.checkpoint import asked_for
-from fitdoctor.runs.restarts import separate_runs
+from fitdoctor.runs.restarts import Order, separate_runs
 from fitdoctor.runs.run import Run
 from fitdoctor.runs.series import Points, Quantity
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
+from fitdoctor.schemas.metric import find_metric, is_loss
 from fitdoctor.schemas.observations import History, HistoryOptions, HistorySeries, Iterations, Metrics, Observation
+from fitdoctor.schemas.signals import Trace, signal_of
 from fitdoctor.schemas.source import Source
 from fitdoctor.stats.scale import as_array, choose_scale
 
@@ -44,7 +46,9 @@ def _iterations(request: Iterations, source: Source | None) -> Iterator[tuple[st
 
 
 def _seeds_of(name: str, history: HistorySeries, request: HistoryOptions, source: Source | None) -> Iterator[Run]:
-    judged = Quantity(request.metric, "metric", _read("validation", history.validation), _maybe("train", history.train))
+    train = _maybe("train", history.train)
+    validation = _maybe("validation", history.validation) or Points.absent(train.scores.shape if train else ())
+    judged = Quantity(request.metric, "metric", validation, train)
     quantities = [judged, *_others(history)]
     length, seeds = judged.validation.scores.shape
     steps = np.arange(length, dtype=float) if history.steps is None else np.array(history.steps, float)
@@ -56,6 +60,11 @@ def _seeds_of(name: str, history: HistorySeries, request: HistoryOptions, source
             for each in quantities
         ]
         order = separate_runs(steps, *(side.scores for side in (own[0].train, own[0].validation) if side))[-1]
+        logged = {signal_of(name): _column(_read("logged", each), 0) for name, each in (history.logged or {}).items()}
+        trained = history.train_metric or request.metric
+        if own[0].train:
+            logged["loss" if is_loss(find_metric(trained)) else signal_of(trained)] = own[0].train
+        traces = {signal: _trace(order, points) for signal, points in logged.items() if signal}
         yield TrainingRun(
             name=name if seeds == 1 else f"{name} seed {seed + 1}".strip(),
             request=request,
@@ -66,10 +75,17 @@ def _seeds_of(name: str, history: HistorySeries, request: HistoryOptions, source
             quantities=[each.at(order.points) for each in own],
             train_metric=history.train_metric,
             rates=None if np.isnan(rates[order.points]).all() else rates[order.points],
+            signals={signal: trace for signal, trace in traces.items() if trace},
+            logged_rates=_trace(order, Points(rates, np.isnan(rates))),
             planned=history.planned_steps,
             kept=asked_for(request.context, history.kept_step),
             restarts=order.restarts,
         )
+
+
+def _trace(order: Order, points: Points) -> Trace | None:
+    own = points.at(order.points)
+    return None if own.missing.all() else Trace(order.steps[~own.missing], own.scores[~own.missing])
 
 
 def _others(history: HistorySeries) -> Iterator[Quantity]:

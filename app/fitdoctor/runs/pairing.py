@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +48,31 @@ def select(log: Log, metric: str | None) -> Selection:
     pair, sets = _choose_pair(log, metric)
     judged = pair.validation
     return Selection(pair, _further_metrics(log, judged), _third_set(log, judged), sets, _possible_parts(log, judged))
+
+
+def select_training(log: Log, metric: str | None) -> Selection:
+    """For a log with no validation: the series to judge, in the place that validation would have."""
+    is_spoilt = any("has no values" not in fault for fault in log.unreadable) or any(
+        _is_placeholder(series) for series in log.series if series.meaning.side in ("validation", "test")
+    )
+    known = [
+        each for each in _trains(log) if each.meaning.metric and (each.meaning.side or is_loss(each.meaning.metric))
+    ]
+    asked = [each for each in known if metric and each.meaning.metric == find_metric(metric)]
+    series = log.named.get("train") or log.signals.get("reward") or min(asked or known, key=_train_rank, default=None)
+    if series is None or log.kind != "history" or (is_spoilt and "reward" not in log.signals):
+        raise no_validation(log)
+    if series is log.signals.get("reward"):
+        series = replace(series, meaning=replace(series.meaning, metric=find_metric("reward"), label="reward"))
+    return Selection(Pair(series, None))
+
+
+def is_validated(log: Log) -> bool:
+    """The loss of reward training is little more than its KL term, so there only a held-out reward counts."""
+    metrics = [series.meaning.metric for series in held_out(log)]
+    if "reward" in log.signals:
+        metrics = [metric for metric in metrics if metric and not is_loss(metric)]
+    return bool(metrics) or "validation" in log.named
 
 
 def _choose_pair(log: Log, metric: str | None) -> tuple[Pair, list[Pair]]:
@@ -204,7 +229,8 @@ def _choose_validation(log: Log, trains: list[LoggedSeries], metric: str | None)
     every = held_out(log)
     if not every:
         raise no_validation(log)
-    found = _measuring(metric, every) if metric else every
+    of_reward = [series for series in every if "reward" in log.signals and not is_loss(series.meaning.metric)]
+    found = _measuring(metric, every) if metric else of_reward or every
     trained = {series.meaning.quantity for series in trains}
     most = max(map(len, [series for series in found if not series.meaning.is_per_batch] or found))
 

@@ -29,6 +29,10 @@ class Points(NamedTuple):
         usable = np.where(np.abs(scores) <= MAX_MAGNITUDE, scores, np.nan)
         return cls(usable, np.zeros(scores.shape, bool) if missing is None else missing)
 
+    @classmethod
+    def absent(cls, shape: tuple[int, ...]) -> "Points":
+        return cls(np.full(shape, np.nan), np.ones(shape, bool))
+
     def at(self, kept: Indices | slice) -> "Points":
         seeds = None if self.seeds is None else self.seeds[kept]
         return Points(self.scores[kept], self.missing[kept], seeds)

@@ -47,7 +47,7 @@ def read_setup(
     is_adapter = bool(has_adapter if context.adapter is None else context.adapter)
     loss = signals.get("loss")
     first = float(loss.values[0]) if loss and len(loss.values) else math.nan
-    is_untrained = _UNTRAINED_LANGUAGE_MODEL[0] < first < _UNTRAINED_LANGUAGE_MODEL[1]
+    is_untrained = starts_as_a_language_model(first)
     objective = context.objective or _objective(settings, signals)
     is_pretrained = is_adapter or setting_for(settings, "base_model") or setting_for(settings, "pretrained")
     is_pretrained = is_pretrained or objective in ("preference", "reward")

@@ -17,9 +17,10 @@ from fitdoctor.runs.setup import Setup, read_setup
 from fitdoctor.schemas.codes import ModelFamily, State, Trend
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_MAGNITUDE
-from fitdoctor.schemas.metric import TRADED, find_metric, rank_for_task
+from fitdoctor.schemas.metric import TRADED, find_metric, is_objective, rank_for_checkpoint, rank_for_task
 from fitdoctor.schemas.numerals import position
 from fitdoctor.schemas.observations import HistoryOptions
+from fitdoctor.schemas.setting_names import number_for
 from fitdoctor.schemas.signals import Signal, Trace
 from fitdoctor.stats.criteria import Criteria, read_criteria
 from fitdoctor.stats.floats import exceeds, whole_if_possible
@@ -65,6 +66,11 @@ class Curves(NamedTuple):
         return self.scale.metric.name in TRADED
 
     @property
+    def is_constant(self) -> bool:
+        """As the accuracy of a regression is."""
+        return self.validation.count > 1 and not np.ptp(self.validation.errors)
+
+    @property
     def is_loss(self) -> bool:
         """Its errors are positive and count from a true 0, so that their ratios mean something."""
         return not self.scale.metric.is_rate and self.scale.has_perfect
@@ -86,6 +92,8 @@ class TrainingRun(Run):
     signals: Mapping[Signal, Trace] = field(default_factory=dict)
     """What training logged, at its own steps. Its loss is among them, before any averaging."""
     logged_rates: Trace | None = None
+    out_of_range: Sequence[str] = ()
+    """The series that hold values which their metric cannot take."""
     family: ModelFamily | None = None
     """Where the library that wrote the log allows only one."""
     planned: float | None = None
@@ -117,7 +125,8 @@ class TrainingRun(Run):
         criteria = read_criteria(self.request, scores, self.quantities[0].unit)
         # A format says only who wrote the log, so the same numbers get the same assumption however they came.
         is_boosted = self.step_name == "round" and criteria.scale.metric.name != "loss"
-        assumed = self.family or ("gradient_boosting" if is_boosted else "neural_network")
+        is_tuned = self.setup.is_pretrained or self.setup.seems_pretrained
+        assumed = self.family or ("gradient_boosting" if is_boosted else "fine_tune" if is_tuned else "neural_network")
         return criteria._replace(assumed_family=assumed)
 
     @cached_property
@@ -143,10 +152,37 @@ class TrainingRun(Run):
         return list(self._other_curves())
 
     @property
+    def is_fine_tune(self) -> bool:
+        return self.criteria.family == "fine_tune"
+
+    @cached_property
+    def is_validated(self) -> bool:
+        is_only_the_kl = self.setup.objective == "reward" and is_objective(self.criteria.scale.metric)
+        return not (self.validation_points.missing.all() and self.train_points) and not is_only_the_kl
+
+    @cached_property
+    def plan(self) -> float | None:
+        """The step at which training is meant to end."""
+        if self.planned is not None or self.step_name != "epoch":
+            return self.planned or self.setup.schedule_end
+        epochs = number_for(self.settings, "epochs")
+        return epochs - (self.steps[0] == 0) if epochs else self.setup.schedule_end
+
+    @property
     def state(self) -> State:
-        if self.ending or self.planned is None:
+        if self.ending or self.plan is None:
             return self.ending or "unknown"
-        return "running" if exceeds(self.planned, self.reached) else "finished"
+        # The last evaluation may come less than one interval before the end.
+        interval = float(self.steps[-1] - self.steps[-2]) if len(self.steps) > 1 else 0.0
+        is_short = exceeds(self.plan, self.reached) and not exceeds(self.steps[-1] + interval, self.plan)
+        return "running" if is_short else "finished"
+
+    @property
+    def forecast_steps(self) -> list[float]:
+        if (asked := self.request.forecast_steps) is not None:
+            return asked
+        last = float(self.steps[self.validation.end if self.validation else -1])
+        return [self.plan if self.plan and self.state == "running" else 2 * last]
 
     @property
     def reached(self) -> float:
@@ -156,7 +192,17 @@ class TrainingRun(Run):
         return whole_if_possible(float(self.steps[index]))
 
     def place(self, index: int) -> str:
-        return f"{self.step_name} {position(self.step(index))}"
+        return self.at(self.steps[index])
+
+    def at(self, step: float) -> str:
+        return f"{self.step_name} {position(whole_if_possible(float(step)))}"
+
+    @cached_property
+    def training_loss(self) -> Series | None:
+        """At every step that was logged. That of reward training says nothing."""
+        if not (trace := self.signals.get("loss")) or self.setup.objective == "reward":
+            return None
+        return series_of(own_scale("train", "loss", None, {"train": trace.values}), Points.of(trace.values))
 
     @cached_property
     def metrics(self) -> list[Curves]:
@@ -173,6 +219,30 @@ class TrainingRun(Run):
             return self.main
         first = min(self.metrics, key=lambda curves: rank_for_task(curves.scale.metric), default=None)
         return first if first and first.scale.metric.is_rate and not first.is_traded else None
+
+    @cached_property
+    def deciding(self) -> Curves | None:
+        """What checkpoints are chosen by: the task's own metric, or else the loss."""
+        usable = [each for each in self.metrics if each is self.main or not (each.is_traded or each.is_constant)]
+
+        def rank(curves: Curves) -> tuple[bool, ...]:
+            metric = curves.scale.metric
+            return (
+                is_objective(metric),
+                curves.is_traded,
+                curves is not self.main or not metric.is_rate,
+                *rank_for_checkpoint(metric),
+            )
+
+        return min(usable, key=rank, default=None)
+
+    @cached_property
+    def best_checkpoint(self) -> int:
+        """Of those that tie in the deciding metric, the one with the best main score."""
+        assert self.deciding
+        series, main = self.deciding.validation, self.criteria.scale.error(self.validation_points.scores)
+        tied = series.good[series.errors == series.lowest]
+        return int(tied[np.nan_to_num(main[tied], nan=np.inf).argmin()])
 
     @cached_property
     def has_cross_entropy(self) -> bool:

@@ -12,6 +12,7 @@ from fitdoctor.schemas.codes import (
     Dominant,
     Kind,
     ModelFamily,
+    Objective,
     Severity,
     State,
     Trend,
@@ -69,6 +70,14 @@ class Corrected(Frozen):
 class Best(Frozen):
     x: Position
     train: float | None
+    validation: float
+
+
+class Keep(Frozen):
+    """The checkpoint to keep, by the task's own metric where there is one."""
+
+    x: Position
+    metric: str
     validation: float
 
 
@@ -236,6 +245,8 @@ class Diagnosis(Result):
     """How rates were read; null for a metric that is not a rate."""
     model_family: ModelFamily | None = None
     """The family that the advice is for, whether it was given or assumed."""
+    objective: Objective | None = None
+    """What training optimises, where that was given or the log shows it."""
     settings: dict[str, JsonValue] | None = None
     """The run's hyperparameters, as they were given or found."""
     progress: Progress | None = None
@@ -272,6 +283,7 @@ class Diagnosis(Result):
     judged_at: Position = None
     """Curves and sweeps: the x whose scores were judged."""
     best: Best | None = None
+    keep: Keep | None = None
     trend: Trend | None = None
     curve: Curve | None = None
     points: list[CurvePoint] | None = None

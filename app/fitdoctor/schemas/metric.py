@@ -154,6 +154,11 @@ def rank_for_curve(metric: Metric) -> int:
     return _USUAL.index(metric.name) if metric.name in _USUAL else len(_USUAL)
 
 
+def rank_for_checkpoint(metric: Metric) -> tuple[bool, ...]:
+    """Whoever logs F1 or a correlation beside accuracy does so because accuracy misleads."""
+    return *rank_for_task(metric), metric.name not in ("f1", "matthews_corrcoef", "map", "wer")
+
+
 def rank_for_task(metric: Metric | None) -> tuple[bool, ...]:
     """Which of a run's metrics says whether its model is better, the lowest first. Ties keep their order."""
     if metric is None or is_objective(metric):

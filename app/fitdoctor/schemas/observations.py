@@ -238,7 +238,7 @@ class HistoryOptions(Observation):
     forecast_steps: Annotated[list[_Step], Field(max_length=MAX_FORECAST_SIZES, fail_fast=True), FromArray] | None = (
         None
     )
-    """Where to forecast the best validation score; by default at twice the last step."""
+    """Where to forecast the best validation score; by default at the planned end, or at twice the last step."""
 
 
 class HistorySeries(Frozen):
@@ -248,8 +248,8 @@ class HistorySeries(Frozen):
 
     train: SeedSeries | None = None
     """One training score per epoch or step. Without it no gap is taken."""
-    validation: SeedSeries
-    """One validation score per epoch or step."""
+    validation: SeedSeries | None = None
+    """One validation score per epoch or step. Without it, only training is judged."""
     steps: Annotated[list[_Step], _HistoryLength, FromArray] | None = None
     """The epoch or step of each point; counted from 0 without it. Steps that repeat mark a restarted run."""
     step_name: Name = "step"
@@ -270,6 +270,8 @@ class HistorySeries(Frozen):
     """The step of the checkpoint that was kept, which is then the one judged."""
     planned_steps: _Step | None = None
     """The step at which training is meant to end."""
+    logged: Annotated[dict[Name, Series], Field(max_length=MAX_SERIES)] | None = None
+    """Other series of training, under the trainer's own names, such as grad_norm, reward or rewards/margins."""
 
     @property
     def secondaries(self) -> list[Secondary]:
@@ -277,6 +279,8 @@ class HistorySeries(Frozen):
 
     @model_validator(mode="after")
     def _one_entry_per_step(self) -> Self:
+        if self.train is None and self.validation is None:
+            raise ValueError("send validation, train or both")
         further = _sides_of(
             {"secondary": self.secondaries, "parts": self.parts or [], "other_sets": self.other_sets or []}
         )
@@ -288,6 +292,7 @@ class HistorySeries(Frozen):
             test=self.test,
             learning_rate=rates,
             **further,
+            **{f"logged.{name}": series for name, series in (self.logged or {}).items()},
         )
         return self
 

@@ -40,6 +40,8 @@ _IN_WORDS = {
 Floats = NDArray[np.float64]
 Values = TypeVar("Values", float, Floats)
 Written = Score | Floats | None
+# The best and the worst that a word error rate shows, as a fraction, in a run that learned nothing.
+_WORDS_INSERTED = 1.5, 5.0
 
 
 class Scale:
@@ -194,6 +196,11 @@ def _infer_unit(metric: Metric, spans: Mapping[str, _Span]) -> Unit:
     sizes = {field: max(span.highest, -span.lowest) for field, span in spans.items()}
     largest = max(sizes, key=sizes.__getitem__, default=None)
     if largest is None or not is_percent(sizes[largest]):
+        return "fraction"
+    # Inserted words take a word error rate past 1, so a curve of it that reaches down to there is no percentage.
+    span = spans.get("validation") or spans.get("secondary.validation")
+    is_curve = metric.worst is None and span is not None and span.lowest < span.highest == sizes[largest]
+    if span and is_curve and span.lowest < _WORDS_INSERTED[0] and span.highest < _WORDS_INSERTED[1]:
         return "fraction"
     # A training error or a noise floor of 0.2% beside 20% is ordinary. A validation error is not, nor are both at once.
     has_small_reference = 0 < sizes.get("best_possible", 0) <= 1 or 0 < sizes.get("target", 0) <= 1

@@ -65,7 +65,8 @@ def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Sug
             "all. Steps that are too small give that shape."
         )
         return Suggestion("raise_learning_rate", priority, reason, rate_title(run, _CORRECTION))
-    if not train or train.count < _LEAST_POINTS or run.has_cycles:
+    # Most of the noise in a fine-tune's training loss is that of its batches, since it has so little to gain.
+    if not train or train.count < _LEAST_POINTS or run.has_cycles or (run.is_fine_tune and not _ends_worse(validation)):
         return None
     if loss.is_loss and _overshoots(run, train, validation):
         course = f"peaks at {say(float(train.errors.max()))}, worse than an untrained model, before it gets to"
@@ -79,12 +80,16 @@ def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Sug
     return Suggestion("lower_learning_rate", priority, reason, rate_title(run, 1 / _CORRECTION))
 
 
+def _ends_worse(validation: Series) -> bool:
+    return exceeds(validation.late, validation.first)
+
+
 def is_too_high(run: TrainingRun) -> bool:
     return (rate := wrong_rate(run)) is not None and rate.code == "lower_learning_rate"
 
 
 def rate_title(run: TrainingRun, factor: float) -> str:
-    if run.rates is None or not (peak := float(np.nanmax(run.rates))) > 0:
+    if not (peak := run.setup.rate):
         return _RATE_TITLES[factor]
     return f"{'Raise' if factor > 1 else 'Lower'} the learning rate from {peak:.2g} to {peak * factor:.2g}"
 

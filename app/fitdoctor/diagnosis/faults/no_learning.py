@@ -30,6 +30,8 @@ _EXACTLY = 1e-3
 _CLASS_COUNTS = (*range(2, 21), 100, 200, 1000)
 # A loss that rests within this share of ln k, on both sets, is that of equal probabilities for every class.
 _AT_UNIFORM = 0.004
+# The mean of batches, under steps that still move, stays within this share of the variance.
+_AT_UNIT_VARIANCE = 0.015
 # For any other k, it must be within this share of the way to ln (k + 1).
 _OF_THE_SPACING = 0.05
 # A loss need only come within this share of ln k where the accuracy confirms the guess.
@@ -132,7 +134,10 @@ def _score(pair: ErrorPair) -> str:
 def _shown_by_the_run(run: TrainingRun) -> Symptom | None:
     if not run.main or run.main.validation.count < MIN_POINTS:
         return None
-    rules = (_rests_at_uniform, _answers_never_change, _scores_like_a_guess, _stuck, _only_memorises)
+    rules = [_rests_at_uniform, _rests_at_unit_variance]
+    rules += [] if run.setup.objective == "preference" else [_answers_never_change, _scores_like_a_guess]
+    # A pretrained model starts near its end, and the loss of diffusion is mostly noise.
+    rules += [] if run.is_fine_tune or run.setup.objective == "denoising" else [_stuck, _only_memorises]
     return next(filter(None, (rule(run) for rule in rules)), None)
 
 
@@ -150,6 +155,23 @@ def _rests_at_uniform(run: TrainingRun) -> Symptom | None:
         return None
     level = loss.scale.say(validation.lowest)
     return Symptom(f"Validation {loss.name} rests at {level}, the score of a guess among {classes} classes.", "stuck")
+
+
+def _rests_at_unit_variance(run: TrainingRun) -> Symptom | None:
+    """Predicting the mean of standardised targets scores 1 on the rows that they were standardised on."""
+    loss = run.loss
+    if not loss or not loss.train or run.has_cross_entropy or loss.scale.metric.name not in ("loss", "mse", "rmse"):
+        return None
+    late = loss.train.errors[loss.train.count // 2 :]
+    if not _are_near([float(late.min()), median(late)], 1, _AT_UNIT_VARIANCE) or _still_falls(loss):
+        return None
+    facts = f"Training {loss.name} rests at {loss.scale.say(loss.train.late)}, which is what predicting the mean of "
+    return Symptom(f"{facts}standardised targets scores.", "stuck") if _found_little(loss.train) else None
+
+
+def _found_little(train: Series) -> bool:
+    """A model that fell far may have reached a noise floor that happens to be 1."""
+    return exceeds(_FITTED * train.late, train.first)
 
 
 def is_uniform(losses: list[float], classes: int) -> bool:

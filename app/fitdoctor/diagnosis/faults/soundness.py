@@ -8,20 +8,24 @@ import numpy as np
 
 from fitdoctor.diagnosis.catalog import declare
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.faults.learning_rate import rate_title
-from fitdoctor.diagnosis.faults.no_learning import classes_guessed_among, is_back_at_chance, learned_nothing
+from fitdoctor.diagnosis.faults.divergence import diverged, exploded, fell_to_chance
+from fitdoctor.diagnosis.faults.no_learning import classes_guessed_among, learned_nothing
+from fitdoctor.diagnosis.faults.post_training import post_training_fault
+from fitdoctor.diagnosis.faults.training_loss import IN_A_ROW, broke_down, never_updated, spiked, zeros_from
 from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Observed, Priority, Suggestion
 from fitdoctor.runs.run import Run
 from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import Curves, TrainingRun
-from fitdoctor.schemas.numerals import position
-from fitdoctor.stats.floats import exceeds, whole_if_possible
+from fitdoctor.schemas.numerals import number
+from fitdoctor.schemas.quoting import listed
+from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.log_curve import MIN_POINTS, median
 
 BROKEN_VALIDATION = declare(
     "broken_validation", "Validation cannot be a score of this model on data like its training data.", fails_gate=True
 )
 CRASHED = declare("crashed", "The run ended in an error, or its tracker marks it as failed.", fails_gate=True)
+IMPOSSIBLE_SCORE = declare("impossible_score", "A score lies outside what its metric can be.", fails_gate=True)
 _OUT_OF_MEMORY = re.compile(r"out ?of ?memory|\boom\b|ResourceExhausted", re.IGNORECASE)
 
 # A loss has really moved once it has changed this many times over.
@@ -38,15 +42,15 @@ _EXPLODED = 20.0
 _AROUND_CHANCE = 0.25
 # From this many classes on, wrong labels score about as guessing does, and no longer far below it.
 _MANY_CLASSES = 5
-# A loss that never came under this share of its start does not get to exactly 0 by learning.
-_FAR_FROM_ZERO = 0.1
-# One batch can be fitted perfectly, so a training loss has to stay at 0 for this many evaluations.
-_ZEROS = 3
+# Dice is twice the overlap over the sum of both areas, so no labels take it past this.
+_DICE_AT_MOST = 2.0
+# A task's metric shows that validation works where it gets all but this share right, or for a metric such as the word
+# error rate, whose guess is its worst score, where it gets anywhere.
+_WORKING_RATE, _WORKING_AT_ALL = 0.3, 0.8
 # A metric has collapsed where it stays under this share of its earlier level.
 _COLLAPSED = 0.5
 
 _BROKEN = Judgement("inconclusive", "broken")
-_DIVERGED = Judgement("diverged", "broken")
 _CAUSES = (
     "The usual causes, in order, are: validation rows that are scaled or preprocessed differently; class indices or "
     "target units that differ between the sets; a split of sorted rows that was not shuffled; batch norm statistics "
@@ -67,25 +71,54 @@ def find_fault(run: Run, observed: Observed) -> Fault | None:
     fault = next(_faults_of(observed.run), None) if observed.run else None
     if run.crash is not None:
         return _crashed(run.crash, observed, fault)
-    if fault:
-        return fault
-    if observed.pair and (fault := _below_chance(observed.pair)):
-        return fault
-    return learned_nothing(observed)
+    return fault or (observed.pair and _below_chance(observed.pair)) or learned_nothing(observed)
 
 
 def _faults_of(run: TrainingRun) -> Iterator[Fault]:
     """The graver first."""
-    rules: tuple[Callable[[TrainingRun], Fault | None], ...]
-    rules = (_diverged, _never_evaluated, _dropped_to_zero, _worse_than_untrained, _metric_lost, _collapsed)
-    rules += (_fell_to_chance, _exploded)
+    rules: list[Callable[[TrainingRun], Fault | None]] = [_impossible, post_training_fault]
+    if run.is_validated:
+        rules += [diverged, _never_evaluated, _dropped_to_zero, never_updated, _wrecked, _worse_than_untrained]
+        rules += [_metric_lost, _collapsed, fell_to_chance, exploded]
+    else:
+        rules += [broke_down] if run.setup.objective == "reward" else [never_updated, broke_down]
     return (fault for rule in rules if (fault := rule(run)))
+
+
+def _impossible(run: TrainingRun) -> Fault | None:
+    loss = run.training_loss
+    # Against masks of 0 and 255, Dice tends to 2 and a cross-entropy has no bottom.
+    overlaps = [each for each in run.metrics if each.scale.unit == "percent" and each.scale.metric.worst == 0]
+    above_one = [each for each in overlaps if np.nanmax(each.validation.scores) <= _DICE_AT_MOST]
+    if loss and above_one and loss.scores[loss.end] < -1:
+        scores = above_one[0].validation
+        facts = (
+            f"Validation {above_one[0].name} stands at {number(scores.scores[scores.end])}, though it cannot pass 1, "
+        )
+        facts += f"and the training loss at {number(loss.scores[loss.end])}."
+        title = "Scale the masks or labels to lie between 0 and 1"
+        check = "Labels of 0 and 255 do this. Print the smallest and the largest label of one batch."
+    elif run.out_of_range:
+        facts = f"{listed(run.out_of_range)} holds values that a metric of that name cannot take."
+        title, check = "Check how that metric is computed", "Look for a sum in place of a mean, or a turned sign."
+    else:
+        return None
+    fault = _broken(facts, check, title, check)
+    return fault._replace(explanation=fault.explanation._replace(label="Impossible scores"), warning=IMPOSSIBLE_SCORE)
+
+
+def _wrecked(run: TrainingRun) -> Fault | None:
+    """A fine-tune may be ruined before its first evaluation, and then only the training loss knows where it began."""
+    loss, start = run.loss, run.training_loss
+    if not run.is_fine_tune or not loss or not start or run.judged is None:
+        return None
+    return spiked(run) if (loss.validation.error_at(run.judged) or 0.0) > start.first else None
 
 
 def _crashed(error: str, observed: Observed, earlier: Fault | None) -> Fault:
     """A run that had diverged is told that first, since the crash is then usually its result."""
     run, said = observed.run, f": {error.rstrip('.')}." if error else "."
-    when = f" after {run.step_name} {position(whole_if_possible(run.reached))}" if run else ""
+    when = f" after {run.at(run.reached)}" if run else ""
     message = f"The run ended in an error{when if observed.pair or run else ' before its first evaluation'}{said}"
     if earlier and earlier.judgement.verdict == "diverged":
         return earlier._replace(message=message, warning=CRASHED)
@@ -101,58 +134,6 @@ def _crashed(error: str, observed: Observed, earlier: Fault | None) -> Fault:
     return Fault(_BROKEN, explanation, [Suggestion("fix_measurement", Priority.FIX, reason, title)], message, CRASHED)
 
 
-def _diverged(run: TrainingRun) -> Fault | None:
-    validation, name = run.validation, run.criteria.scale.name
-    if not (run.ends_failed or run.blew_up) and (validation or run.train):
-        return None
-    if validation is None:
-        facts, resume = f"No validation {name} is finite, and neither is the last training score.", "Start again"
-    else:
-        if run.ends_failed:
-            ending = "and the run ends in scores that are not finite"
-        else:
-            ending = f"then went back to {validation.say_at(validation.end)} together with training"
-        resume = f"Resume from {run.place(validation.best)}"
-        facts = f"Validation {name} reached {validation.scale.say(validation.lowest)} at {run.place(validation.best)}, "
-        facts += f"{ending}."
-    return _after_divergence(run, facts, resume)
-
-
-def _fell_to_chance(run: TrainingRun) -> Fault | None:
-    for curves in run.metrics:
-        series = curves.validation
-        if series.end == run.judged and is_back_at_chance(run, curves):
-            best = run.place(series.best)
-            facts = f"Validation {curves.name} reached {series.say_at(series.best)} at {best}, then fell back to "
-            facts += f"{series.say_at(series.end)}, which a constant answer scores, and stayed there."
-            return _after_divergence(run, facts, f"Resume from {best}")
-    return None
-
-
-def _after_divergence(run: TrainingRun, facts: str, resume: str) -> Fault:
-    # Where training goes on unharmed, its steps are not the first suspect.
-    train, validation = run.train, run.validation
-    in_evaluation = bool(train and run.ends_failed and train.end == len(run.steps) - 1 and not train.curve.blew_up)
-    candidates = [
-        Suggestion(
-            "lower_learning_rate",
-            Priority.SUGGESTED,
-            f"Steps that are too large are the usual cause. {resume} with smaller ones, and clip the gradients.",
-            rate_title(run, 1 / 3 if validation and validation.best > 1 else 1 / 10),
-        ),
-        Suggestion(
-            "fix_measurement",
-            Priority.FIX if in_evaluation else Priority.USUAL,
-            "One bad batch is enough: look for NaN or huge inputs, a logarithm of 0, and overflow in half precision.",
-            "Check the data and the loss for values that overflow",
-        ),
-        Suggestion(
-            "train_longer", Priority.FIX, "A run that has diverged does not come back by going on.", against=True
-        ),
-    ]
-    return Fault(_DIVERGED, Explanation(facts, "Training diverged", "Diverged"), candidates)
-
-
 def _never_evaluated(run: TrainingRun) -> Fault | None:
     if run.validation or not (train := run.train):
         return None
@@ -163,16 +144,11 @@ def _never_evaluated(run: TrainingRun) -> Fault | None:
 
 def _dropped_to_zero(run: TrainingRun) -> Fault | None:
     loss = run.loss
-    for side, series, least in (("Validation", loss.validation, 1), ("Training", loss.train, _ZEROS)) if loss else ():
-        if series is None or series.errors[-1] != 0 or series.count < 2:
+    for side, series, least in (("Validation", loss.validation, 1), ("Training", loss.train, IN_A_ROW)) if loss else ():
+        if series is None or (start := zeros_from(series, least)) is None:
             continue
-        above = np.flatnonzero(series.errors)
-        zeros_from = int(above[-1]) + 1 if len(above) else 0
-        before = series.errors[:zeros_from]
-        if series.count - zeros_from < least or (len(before) and exceeds(_FAR_FROM_ZERO * series.first, before.min())):
-            continue
-        if len(before):
-            place, last = run.place(series.good[zeros_from]), series.scale.say(float(before[-1]))
+        if start:
+            place, last = run.place(series.good[start]), series.scale.say(float(series.errors[start - 1]))
             facts = f"{side} {series.scale.name} drops from {last} to exactly 0 at {place}, and stays there."
         elif side == "Validation":
             facts = f"Validation {series.scale.name} is exactly 0 from the first evaluation."
@@ -201,6 +177,12 @@ def _loss_is_absurd(run: TrainingRun, loss: Curves) -> bool:
     start, validation, task = run.untrained(loss), loss.validation, run.task_metric
     if start is None or not loss.train or not exceeds(start, _MOVED * loss.train.late):
         return False
+    if run.is_fine_tune:
+        # Its first training loss is no untrained model's, and validation may well lie above it from the start.
+        works = task and task.validation.lowest < (
+            _WORKING_RATE if task.scale.metric.counts_answers else _WORKING_AT_ALL
+        )
+        return not works and exceeds(validation.lowest, (_FAR_ABOVE if task else _BEYOND_A_SHIFT) * start)
     if exceeds(validation.late, _EXPLODED * start) and validation.count >= MIN_POINTS:
         return True
     if not run.has_cross_entropy:
@@ -285,27 +267,6 @@ def _collapse_of(run: TrainingRun, rate: Curves) -> Fault | None:
         check += "now scores as badly, the metric or the data changed, and not the model."
         return _broken(facts, causes, f"Find what changed at {run.place(index)}", check)
     return None
-
-
-def _exploded(run: TrainingRun) -> Fault | None:
-    if not (curves := run.exploded):
-        return None
-    series, best = curves.validation, run.place(curves.validation.best)
-    jump = f"from {series.say_at(series.end - 1)} to {series.say_at(series.end)}"
-    facts = f"Validation {curves.name} jumps {jump} at the last evaluation, and that is the model you have."
-    candidates = [
-        Suggestion(
-            "stop_early", Priority.SHOWN, f"It scored {series.say_at(series.best)} there.", f"Go back to {best}"
-        ),
-        Suggestion(
-            "lower_learning_rate",
-            Priority.SUGGESTED,
-            "One step that is too large can do this. Decay the rate toward the end, and clip the gradients.",
-        ),
-    ]
-    return Fault(
-        _DIVERGED, Explanation(facts, "The last checkpoint has blown up", "Diverged at the very end"), candidates
-    )
 
 
 def _broken(facts: str, causes: str, title: str, check: str) -> Fault:

@@ -4,6 +4,7 @@ from fitdoctor.diagnosis.kinds.curve import ObservedCurve
 from fitdoctor.diagnosis.kinds.history import ObservedHistory
 from fitdoctor.diagnosis.kinds.scores import read_scores
 from fitdoctor.diagnosis.kinds.sweep import ObservedSweep
+from fitdoctor.diagnosis.kinds.training_only import ObservedTraining
 from fitdoctor.diagnosis.kinds.unscored import ObservedNothing
 from fitdoctor.diagnosis.observed import Observed
 from fitdoctor.runs.run import Run, UnscoredRun
@@ -13,7 +14,7 @@ from fitdoctor.schemas.observations import LearningCurve, Metrics, Sweep
 
 def observe(run: Run) -> Observed:
     if isinstance(run, TrainingRun):
-        return ObservedHistory(run)
+        return ObservedHistory(run) if run.is_validated else ObservedTraining(run)
     if isinstance(run, UnscoredRun):
         return ObservedNothing(run)
     match run.request:

@@ -11,30 +11,28 @@ from fitdoctor.diagnosis.actions import AGAINST_BIAS, AGAINST_VARIANCE, upper_fi
 from fitdoctor.diagnosis.catalog import check
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.faults.learning_rate import wrong_rate
+from fitdoctor.diagnosis.faults.post_training import course_of
+from fitdoctor.diagnosis.going_on import doubt_of_learning, ends_at_its_best, ends_off_its_best, going_on
 from fitdoctor.diagnosis.observed import Explanation, Failures, Finding, Judgement, Observed, Priority, Suggestion
+from fitdoctor.diagnosis.progress import finishing, progress_of
 from fitdoctor.diagnosis.prospects import Prospects, look_ahead
 from fitdoctor.diagnosis.turns import Turn, after_a_turn, find_turn
 from fitdoctor.diagnosis.verdict import judge_plainly
-from fitdoctor.runs.series import Indices, Points, Series
+from fitdoctor.runs.series import Indices, Points
 from fitdoctor.runs.training_run import Curves, TrainingRun
 from fitdoctor.schemas.codes import Trend
-from fitdoctor.schemas.diagnosis import Best, Curve, OtherSeries, Progress
+from fitdoctor.schemas.diagnosis import Best, Curve, Keep, OtherSeries
+from fitdoctor.schemas.metric import is_objective
 from fitdoctor.schemas.numerals import count
 from fitdoctor.schemas.omissions import Omission
 from fitdoctor.schemas.thinning import evenly_spaced
 from fitdoctor.stats.criteria import Criteria
 from fitdoctor.stats.estimates import Estimate, measure
-from fitdoctor.stats.floats import exceeds, whole_if_possible
-from fitdoctor.stats.log_curve import MIN_POINTS, TURNED_UP
+from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.scale import Floats
 
 # More points, and more seeds, than a chart has room to show.
 _DRAWN_POINTS, _DRAWN_SEEDS = 200, 20
-# Sound runs from scratch gain more than these shares of their first loss, on validation and in training.
-_SMALL_GAIN, _SMALL_FIT = 0.1, 0.2
-# Training has settled where its noise is under this share of validation's.
-_STEADY = 0.05
-
 
 _WITHOUT_EVIDENCE: dict[Trend, tuple[str, str]] = {
     "improving": ("The run has not finished", "Still improving"),
@@ -73,8 +71,19 @@ class ObservedHistory(Observed):
         return wrong_rate(self.run)
 
     @cached_property
+    def doubt(self) -> Suggestion | None:
+        return doubt_of_learning(self.run)
+
+    @cached_property
     def turn(self) -> Turn | None:
         return find_turn(self.run)
+
+    @cached_property
+    def keep(self) -> Keep | None:
+        if not (curves := self.run.deciding):
+            return None
+        best = self.run.best_checkpoint
+        return Keep(x=self.run.step(best), metric=curves.scale.metric.name, validation=curves.validation.scores[best])
 
     def judgement(self) -> Judgement:
         assert self.pair, "a run with no finite validation score has a fault"
@@ -106,43 +115,64 @@ class ObservedHistory(Observed):
         for usual in usual_candidates(self.pair, judgement):
             if usual.against or not (is_premature and usual.code in AGAINST_VARIANCE):
                 yield usual
-        yield from after_a_turn(self.run, turn, judgement.basis == "curve") if turn else self._going_on(judgement)
+        yield from (
+            after_a_turn(self.run, turn, judgement.basis == "curve")
+            if turn
+            else going_on(self.run, judgement, prospects)
+        )
+        if judgement.verdict != "overfitting" and not (self.wrong_rate or (turn and turn.cause == "setback")):
+            yield from finishing(self.run)
+        if judgement.verdict == "inconclusive" and self.doubt:
+            yield self.doubt
         if judgement.verdict != "good_fit" and self.wrong_rate:
             yield self.wrong_rate
         if prospects:
             overfits = judgement.verdict == "overfitting"
             yield from prospects.candidates(AGAINST_BIAS if overfits else AGAINST_VARIANCE if is_premature else ())
             is_on_its_way = is_improving and not self.pair.meets_target and not self.wrong_rate
-            if is_on_its_way and (finishing := prospects.toward_the_target()):
-                yield finishing
+            if is_on_its_way and (longer := prospects.toward_the_target()):
+                yield longer
 
     def explanation(self, judgement: Judgement) -> Explanation:
         assert self.pair, "a run with no finite validation score has a fault"
         plain, turn = explain.tell(self.pair, judgement), self.turn
         facts = self._course_of_turn(turn) if turn else self._course()
-        explanation = plain._replace(facts=facts + self._against_reference(self.pair))
+        explanation = plain._replace(
+            facts=f"{facts}{self._against_reference(self.pair)} {course_of(self.run)}".rstrip()
+        )
         is_improving = self.run.trend == "improving"
         if judgement.verdict == "overfitting" and is_improving and not turn:
             return explanation._replace(label="Overfitting, though still improving")
         if judgement.verdict != "inconclusive" or not (judgement.lacks_reference or judgement.basis == "curve"):
             return explanation
-        if turn and turn.cause == "overconfidence" and self.run.task_metric:
+        return Explanation(explanation.facts, *self._unproven(self.pair, turn))
+
+    def _unproven(self, pair: ErrorPair, turn: Turn | None) -> tuple[str, str]:
+        """The conclusion and the label, where there is no verdict."""
+        if turn and turn.cause == "overconfidence" and self.run.deciding:
             conclusion = "The model is growing too sure of its mistakes, which is no reason to stop"
-            return Explanation(
-                explanation.facts, conclusion, f"Overconfident, but {self.run.task_metric.name} still improves"
-            )
+            label = f"Overconfident, but {self.run.deciding.name} {'still improves' if turn.still_gains else 'holds'}"
+            return conclusion, label
         if rate := self.wrong_rate:
             label = f"The learning rate is probably too {'low' if rate.code == 'raise_learning_rate' else 'high'}"
-            return Explanation(explanation.facts, label, label)
+            return label, label
         if turn:
             cause = "The learning rate has just restarted" if self.run.rate_restart else "Training got worse too"
-            return Explanation(explanation.facts, f"{cause}, so this is not overfitting", cause)
-        if self.pair.misses_target:
-            label = "Short of the target" + (", but still improving" if is_improving else "")
-            return Explanation(explanation.facts, label, label)
+            return f"{cause}, so this is not overfitting", cause
+        if pair.misses_target:
+            label = "Short of the target" + (", but still improving" if self.run.trend == "improving" else "")
+            return label, label
+        if self.run.state == "running":
+            return "The run is sound so far", "Sound so far"
+        if self.doubt and self.doubt.priority < Priority.ASK:
+            label = "It may have learned only the mean"
+            return label, label
         if self.prospects:
-            return Explanation(explanation.facts, self.prospects.label, self.prospects.label)
-        return Explanation(explanation.facts, *_WITHOUT_EVIDENCE[self.run.trend])
+            return self.prospects.label, self.prospects.label
+        if self.run.trend == "too_short" and self.run.state in ("finished", "stopped_early"):
+            label = "Sound, and " + ("at its best at the end" if ends_at_its_best(self.run) else "past its best")
+            return "The run is finished and sound", label
+        return _WITHOUT_EVIDENCE[self.run.trend]
 
     def fields(self, judgement: Judgement) -> dict[str, Any]:
         run, drawn = self.run, self._drawn_points()
@@ -150,11 +180,8 @@ class ObservedHistory(Observed):
         fields = {
             "trend": run.trend,
             "parameter": run.step_name,
-            "progress": Progress(
-                step=whole_if_possible(run.reached),
-                planned=run.planned and whole_if_possible(float(run.planned)),
-                state=run.state,
-            ),
+            "progress": progress_of(run),
+            "keep": self.keep,
             "judged_at": None if run.judged is None else run.step(run.judged),
             "best": run.main and self._best_of(run.main),
             "curve": Curve(
@@ -208,60 +235,6 @@ class ObservedHistory(Observed):
         allowance = min(at_first, tolerance)
         return estimate._replace(low=estimate.low - allowance, surely_above=estimate.surely_above - allowance)
 
-    def _going_on(self, judgement: Judgement) -> Iterator[Suggestion]:
-        run, validation = self.run, self.run.validation
-        if validation is None:
-            return
-        end = validation.say_at(validation.end)
-        if self.judged == validation.end and _ends_off_its_best(validation):
-            best = run.place(validation.best)
-            reason = f"It scored {validation.say_at(validation.best)} against {end} at the end, though partly by luck."
-            priority = Priority.SHOWN if run.trend == "too_short" and judgement.verdict != "good_fit" else Priority.ASK
-            yield Suggestion("stop_early", priority, reason, f"Keep the checkpoint of {best}")
-        if run.trend == "turned_up":
-            reason = f"Validation only got worse after {run.place(validation.best)}, and ends at {end}."
-            yield Suggestion("train_longer", Priority.SHOWN, reason, against=True)
-            yield Suggestion("stop_early", Priority.FOLLOW_UP, f"{reason} The kept model is fine, but time is lost.")
-        elif run.trend == "improving":
-            reason = f"Validation is still improving at {run.place(validation.end)}, where it stands at {end}."
-            is_worth_going_on = not self.prospects or self.prospects.is_likely_to_help(self.prospects.twice)
-            if is_worth_going_on:
-                yield Suggestion("stop_early", Priority.SHOWN, reason, against=True)
-            if not self.prospects:
-                is_done = judgement.verdict in ("good_fit", "overfitting")
-                yield Suggestion("train_longer", Priority.FOLLOW_UP if is_done else Priority.MEASURED, reason)
-        elif run.trend == "too_short":
-            if judgement.verdict == "inconclusive":
-                reason = f"With only {count(validation.count, 'evaluation')}, a bend cannot be told from noise."
-                yield Suggestion("train_longer", Priority.SUGGESTED, reason, "Train for longer, or evaluate more often")
-        else:
-            reason = f"Validation shows no clear gain over the last third of the run, and ends at {end}."
-            yield Suggestion("train_longer", Priority.USUAL, reason, against=True)
-            yield from self._doubt_of_a_small_gain(judgement)
-            if validation.curve.swings:
-                reason = f"The score jumps between evaluations, so {end} is partly luck. Smaller steps help."
-                is_steady = run.train is not None and exceeds(
-                    _STEADY * validation.curve.noise(), run.train.curve.noise()
-                )
-                yield Suggestion("lower_learning_rate", Priority.FOLLOW_UP if is_steady else Priority.MEASURED, reason)
-                reason = "Where training has settled, such jumps come from scoring too few rows."
-                yield Suggestion("cross_validate", Priority.MEASURED if is_steady else Priority.FOLLOW_UP, reason)
-
-    def _doubt_of_a_small_gain(self, judgement: Judgement) -> Iterator[Suggestion]:
-        """A loss alone cannot tell a late fine-tune from a model that only found the mean."""
-        loss = self.run.loss
-        start = self.run.untrained(loss) if loss else None
-        is_known = self.criteria.chance is not None or self.criteria.family == "fine_tune" or self.run.task_metric
-        if not loss or not loss.train or not start or is_known or judgement.verdict != "inconclusive":
-            return
-        hardly_fits = exceeds(loss.train.late, (1 - _SMALL_FIT) * start) and loss.validation.count > MIN_POINTS
-        if hardly_fits and exceeds(loss.validation.lowest, (1 - _SMALL_GAIN) * max(start, loss.validation.first)):
-            reason = (
-                f"Validation {loss.name} has gained under {_SMALL_GAIN:.0%} in all. Unless the run began from a "
-                "trained model, send the score of always predicting the mean or the larger class as dummy."
-            )
-            yield Suggestion("fix_measurement", Priority.ASK, reason, "Check that the model beats a constant answer")
-
     def _course_of_turn(self, turn: Turn) -> str:
         run, series, train = self.run, turn.curves.validation, turn.curves.train
         ending = "ends" if self.judged == series.end else f"stands at the kept {run.place(self.judged)}"
@@ -278,16 +251,17 @@ class ObservedHistory(Observed):
         series, end = main.validation, main.validation.say_at(main.validation.end)
         best = f"was best at {run.place(series.best)} ({series.say_at(series.best)})"
         if run.trend == "too_short":
-            course = f"{best} and " if _ends_off_its_best(series) else ""
-            course += f"ends at {end} after only {count(series.count, 'evaluation')}"
-        elif run.trend == "improving" and (self.judged == series.end or not _ends_off_its_best(series)):
+            course = f"{best} and " if ends_off_its_best(series) else ""
+            only = "" if run.state == "finished" else "only "
+            course += f"ends at {end} after {only}{count(series.count, 'evaluation')}"
+        elif run.trend == "improving" and (self.judged == series.end or not ends_off_its_best(series)):
             course = f"went from {series.say_at(0)} to {end} and is still improving at {run.place(series.end)}"
         elif run.trend == "plateau" and series.curve.swings:
             course = f"swings widely with no clear trend, {best} and ends at {end}"
         elif series.best == series.end:
             course = f"went from {series.say_at(0)} to {end} and now improves only slowly"
         elif run.trend == "plateau":
-            state = "no longer rises or falls beyond its noise" if _ends_off_its_best(series) else "has levelled off"
+            state = "no longer rises or falls beyond its noise" if ends_off_its_best(series) else "has levelled off"
             course = f"{state}: it {best} and ends at {end}"
         else:
             course = f"{best} and ends at {end}"
@@ -311,8 +285,8 @@ class ObservedHistory(Observed):
         return f" (the mean of {count(len(trends), 'seed')} or folds{turned})" if trends else ""
 
     def _task_score(self, told: Curves) -> str:
-        task = self.run.task_metric
-        if not task or task is told or task.validation.place_of(self.judged) < 0:
+        task = self.run.deciding
+        if not task or task is told or is_objective(task.scale.metric) or task.validation.place_of(self.judged) < 0:
             return ""
         return f" Validation {task.name} is {task.validation.say_at(self.judged)}."
 
@@ -365,10 +339,6 @@ def restarted(observed: ObservedHistory, judgement: Judgement) -> Finding | None
             "This is judged as one run, and its steps are counted on.",
         )
     return None
-
-
-def _ends_off_its_best(series: Series) -> bool:
-    return exceeds(float(series.errors[-1]) - series.lowest, TURNED_UP * abs(series.lowest + series.curve.offset))
 
 
 def _by_seed(points: Points, drawn: Indices) -> list[list[float | None]] | None:
