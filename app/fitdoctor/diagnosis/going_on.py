@@ -10,10 +10,12 @@ from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.numerals import count
 from fitdoctor.stats.floats import exceeds
-from fitdoctor.stats.log_curve import MIN_POINTS, NEVER_MOVED, TURNED_UP
+from fitdoctor.stats.log_curve import MIN_POINTS, TURNED_UP
 
 # Sound runs from scratch gain more than these shares of their first loss, on validation and in training.
 _SMALL_GAIN, _SMALL_FIT = 0.1, 0.2
+# A model that ignores its inputs holds its training loss to within this share. One that uses them goes on fitting.
+_AT_REST = 0.01
 # Training has settled where its noise is under this share of validation's.
 _STEADY = 0.05
 
@@ -96,7 +98,7 @@ def doubt_of_learning(run: TrainingRun) -> Suggestion | None:
     title = "Check that the model beats a constant answer"
     ask = "send the score of always predicting the mean or the larger class as dummy."
     late = loss.train.errors[1 + loss.train.count // 5 :]
-    if len(late) >= MIN_POINTS and exceeds(NEVER_MOVED * loss.train.late, float(np.ptp(late))):
+    if len(late) >= MIN_POINTS and exceeds(_AT_REST * loss.train.late, float(np.ptp(late))):
         reason = f"Training {loss.name} stops moving almost at once, as it does for a constant answer. To tell, {ask}"
         return Suggestion("fix_measurement", Priority.SUGGESTED, reason, title)
     hardly_fits = exceeds(loss.train.late, (1 - _SMALL_FIT) * start) and loss.validation.count > MIN_POINTS

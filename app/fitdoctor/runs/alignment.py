@@ -38,7 +38,7 @@ def align(
     judged, events = _drop_repeats(train, _placed(log, validation, repairs), repairs)
     points = {}
     if train is not None:
-        trained, judged = _add_failed_ending(log, train, judged, repairs)
+        trained, judged = (train, judged) if events else _add_failed_ending(log, train, judged, repairs)
         targets = _assign(trained, judged, log.in_epochs)
         if (np.bincount(targets[targets != _NOWHERE]) > 1).any():
             repairs.append(f"Averaged {quoted(train.name)} between one validation and the next.")

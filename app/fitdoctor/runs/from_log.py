@@ -199,6 +199,7 @@ class _Stretch:
             steps=steps,
             step_name=log.step_name,
             quantities=quantities,
+            has_validation=pairing.is_validated(log),
             train_metric=name_other_metric(pair.train, pair.validation) if pair.train and is_unlike else None,
             rates=self._rates(),
             signals=self._signals(pair),

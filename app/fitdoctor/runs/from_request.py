@@ -73,6 +73,7 @@ def _seeds_of(name: str, history: HistorySeries, request: HistoryOptions, source
             steps=order.steps,
             step_name=history.step_name,
             quantities=[each.at(order.points) for each in own],
+            has_validation=history.validation is not None,
             train_metric=history.train_metric,
             rates=None if np.isnan(rates[order.points]).all() else rates[order.points],
             signals={signal: trace for signal, trace in traces.items() if trace},

@@ -18,6 +18,8 @@ _UNTRAINED_LANGUAGE_MODEL = 9.6, 13.0
 _FEW_EPOCHS, _SMALL_RATE = 10, 5e-4
 # A schedule has ended where its rate is under this share of its peak, or its next step would be.
 _DECAYED = 0.02
+# Many schedules end at a tenth of their peak, so a rate under this share says nothing of how much is left.
+_FLOOR = 0.12
 _TASKS: dict[Objective, re.Pattern[str]] = {
     "preference": re.compile(r"dpo|kto|orpo|simpo|cpo|rm"),
     "reward": re.compile(r"grpo|ppo|rloo"),
@@ -97,7 +99,7 @@ def _schedule_end(rates: Trace) -> float | None:
         slope > 0 and np.abs(values[1:] - values[1] + slope * (steps[1:] - steps[1])).max() < _DECAYED * values[0]
     )
     if is_straight and len(values) > 3:
-        left = float(values[-1] / slope)
-        return float(steps[-1]) + (left if left > 1.01 * (steps[-1] - steps[-2]) else 0.0)
+        left = float(values[-1] - slope * (steps[-1] - steps[-2])) / float(values[0])
+        return float(steps[-1]) if left < _DECAYED else None if left < _FLOOR else float(steps[-1] + values[-1] / slope)
     is_smooth = len(np.unique(values)) > len(values) / 2 and values[len(values) // 2] > values[0] / 4
     return float(steps[-1]) if is_smooth and values[-1] < _DECAYED * values[0] else None

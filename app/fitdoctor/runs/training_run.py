@@ -85,6 +85,7 @@ class TrainingRun(Run):
     step_name: str
     quantities: list[Quantity]
     """The one that is judged comes first."""
+    has_validation: bool = True
     train_metric: str | None = None
     """What its training series measures, where that is something else."""
     rates: Floats | None = None
@@ -158,7 +159,7 @@ class TrainingRun(Run):
     @cached_property
     def is_validated(self) -> bool:
         is_only_the_kl = self.setup.objective == "reward" and is_objective(self.criteria.scale.metric)
-        return not (self.validation_points.missing.all() and self.train_points) and not is_only_the_kl
+        return self.has_validation and not is_only_the_kl
 
     @cached_property
     def plan(self) -> float | None:

@@ -250,7 +250,7 @@ def _collapse_of(run: TrainingRun, rate: Curves) -> Fault | None:
     loss, judged = run.loss, run.judged
     if not loss or judged is None or not (series := rate.validation.until(judged)):
         return None
-    right = 1 - series.errors
+    right = np.maximum(1 - series.errors, 0)
     for place in np.flatnonzero(right[1:] < _COLLAPSED * right[:-1])[-1:] + 1:
         level, index = median(right[:place][-MIN_POINTS:]), int(series.good[place])
         if place < MIN_POINTS - 1 or not exceeds(_COLLAPSED * level, float(right[place:].max())):

@@ -54,8 +54,11 @@ def zeros_from(series: Series, least: int = IN_A_ROW) -> int | None:
 
 def broke_down(run: TrainingRun) -> Fault | None:
     """For a run whose validation cannot show it."""
-    if not (trace := run.signals.get("loss")) or (loss := run.training_loss) is None or loss.points.ends_failed:
-        return _not_finite(run) if trace else None
+    trace, loss = run.signals.get("loss"), run.training_loss
+    if trace and np.isnan(trace.values[-1]):
+        return _not_finite(run)
+    if not trace or not loss:
+        return None
     if start := zeros_from(loss):
         facts = f"The training loss drops from {loss.say_at(loss.good[start - 1])} to exactly 0 at "
         facts += f"{run.at(trace.steps[loss.good[start]])}, and stays there. That is how an overflow is logged."

@@ -122,7 +122,7 @@ class ObservedHistory(Observed):
         )
         if judgement.verdict != "overfitting" and not (self.wrong_rate or (turn and turn.cause == "setback")):
             yield from finishing(self.run)
-        if judgement.verdict == "inconclusive" and self.doubt:
+        if judgement.verdict == "inconclusive" and self.doubt and not self.wrong_rate:
             yield self.doubt
         if judgement.verdict != "good_fit" and self.wrong_rate:
             yield self.wrong_rate

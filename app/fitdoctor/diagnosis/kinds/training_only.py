@@ -27,6 +27,8 @@ from fitdoctor.stats.log_curve import MIN_POINTS, STILL_IMPROVING, UNMISTAKABLE,
 _DRAWN_POINTS = 200
 # Batches are averaged into this many stretches, about as many as the evaluations that the forecast was fitted on.
 _STRETCHES = 20
+# A noisy stretch needs this many batches, or the lowest one would owe its place to luck.
+_BATCHES = 8
 # A drop at the start of an epoch is memorisation where it is at least this share of the loss.
 _STAIR = 0.05
 
@@ -101,6 +103,10 @@ class ObservedTraining(Observed):
             facts.insert(
                 0, f"Training {series.scale.name} went from {series.scale.say(start)} to {series.scale.say(end)}."
             )
+        if series and self.trend == "turned_up":
+            facts.append(
+                f"It had been at {series.scale.say(math.exp(series.curve.smooth.min()) - series.curve.offset)}."
+            )
         if run.setup.objective == "denoising":
             facts.append("The loss of diffusion is mostly noise, so a flat one is normal.")
         if self.stairs:
@@ -123,11 +129,12 @@ class ObservedTraining(Observed):
                 train=[score if math.isfinite(score) else None for score in train],
                 validation=[None] * len(train),
             ),
-            "forecast": list(self._forecast(series)) if series and is_usable and self.unseen else [],
+            "forecast": list(self._forecast(series)) if series and is_usable and not self.stairs else [],
         }
 
     def _forecast(self, series: Series) -> Iterator[StepForecast]:
-        stretches = np.array_split(np.arange(series.count), min(_STRETCHES, series.count))
+        batches = _BATCHES if series.curve.noise() > STILL_IMPROVING else 1
+        stretches = np.array_split(np.arange(series.count), max(min(_STRETCHES, series.count // batches), 1))
         steps = self.run.steps[series.good[[stretch[-1] for stretch in stretches]]]
         errors = np.array([median(series.errors[stretch]) for stretch in stretches])
         forecast = forecast_run(LoggedRun(steps, errors, None, series.scale.metric.is_rate, None, None, None))
