@@ -1,4 +1,4 @@
-"""What trainers log beside their scores, under the names that Transformers, TRL, LLaMA-Factory and verl give it."""
+"""What trainers log beside their scores, as Transformers, TRL, LLaMA-Factory, verl and OpenRLHF name it."""
 
 import re
 from functools import lru_cache
@@ -29,15 +29,17 @@ _SPELLINGS: dict[Signal, str] = {
     "epoch": "epoch",
     "gradient_norm": "gradnorm gradientnorm gnorm actorgradnorm",
     "token_accuracy": "meantokenaccuracy tokenaccuracy",
-    "entropy": "entropy policyentropyavg actorentropy",
-    "reward": "reward meanreward rewardmean objectivescores envrewardmean criticscoremean",
-    "reward_spread": "rewardstd",
+    "entropy": "entropy policyentropyavg ppopolicyentropy actorentropy actorentropyloss",
+    # Not mean_reward: TRL logs that for a reward model, which is a classifier, and its level means nothing.
+    "reward": "reward rewardmean objectivescores envrewardmean ppomeanscores criticscoremean",
+    # Over the batch or within a group, by trainer and version.
+    "reward_spread": "rewardstd envrewardstd ppostdscores grouprewardstd",
     "share_without_spread": "fracrewardzerostd",
-    "share_cut_off": "completionsclippedratio responselengthclipratio",
-    "kl": "kl objectivekl",
+    "share_cut_off": "completionsclippedratio responselengthclipratio responseclipratio",
+    "kl": "kl objectivekl actorklloss",
     "margin": "rewardsmargins",
     "preference_accuracy": "rewardsaccuracies",
-    "chosen_reward": "rewardschosen",
+    "chosen_reward": "rewardschosen chosenreward",
     "chosen_log_probability": "logpschosen",
 }
 _SIGNALS = {spelling: signal for signal, spellings in _SPELLINGS.items() for spelling in spellings.split()}
