@@ -20,6 +20,7 @@ WarningCode = Literal[
     "not_comparable",
     "overconfidence",
     "part_turned_up",
+    "policy_collapse",
     "possible_leakage",
     "random_split_of_time_series",
     "rank_deficient",
