@@ -1,6 +1,7 @@
 """Pretrained models, plans and logs with no validation. Each fault stands beside its healthy twin."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -196,10 +197,25 @@ def test_a_nearly_perfect_score_on_a_table_is_checked_first(score, fields, advic
 
 def test_a_regression_that_may_have_learned_only_the_mean_is_not_called_tuned():
     def resting(start, level):
-        return ask(
-            metric="mse", train=[start, *batches([level] * 19, 0.001)], validation=batches([1.05 * level] * 20, 0.001)
-        )
+        return ask(metric="mse", train=[start, *batches([level] * 19, 0.001)], validation=[start, *[1.05 * level] * 19])
 
     assert "no_learning" in resting(1.3, 1).gate.reasons
-    assert "only the mean" in resting(900, 84).headline or "no_learning" in resting(900, 84).gate.reasons
+    assert "only the mean" in resting(300, 84).headline
     assert "mean" not in ask(metric="mse", train=FALLING, validation=FALLING).headline
+
+
+@pytest.mark.parametrize(
+    ("name", "passes", "action"),
+    [
+        ("sft-four-epochs", True, None),
+        ("sft-training-only", True, None),
+        ("sft-huge-rate", True, "lower_learning_rate"),
+        ("sft-frozen", False, "fix_measurement"),
+        ("sft-labels-masked", False, "fix_measurement"),
+    ],
+)
+def test_real_runs_of_trl(name, passes, action):
+    (log,) = (Path(__file__).parents[1] / "readers/logs/trl").glob(f"{name}*")
+    got = diagnose_log(log)
+    assert (got.objective, got.gate.passed) == ("next_token", passes)
+    assert first(got) == action if action else first(got) != "lower_learning_rate"

@@ -150,7 +150,8 @@ def test_a_rising_loss_is_no_reason_to_stop_while_the_task_metric_improves():
     got = history(TRAIN, RISING, **accuracy(0.6 + EPOCHS / 200))
     assert (got.trend, got.gate.passed, "overconfidence" in codes(got.warnings)) == ("turned_up", True, True)
     assert (got.actions[0].code, "stop_early" in codes(got.avoid)) == ("train_longer", True)
-    assert history(TRAIN, RISING, **accuracy(falling(0.6, 0.8, 40, pace=20))).verdict == "overfitting"
+    assert history(TRAIN, RISING, **accuracy(falling(0.6, 0.8, 40, pace=20))).gate.passed
+    assert history(TRAIN, RISING, **accuracy(falling(0.6, 0.8, 40, pace=20) - EPOCHS / 2000)).verdict == "overfitting"
 
 
 def test_a_task_metric_that_turns_down_outranks_a_level_loss():

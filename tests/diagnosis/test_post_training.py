@@ -90,9 +90,10 @@ def test_a_broken_run_is_named(name):
 
 
 @pytest.mark.parametrize("name", BROKEN)
-def test_an_early_run_is_unproven(name):
-    assert post_training_fault(logged(name, planned=10_000, ending=None)) is None
-    assert post_training_fault(logged(name, logged_rates=trace([1e-7, 2e-7, 3e-7]))) is None
+def test_an_early_run_may_have_collapsed_but_may_still_learn(name):
+    has_collapsed = post_training_fault(logged(name)).warning == "policy_collapse"
+    assert bool(post_training_fault(logged(name, planned=10_000, ending=None))) == has_collapsed
+    assert bool(post_training_fault(logged(name, logged_rates=trace([1e-7, 2e-7, 3e-7])))) == has_collapsed
 
 
 def test_another_objective_is_left_alone():

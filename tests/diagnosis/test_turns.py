@@ -20,8 +20,8 @@ def test_three_evaluations_can_show_overconfidence():
 
 @pytest.mark.parametrize(("rise", "verdict"), [(0.08, "inconclusive"), (0.17, "overfitting")])
 def test_under_steps_that_are_too_large_only_a_clear_gap_is_overfitting(rise, verdict):
-    train = noisy(np.ones(20), 0.005, seed=1)
-    got = history(train, noisy(0.8 * (1 + rise * STEPS / 19), 0.005))
+    train = noisy(np.full(20, 1.25), 0.005, seed=1)
+    got = history(train, noisy(1.0 * (1 + rise * STEPS / 19), 0.005))
     assert (got.trend, got.verdict, "lower_learning_rate" in codes(got.actions)) == ("turned_up", verdict, True)
 
 

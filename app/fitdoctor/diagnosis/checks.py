@@ -89,7 +89,7 @@ def below_noise_floor(observed: Observed, judgement: Judgement) -> Finding | Non
 @check("validation_below_train", "Validation is better than training.")
 def validation_below_train(observed: Observed, judgement: Judgement) -> Finding | None:
     pair, criteria = observed.pair, observed.criteria
-    if not pair or not pair.gap or pair.gap.error >= 0:
+    if not pair or not pair.gap or pair.gap.error >= 0 or pair.scale.metric.name == "reward":
         return None
     size = pair.scale.say_distance(pair.gap.error)
     lead = f"Validation is {size} better than training" if pair.validation_leads else "Validation is just ahead"

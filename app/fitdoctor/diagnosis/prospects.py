@@ -207,7 +207,8 @@ class Prospects:
 def look_ahead(run: TrainingRun) -> Prospects | None:
     """None where there are too few evaluations."""
     main, task = run.main, run.task_metric
-    if main is None:
+    # No run of the evidence was trained on preferences or rewards.
+    if main is None or run.setup.objective in ("preference", "reward"):
         return None
     good, has_gap = main.validation.good, main.train and not run.scale_ratio
     logged = LoggedRun(

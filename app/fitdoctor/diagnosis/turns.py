@@ -45,7 +45,10 @@ def after_a_turn(run: TrainingRun, turn: Turn, decides_verdict: bool) -> Iterato
         reason += "is still improving." if turn.still_gains else f"was best at {run.place(best)}."
         if turn.still_gains:
             yield Suggestion("train_longer", Priority.SUGGESTED, reason, f"Train on, and keep the best {task.name}")
-        if turn.still_gains or best == turn.judged:
+        if not turn.still_gains and not run.is_fine_tune:
+            title = f"Keep {run.place(best)} for its answers, or {run.place(turn.best)} for its probabilities"
+            yield Suggestion("stop_early", Priority.SHOWN, reason, title)
+        elif turn.still_gains or best == turn.judged:
             reason += " Stopping at the best loss loses that."
             yield Suggestion("stop_early", Priority.SHOWN, reason, against=True)
         else:

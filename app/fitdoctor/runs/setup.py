@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitdoctor.schemas.codes import Objective
+from fitdoctor.schemas.limits import MAX_MAGNITUDE
 from fitdoctor.schemas.observations import Context
 from fitdoctor.schemas.setting_names import number_for, role_of, setting_for
 from fitdoctor.schemas.signals import Signal, Trace
@@ -53,6 +54,8 @@ def read_setup(
     objective = context.objective or _objective(settings, signals)
     is_pretrained = is_adapter or setting_for(settings, "base_model") or setting_for(settings, "pretrained")
     is_pretrained = is_pretrained or objective in ("preference", "reward")
+    rates = rates and Trace(*(each[np.isfinite(rates.values)] for each in rates))
+    rates = rates if rates and len(rates.values) else None
     rate, end = number_for(settings, "rate") or (rates and _peak(rates)), rates and _schedule_end(rates)
     epochs = number_for(settings, "epochs") or (float(signals["epoch"].values[-1]) if "epoch" in signals else math.inf)
     is_brief = epochs <= _FEW_EPOCHS and rate is not None and (rate <= _SMALL_RATE / 5 or (rate <= _SMALL_RATE and end))
@@ -82,7 +85,7 @@ def _peak(rates: Trace) -> float | None:
     highest, after = float(rates.values[place]), rates.values[place : place + 2]
     reach = highest + 1.5 * float(after[0] - after[-1])
     for digits in (1, 2):
-        unit = 10 ** (math.floor(math.log10(highest)) - digits + 1) if highest > 0 else 1
+        unit = 10 ** (math.floor(math.log10(highest)) - digits + 1) if highest > 1 / MAX_MAGNITUDE else 1
         if (rounded := math.ceil(highest / unit - 1e-6) * unit) <= reach * (1 + 1e-6):
             return float(f"{rounded:.2g}") or None
     return highest or None

@@ -25,6 +25,10 @@ _STRAIGHT = 0.55
 _LEAST_SETBACK = 0.004
 # A training loss that is this many times what an untrained model scores has overshot.
 _OVERSHOT = 1.5
+# A pretrained model has been harmed where its loss stays this many times its first for a while.
+_RUINED = 1.3
+# The share of a run that shows where it began.
+_FIRST_BATCHES = 0.02
 # An overshoot takes up to this share of a run to settle.
 _SETTLING = 0.25
 # A run has stalled where it gains under this share after that.
@@ -51,6 +55,8 @@ _RATE_TITLES = {
 
 def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Suggestion | None:
     """The case for another rate, where the loss has the shape that a rate far too low or too high gives."""
+    if ruin := _ruined_at_first(run, priority):
+        return ruin
     loss = run.loss or run.main
     has_rate = run.criteria.family in (None, "neural_network", "fine_tune", "gradient_boosting")
     if not has_rate or not loss or loss.validation.count < _LEAST_POINTS:
@@ -78,6 +84,24 @@ def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Sug
         return None
     reason = f"Training {loss.name} {course} {say(train.late)}. Steps that are too large give that shape."
     return Suggestion("lower_learning_rate", priority, reason, rate_title(run, 1 / _CORRECTION))
+
+
+def start_of(loss: Series) -> tuple[float, float]:
+    """The logarithm of a loss over its first batches, and the most that their luck explains."""
+    batches = 1 + int(_FIRST_BATCHES * loss.count)
+    return median(loss.curve.every_level[:batches]), UNMISTAKABLE * loss.curve.noise() / math.sqrt(batches)
+
+
+def _ruined_at_first(run: TrainingRun, priority: Priority) -> Suggestion | None:
+    """What a pretrained model loses in such a climb, it relearns only as far as the new rows teach it."""
+    if not run.is_fine_tune or not (loss := run.training_loss) or loss.count < _LEAST_POINTS:
+        return None
+    (first, luck), peak = start_of(loss), float(loss.curve.smooth.max())
+    if not exceeds(peak - first, max(math.log(_RUINED), luck)):
+        return None
+    height = loss.scale.say(math.exp(peak) - loss.curve.offset)
+    reason = f"The training loss climbs to {height}, far above where the pretrained model began, before it falls."
+    return Suggestion("lower_learning_rate", min(priority, Priority.DOUBT), reason, rate_title(run, 1 / 3))
 
 
 def _ends_worse(validation: Series) -> bool:

@@ -88,6 +88,21 @@ def learned_nothing(observed: Observed) -> Fault | None:
     return Fault(judgement, explanation, _remedies(observed, symptom), message, NO_LEARNING)
 
 
+def nothing_learned(facts: str, title: str, check: str) -> Fault:
+    candidates = [
+        Suggestion("fix_measurement", Priority.FIX, check, title),
+        Suggestion("train_longer", Priority.FIX, "More of the same steps would change nothing.", against=True),
+    ]
+    explanation = Explanation(facts, "The model has learned nothing", "Nothing learned")
+    return Fault(
+        Judgement("underfitting", "chance", "bias"),
+        explanation,
+        candidates,
+        f"{facts} Find out why before tuning anything.",
+        NO_LEARNING,
+    )
+
+
 def _at_chance(observed: Observed, pair: ErrorPair) -> Symptom | None:
     chance, reached = pair.criteria.chance, pair.validation
     # A loss also passes chance when a model that did learn grows overconfident, so its best point counts.

@@ -7,7 +7,7 @@ import numpy as np
 
 from fitdoctor.diagnosis.catalog import declare
 from fitdoctor.diagnosis.faults.learning_rate import rate_title
-from fitdoctor.diagnosis.faults.no_learning import NO_LEARNING
+from fitdoctor.diagnosis.faults.no_learning import NO_LEARNING, nothing_learned
 from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Priority, Suggestion
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.limits import MAX_MAGNITUDE
@@ -85,14 +85,14 @@ class _Course(NamedTuple):
 
 
 def post_training_fault(run: TrainingRun) -> Fault | None:
-    rates = run.logged_rates.values if run.logged_rates else np.empty(0)
-    is_warming_up = len(rates) > 1 and rates[-1] > np.max(rates[:-1])
-    if run.state == "running" or is_warming_up:
-        return None
-    courses = _courses(run, _LEAST_POINTS)
+    courses, fault = _courses(run, _LEAST_POINTS), None
     if run.setup.objective == "preference":
-        return _preferences_collapsed(run, courses) or _preferences_stuck(courses)
-    return _reward_fault(run, courses) if run.setup.objective == "reward" and "reward" in courses else None
+        fault = _preferences_collapsed(run, courses) or _preferences_stuck(courses)
+    elif run.setup.objective == "reward" and "reward" in courses:
+        fault = _reward_fault(run, courses)
+    rates = run.logged_rates.values if run.logged_rates else np.empty(0)
+    is_early = (len(rates) > 1 and rates[-1] > np.max(rates[:-1])) or 2 * run.reached < (run.plan or 0)
+    return None if fault and fault.warning == NO_LEARNING and is_early else fault
 
 
 def course_of(run: TrainingRun) -> str:
@@ -139,7 +139,7 @@ def _preferences_stuck(courses: dict[Signal, _Course]) -> Fault | None:
         facts = f"The reward margin ends at {margin.end}, which is within its noise of 0{at_ln_2}."
     else:
         return None
-    return _nothing_learned(facts, "Check beta, the reference model and what is trainable", _CHECK_PAIRS)
+    return nothing_learned(facts, "Check beta, the reference model and what is trainable", _CHECK_PAIRS)
 
 
 def _reward_fault(run: TrainingRun, courses: dict[Signal, _Course]) -> Fault | None:
@@ -167,24 +167,14 @@ def _reward_fault(run: TrainingRun, courses: dict[Signal, _Course]) -> Fault | N
         if cut.start.mean < 0.5:
             return _collapse(run, f"The policy has stopped ending its answers: {facts}", restrain)
         check = "Raise max_completion_length, and check that generation stops at the chat template's end token."
-        return _nothing_learned(facts, "Let the completions finish", check)
+        return nothing_learned(facts, "Let the completions finish", check)
     if not np.ptp(reward.values):
         facts = f"The reward is {reward.end} at every step, so no completion is preferred to another."
     elif reward.steps >= _SLOW_REWARD:
         facts = f"The reward went {reward} over the whole run, which is no gain beyond its noise."
     else:
         return None
-    return _nothing_learned(facts, "Check the reward function", _CHECK_REWARD)
-
-
-def _nothing_learned(facts: str, title: str, check: str) -> Fault:
-    candidates = [
-        Suggestion("fix_measurement", Priority.FIX, check, title),
-        Suggestion("train_longer", Priority.FIX, "More steps of the same would change nothing.", against=True),
-    ]
-    explanation = Explanation(facts, "The policy has learned nothing", "Nothing learned")
-    message = f"{facts} Find out why before tuning anything."
-    return Fault(Judgement("underfitting", "chance", "bias"), explanation, candidates, message, NO_LEARNING)
+    return nothing_learned(facts, "Check the reward function", _CHECK_REWARD)
 
 
 def _collapse(run: TrainingRun, facts: str, restrain: str) -> Fault:

@@ -44,9 +44,8 @@ _AROUND_CHANCE = 0.25
 _MANY_CLASSES = 5
 # Dice is twice the overlap over the sum of both areas, so no labels take it past this.
 _DICE_AT_MOST = 2.0
-# A task's metric shows that validation works where it gets all but this share right, or for a metric such as the word
-# error rate, whose guess is its worst score, where it gets anywhere.
-_WORKING_RATE, _WORKING_AT_ALL = 0.3, 0.8
+# Validation works where it gets all but this share of its answers right. Other metrics are held to their chance level.
+_WORKING_RATE = 0.3
 # A metric has collapsed where it stays under this share of its earlier level.
 _COLLAPSED = 0.5
 
@@ -179,10 +178,9 @@ def _loss_is_absurd(run: TrainingRun, loss: Curves) -> bool:
         return False
     if run.is_fine_tune:
         # Its first training loss is no untrained model's, and validation may well lie above it from the start.
-        works = task and task.validation.lowest < (
-            _WORKING_RATE if task.scale.metric.counts_answers else _WORKING_AT_ALL
-        )
-        return not works and exceeds(validation.lowest, (_FAR_ABOVE if task else _BEYOND_A_SHIFT) * start)
+        if task and not (task.scale.metric.counts_answers and exceeds(task.validation.lowest, _WORKING_RATE)):
+            return False
+        return exceeds(validation.lowest, (_FAR_ABOVE if task else _BEYOND_A_SHIFT) * start)
     if exceeds(validation.late, _EXPLODED * start) and validation.count >= MIN_POINTS:
         return True
     if not run.has_cross_entropy:

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from fitdoctor.diagnosis.faults.divergence import after_divergence
-from fitdoctor.diagnosis.faults.no_learning import NO_LEARNING, classes_guessed_among, is_uniform
-from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Priority, Suggestion
+from fitdoctor.diagnosis.faults.learning_rate import start_of
+from fitdoctor.diagnosis.faults.no_learning import classes_guessed_among, is_uniform, nothing_learned
+from fitdoctor.diagnosis.observed import Fault
 from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.stats.floats import exceeds
@@ -28,7 +29,7 @@ def never_updated(run: TrainingRun) -> Fault | None:
         facts = "The training loss is exactly 0 from the first step, so no token or label is trained on."
         check = "Count the labels of one batch that are not masked. A response template that never matches, or a "
         check += "max_length that cuts off every answer, masks them all."
-        return _learned_nothing(facts, "Check the label mask and max_length", check)
+        return nothing_learned(facts, "Check the label mask and max_length", check)
     late = gradient.values[len(gradient.values) // 2 :] if gradient else np.empty(0)
     if gradient and len(late) >= IN_A_ROW and not late.any() and (not loss or loss.errors[-1]):
         facts = (
@@ -41,7 +42,7 @@ def never_updated(run: TrainingRun) -> Fault | None:
         return None
     check = "Count the parameters with requires_grad, and print the rate. An adapter that is loaded for inference is "
     check += "frozen, and gradient checkpointing over frozen inputs needs enable_input_require_grads()."
-    return _learned_nothing(facts, "Check that any weight is trainable and gets a gradient", check)
+    return nothing_learned(facts, "Check that any weight is trainable and gets a gradient", check)
 
 
 def zeros_from(series: Series, least: int = IN_A_ROW) -> int | None:
@@ -82,13 +83,9 @@ def spiked(run: TrainingRun) -> Fault | None:
     curve = loss.curve
     width = max(IN_A_ROW, round(_TIME_TO_HEAL * len(curve.levels)))
     late, lowest = float(curve.smooth[-width:].min()), float(curve.smooth.min())
-    first = median(curve.every_level[: 1 + loss.count // 50])
-    is_worse = exceeds(
-        late - first, max(math.log(_WORSE), UNMISTAKABLE * curve.noise() / math.sqrt(1 + loss.count // 50))
-    )
-    has_lost = exceeds(
-        late - lowest, max(math.log(BLOWN_UP), (first - lowest) / 2, 2 * UNMISTAKABLE * curve.noise(width))
-    )
+    first, luck = start_of(loss)
+    is_worse = exceeds(late - first, max(math.log(_WORSE), luck))
+    has_lost = exceeds(late - lowest, max(math.log(BLOWN_UP), (first - lowest) / 2, UNMISTAKABLE * curve.noise()))
     if not is_worse and not has_lost:
         return None
     before = int(np.flatnonzero(curve.smooth < (late + lowest) / 2)[-1])
@@ -105,13 +102,4 @@ def _rests_at_uniform(run: TrainingRun, loss: Series) -> Fault | None:
         return None
     facts = f"The training loss rests at {loss.scale.say(loss.late)}, the score of a guess among {classes} classes."
     check = "Print a few rows with their labels, just as the model gets them. Then check the rate, and frozen weights."
-    return _learned_nothing(facts, "Check the labels, and that the model can fit a single batch", check)
-
-
-def _learned_nothing(facts: str, title: str, check: str) -> Fault:
-    candidates = [
-        Suggestion("fix_measurement", Priority.FIX, check, title),
-        Suggestion("train_longer", Priority.FIX, "More of the same steps would change nothing.", against=True),
-    ]
-    explanation = Explanation(facts, "The model has learned nothing", "Nothing learned")
-    return Fault(Judgement("underfitting", "chance", "bias"), explanation, candidates, f"{facts} {check}", NO_LEARNING)
+    return nothing_learned(facts, "Check the labels, and that the model can fit a single batch", check)

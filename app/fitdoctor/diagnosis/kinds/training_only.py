@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.diagnosis.catalog import check
+from fitdoctor.diagnosis.faults.learning_rate import wrong_rate
 from fitdoctor.diagnosis.faults.post_training import course_of
 from fitdoctor.diagnosis.observed import Explanation, Finding, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.progress import finishing, progress_of
@@ -82,7 +83,7 @@ class ObservedTraining(Observed):
         return Judgement("inconclusive", "no_gap")
 
     def candidates(self, judgement: Judgement) -> Iterator[Suggestion]:
-        yield from finishing(self.run)
+        yield from [rate] if (rate := wrong_rate(self.run)) else finishing(self.run)
         is_denoising = self.run.setup.objective == "denoising"
         title = "Look at samples from several checkpoints" if is_denoising else "Evaluate on held-out data"
         reason = "Only rows that are not trained on show whether the model got better, and which checkpoint to keep."
@@ -112,6 +113,7 @@ class ObservedTraining(Observed):
         if self.stairs:
             facts.append("It steps down as an epoch begins, which is the model recalling rows that it has seen.")
         label = "Training is sound, and is memorising its rows" if self.stairs else _LABELS[self.trend]
+        label = "The learning rate is probably too high" if wrong_rate(run) else label
         return Explanation(" ".join(filter(None, facts)) or "Nothing was validated.", label, label)
 
     def fields(self, judgement: Judgement) -> dict[str, Any]:
