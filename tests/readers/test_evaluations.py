@@ -14,9 +14,9 @@ from pytest import approx
 from fitdoctor import FileOptions
 from fitdoctor.log_comparison import compare_logs
 from fitdoctor.logs import diagnose_log
-from fitdoctor.readers import log_bytes, read_log
-from fitdoctor.readers.formats import archive, evaluations
-from fitdoctor.readers.formats.archive import pack, unpack
+from fitdoctor.readers import log_bytes, read_log, zips
+from fitdoctor.readers.formats import evaluations
+from fitdoctor.readers.zips import pack, unpack
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.examples import as_categories
 from tests.readers.support import LOGS
@@ -215,7 +215,7 @@ def test_a_damaged_member_is_refused():
         examples(bytes(data))
 
 
-@pytest.mark.parametrize("module", [archive, evaluations])
+@pytest.mark.parametrize("module", [zips, evaluations])
 def test_the_limits_hold(monkeypatch, module):
     monkeypatch.setattr(module, "MAX_UNPACKED_BYTES", 5_000)
     with pytest.raises(InputError, match="limit"):

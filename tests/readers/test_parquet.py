@@ -11,7 +11,7 @@ import pytest
 
 from fitdoctor import InputError, diagnose_log
 from fitdoctor.readers.dataset import open_table, table_bytes
-from fitdoctor.readers.formats.archive import pack
+from fitdoctor.readers.zips import pack
 from tests.readers.support import read, request
 
 TRAIN, HELD = [0.9, 0.6, 0.4, 0.3], [0.95, 0.7, 0.6, 0.65]

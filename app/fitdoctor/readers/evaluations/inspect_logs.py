@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, RootModel
 
 from fitdoctor.readers.evaluations import Sample, Task, parsed, shortfall, unjudged
-from fitdoctor.readers.formats.archive import unpack
+from fitdoctor.readers.zips import unpack
 from fitdoctor.schemas.errors import InputError, blaming
 from fitdoctor.schemas.examples import GRADES
 from fitdoctor.schemas.omissions import Note, Omission

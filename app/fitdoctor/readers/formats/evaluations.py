@@ -13,8 +13,8 @@ from pydantic_core import from_json
 
 from fitdoctor.readers.example_names import HARNESS_FILE, INSPECT_FILE
 from fitdoctor.readers.formats import File, Format, FormatOrder
-from fitdoctor.readers.formats.archive import ZIP, names_in, pack, unpack
 from fitdoctor.readers.table import MAX_FILES, MAX_UNPACKED_BYTES
+from fitdoctor.readers.zips import ZIP, names_in, pack, unpack
 from fitdoctor.schemas.errors import InputError, blaming
 from fitdoctor.schemas.reading import FileOptions, Reading
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from fitdoctor.installation import require
 from fitdoctor.readers.example_names import is_example_name
+from fitdoctor.readers.folders.choosing import choose_parts
 from fitdoctor.readers.formats import Content, File, Format, FormatOrder, or_examples
-from fitdoctor.readers.formats.archive import WORKBOOK, ZIP, choose_parts, names_in, pack, unpack
 from fitdoctor.readers.grid import Row, read_grid
 from fitdoctor.readers.table import MAX_WORKBOOK_CELLS
+from fitdoctor.readers.zips import WORKBOOK, ZIP, names_in, pack, unpack
 from fitdoctor.schemas.errors import InputError
 
 # openpyxl has no error of its own for a damaged file: whatever its parsers meet comes through.
