@@ -3,7 +3,6 @@
 scikit-learn is imported where it is used, so that every public name loads under fitdoctor-slim too.
 """
 
-import re
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
@@ -23,26 +22,16 @@ from fitdoctor.decomposition.predictions import tally_group
 from fitdoctor.decomposition.targets import check_floor, dummy_losses, losses, metric_of
 from fitdoctor.decomposition.votes import Votes
 from fitdoctor.installation import require
-from fitdoctor.schemas.codes import ModelFamily
 from fitdoctor.schemas.decomposition import EstimatorDecomposition, EstimatorPoint
 from fitdoctor.schemas.diagnosis import Position
 from fitdoctor.schemas.errors import InputError, validate
+from fitdoctor.schemas.estimator_names import family_named
 from fitdoctor.schemas.experiment import MAX_VALUES, Loss
 from fitdoctor.schemas.observations import Metrics, Sweep
 from fitdoctor.schemas.scores import EstimatedBest
 
 # Starting a process per core takes about this long, so shorter work is done here.
 _START_SECONDS = 3
-# The first of these that an estimator's class matches fits the advice to it.
-_FAMILIES: dict[ModelFamily, str] = {
-    "random_forest": "Forest|ExtraTrees|XGBRF",
-    "gradient_boosting": "Boost|XGB|LGBM",
-    "decision_tree": "Tree",
-    "nearest_neighbors": "Neighbors",
-    "linear": "Linear|Logistic|Lasso|ElasticNet|^Ridge|SGD",
-    "svm": "SV[CR]",
-    "neural_network": "MLP|NeuralNet|Keras",
-}
 
 
 @dataclass(frozen=True)
@@ -141,7 +130,7 @@ def decompose_estimator(
         for part, value, on_train, on_test in zip(parts, shown, train, validation, strict=True)
     ]
     name = type(estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator).__name__
-    family = next((family for family, pattern in _FAMILIES.items() if re.search(pattern, name)), None)
+    family = family_named(name)
     fields = {
         **metric_of(is_labelled),
         "best_possible": floor or noise_variance,

@@ -12,6 +12,7 @@ from fitdoctor.readers import names
 from fitdoctor.readers.axis import Axis, find_axis, find_counter
 from fitdoctor.readers.cells import NOT_LOGGED
 from fitdoctor.readers.names import counter_kind, is_learning_rate, is_parameter, is_size, plain
+from fitdoctor.readers.plans import with_plan
 from fitdoctor.readers.table import Cell, Column, Table
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
@@ -253,8 +254,11 @@ def _gather(table: Table, scores: list[Column], axis: Axis, named: dict[Side, Co
     run.columns, run.fix, run.part, run.lines = list(table.columns), table.fix, table.part, table.lines
     run.repairs, run.events, run.is_search = table.repairs, table.events, table.parameters is not None
     # A booster's names for its metrics say little about rows that are separate fits.
-    run.family = table.family if axis.kind == "history" or run.is_search else None
-    run.settings = table.settings | _constants(table)
+    is_printed = table.format in ("console", "notebook")
+    run.family = table.family if axis.kind == "history" or run.is_search or (is_printed and table.length == 1) else None
+    given = next((column.settings for column in scores if column.settings), table.settings)
+    # What the user set comes first: a rate that was logged once may have decayed.
+    run.settings = {**given} | {name: value for name, value in _constants(table).items() if name not in given}
     if axis.kind == "history":
         _count_steps(run, table, next(iter(axis.columns), None), scores)
     else:
@@ -276,6 +280,7 @@ def _gather(table: Table, scores: list[Column], axis: Axis, named: dict[Side, Co
     for column in reversed(list(table)) if axis.kind == "history" else ():
         if (signal := signal_of(column.known_as) or signal_of(column.name)) and len(own := column.numeric()):
             run.signals[signal] = LoggedSeries(own.name, own.meaning, own.rows, _steps_at(run, own.rows), own.numbers)
+    run.events = with_plan(run, table)
     return run
 
 

@@ -1,7 +1,7 @@
 """The one shape that every format is read into. Columns are sparse, so memory follows what the file holds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -57,6 +57,8 @@ class Column:
     """The columns that it is the mean of, by seed or fold."""
     higher_is_better: bool | None = None
     """Where the file says so."""
+    settings: Mapping[str, Setting] | None = None
+    """Those of its run, in a table that may hold several."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -127,6 +129,8 @@ class Table:
     """Where the format says that rows are candidates: the columns that tell them apart."""
     events: list[Event] = field(default_factory=list)
     settings: dict[str, Setting] = field(default_factory=dict)
+    planned: dict[str, float] = field(default_factory=dict)
+    """The total that the text shows for "epoch" and for "step"."""
     fix: str = ""
     """How to make this framework log a validation score."""
     title: str = ""

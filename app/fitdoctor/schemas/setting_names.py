@@ -38,7 +38,7 @@ _SPELLINGS: dict[SettingRole, str] = {
     "optimizer": r"optim(?:izer)?",
     "weight_decay": r"weightdecay|wd",
     "dropout": r"(?:lora|hidden)?drop(?:out)?(?:rate|prob|p)?",
-    "precision": r"fp16|bf16|amp|precision|mixedprecision(?:training)?",
+    "precision": r"fp16|bf16|amp|(?:training)?precision|mixedprecision(?:training)?",
     "base_model": r"(?:base|pretrained)model(?:name)?(?:orpath)?|(?:model)?nameorpath|modelid",
     "pretrained": r"pretrained",
     "adapter": r"pefttype|use(?:peft|lora)|finetuningtype",

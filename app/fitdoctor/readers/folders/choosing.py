@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from posixpath import dirname
+from posixpath import basename, dirname
 from typing import NamedTuple
 
 from fitdoctor.readers.formats import Content, File
 from fitdoctor.readers.frameworks import interpret
 from fitdoctor.readers.siblings import crash_beside, crash_in, lost_runs, siblings
-from fitdoctor.readers.table import Table
+from fitdoctor.readers.table import Event, Table
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.omissions import Omission
 from fitdoctor.schemas.quoting import listed, quoted
@@ -37,7 +37,9 @@ def choose_parts(parts: Mapping[str, Callable[[], Content]], file: File, is_fold
     tables = [table for name, own in chosen.items() if isinstance(own, list) for table in _from_part(name, own)]
     for table in tables:
         table.repairs = [f"Read {quoted(table.part)}.", *table.repairs, *notes]
-        if not crash_in([table]) and (crash := crash_beside(table.part, others)):
+        # A Trainer that got to its end was resumed after any crash.
+        has_ended = table.format == "huggingface" and Event("finished") in table.events
+        if not has_ended and not crash_in([table]) and (crash := crash_beside(table.part, others)):
             table.events = [*table.events, crash]
     requests = {name: own for name, own in chosen.items() if isinstance(own, Reading)}
     return tables or {name: replace(own, left_out=[*own.left_out, *notes]) for name, own in requests.items()}
@@ -71,6 +73,7 @@ class _Rank(NamedTuple):
 
     lacks_named_column: bool = False
     is_no_log: bool = False
+    is_no_trainer_state: bool = True
     is_summary: bool = False
     is_examples: bool = False
     is_events: bool = False
@@ -88,6 +91,7 @@ def _rank(name: str, content: Content, options: FileOptions) -> _Rank:
     return _Rank(
         lacks_named_column=bool(named) and not any(named in table.columns for table in content),
         is_no_log=not any(table.is_log() for table in content),
+        is_no_trainer_state=basename(name) != "trainer_state.json",
         is_summary=all(table.length == 1 for table in content),
         is_events=any(table.format == "tensorboard" for table in content),
         depth=name.count("/"),

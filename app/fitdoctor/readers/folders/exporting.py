@@ -3,35 +3,42 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from fitdoctor.readers.folders.beside import LONE_LOG, MAX_SETTINGS_BYTES, SUMMARY, Neighbours, summarise, summarised
 from fitdoctor.readers.folders.choosing import holds_examples
 from fitdoctor.readers.folders.mlflow_store import MLFLOW_META, MLFLOW_METRIC, MLFLOW_POINT
-from fitdoctor.readers.folders.parts import likely_logs
+from fitdoctor.readers.folders.parts import CONSOLE_LOG, likely_logs
 from fitdoctor.readers.formats import File, read_file
-from fitdoctor.readers.formats.events import is_event_file, small_records
+from fitdoctor.readers.formats.events import is_event_file, is_text, settings_in, small_records
 from fitdoctor.readers.frameworks import interpret
 from fitdoctor.readers.frameworks.trackers import only_status
+from fitdoctor.readers.settings import Settings
 from fitdoctor.readers.siblings import missing_seeds, siblings
 from fitdoctor.readers.table import MAX_UNPACKED_BYTES
-from fitdoctor.readers.zips import pack, require_within_limits
+from fitdoctor.readers.zips import GZIP, ZIP, pack, require_within_limits
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.reading import FileOptions
 
 _SIGNATURE_BYTES = 64
+# Beside a Trainer's state only the end of a console log matters. The tracebacks of several workers fit in this.
+_TAIL_BYTES = 2**17
 
 
 def export(folder: Path, options: FileOptions) -> bytes | None:
-    """Only files that hold scores are packed, so data sets, weights and settings never leave the machine."""
+    """Only files that hold scores are packed, with a summary of their settings. Nothing else leaves the machine."""
     if not folder.is_dir():
-        return None
+        return _with_settings(folder)
     every = list(_entries(folder))
     paths = likely_logs(every)
     require_within_limits(len(paths), 0)
     found: dict[bool, dict[str, bytes]] = {True: {}, False: {}}
-    size = 0
+    size, within = 0, dict[str, Settings]()
+    has_state = any(path.endswith("trainer_state.json") for path in paths)
     for path in paths:
-        log, is_examples = _read_log(folder, path, options)
+        is_tail = has_state and bool(CONSOLE_LOG.search(path))
+        log, is_examples = _read_log(folder, path, options, within.setdefault(path, {}), is_tail)
         if log and not (is_examples and found[False]):
             found[is_examples][path.encode(errors="replace").decode()] = log
             size += 0 if is_examples else len(log)
@@ -46,19 +53,62 @@ def export(folder: Path, options: FileOptions) -> bytes | None:
         )
     # A run that left no scores is sent as an empty file, so that it is missed.
     lost = [*siblings(paths, logs), *missing_seeds((path[:-1] for path in every if path.endswith("/")), logs)]
-    return pack(logs | {path: b"" for path in lost if path.isprintable()})
+    neighbours, summaries = Neighbours(every, partial(_load, folder)), {}
+    for path in {
+        store["folder"] if (store := MLFLOW_METRIC.match(log)) and MLFLOW_POINT.match(logs[log]) else log
+        for log in logs
+        if not log.endswith(MLFLOW_META)
+    }:
+        settings, unread = summarised(neighbours.summary(path))
+        if summary := summarise(settings | within.get(path, {}), unread):
+            summaries[path + SUMMARY] = summary
+    return pack(logs | dict(sorted(summaries.items())) | {path: b"" for path in lost if path.isprintable()})
+
+
+def _with_settings(file: Path) -> bytes | None:
+    """A log that was named by itself, if settings lie beside it."""
+    if not file.is_file() or file.stat().st_size > MAX_UNPACKED_BYTES - MAX_SETTINGS_BYTES:
+        return None
+    file = Path(os.path.abspath(file))  # noqa: PTH100  A link's neighbours are those that the user sees.
+    above, own = file.parent.parent, file.parent
+    folders = {above, own, above / ".hydra", own / ".hydra"}
+    near = [
+        f"{folder.relative_to(above).as_posix()}/{name}".removeprefix("./")
+        for folder in folders
+        for name in _names(folder)
+    ]
+    checkpoints = [path for path in near if path.startswith(f"{own.name}/checkpoint-")]
+    near += [f"{path}/{name}" for path in checkpoints for name in _names(above / path)]
+    if not (summary := Neighbours(near, partial(_load, above)).summary(file.relative_to(above).as_posix())):
+        return None
+    log = file.read_bytes()
+    return None if log.startswith((ZIP, GZIP)) else pack({LONE_LOG: log, LONE_LOG + SUMMARY: summary})
+
+
+def _names(folder: Path) -> list[str]:
+    with suppress(OSError):
+        return os.listdir(folder)  # noqa: PTH208
+    return []
+
+
+def _load(folder: Path, path: str) -> bytes:
+    with suppress(OSError):
+        if (folder / path).is_file():
+            with (folder / path).open("rb") as stream:
+                return stream.read(MAX_SETTINGS_BYTES)
+    return b""
 
 
 def _entries(folder: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+        folders[:] = [name for name in folders if name == ".hydra" or not name.startswith(".")]
         inner = Path(parent).relative_to(folder)
         yield from (f"{(inner / name).as_posix()}/" for name in folders)
         yield from ((inner / name).as_posix() for name in names)
 
 
-def _read_log(folder: Path, path: str, options: FileOptions) -> tuple[bytes, bool]:
-    """The file's bytes, or none if it holds no scores, and whether it has one row per example."""
+def _read_log(folder: Path, path: str, options: FileOptions, settings: Settings, is_tail: bool) -> tuple[bytes, bool]:
+    """The file's bytes, or none if it holds no scores, and whether it has one row per example. Fills `settings`."""
     file = folder / path
     if not file.is_file():
         return b"", False
@@ -66,8 +116,12 @@ def _read_log(folder: Path, path: str, options: FileOptions) -> tuple[bytes, boo
         is_events = is_event_file(stream.read(_SIGNATURE_BYTES))
         stream.seek(0)
         if is_events:
-            return b"".join(small_records(stream)), False
-        data = stream.read() if file.stat().st_size <= MAX_UNPACKED_BYTES else b""
+            records = list(small_records(stream))
+            for record in filter(is_text, records):
+                settings |= settings_in(record)
+            return b"".join(record for record in records if not is_text(record)), False
+        stream.seek(max(file.stat().st_size - _TAIL_BYTES, 0) if is_tail else 0)
+        data = stream.read() if is_tail or file.stat().st_size <= MAX_UNPACKED_BYTES else b""
     if MLFLOW_METRIC.match(path) and MLFLOW_POINT.match(data):
         return data, False
     if file.name == MLFLOW_META:

@@ -3,9 +3,10 @@
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from dataclasses import replace
 
+from fitdoctor.readers.folders.beside import LONE_LOG, SUMMARY, add_summary
 from fitdoctor.readers.folders.choosing import choose_parts
 from fitdoctor.readers.folders.exporting import export
-from fitdoctor.readers.folders.parts import likely_logs, parts_of
+from fitdoctor.readers.folders.parts import likely_logs, parts_of, summaries_of, worth_opening
 from fitdoctor.readers.formats import Content, File, Format, FormatOrder, read_file
 from fitdoctor.readers.zips import GZIP, WORKBOOK, ZIP, gunzip, names_in, unpack
 from fitdoctor.schemas.errors import InputError
@@ -17,9 +18,21 @@ def read(file: File) -> Content | None:
         return read_file(replace(file, data=file.data.decode("utf-16", errors="replace").encode()))
     if file.data.startswith(GZIP):
         return read_file(_inner(file, gunzip(file.data), GZIP))
-    if file.data.startswith(ZIP) and WORKBOOK not in names_in(file.data):
-        return choose_parts(parts_of(file, unpack(file.data, likely_logs)), file, is_folder=True)
-    return None
+    if not file.data.startswith(ZIP) or WORKBOOK in (names := names_in(file.data)):
+        return None
+    if names == [LONE_LOG, LONE_LOG + SUMMARY]:
+        log, summary = unpack(file.data, list).values()
+        content = read_file(_inner(file, log, ZIP, GZIP))
+        for table in content if isinstance(content, list) else ():
+            add_summary(table, summary)
+        return content
+    files = unpack(file.data, worth_opening)
+    summary_of = summaries_of(files, names)
+    logs = {path: files[path] for path in likely_logs(names)}
+    content = choose_parts(parts_of(file, logs, summary_of), file, is_folder=True)
+    for table in content if isinstance(content, list) else ():
+        add_summary(table, summary_of(table.part))
+    return content
 
 
 def _inner(file: File, data: bytes, *refused: bytes) -> File:

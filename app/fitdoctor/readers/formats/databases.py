@@ -1,4 +1,4 @@
-"""The SQLite files of MLflow and Optuna. They are opened read-only, on the user's machine, and only scores leave it."""
+"""The SQLite files of MLflow and Optuna. They are opened read-only, and only scores and settings are sent on."""
 
 import json
 from collections import defaultdict
@@ -16,6 +16,7 @@ from fitdoctor.readers.cells import read_records
 from fitdoctor.readers.formats import File, Format, FormatOrder
 from fitdoctor.readers.frameworks.trackers import mlflow_ending
 from fitdoctor.readers.names import counter_kind, is_learning_rate, meaning_of
+from fitdoctor.readers.settings import Settings, harmless, settings_of
 from fitdoctor.readers.table import Table
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS, MAX_RUNS
@@ -57,6 +58,7 @@ def read(file: File) -> list[Table] | None:
         table.title = str(run.get("name", ""))
         table.recognise(file.json["tracker"])
         table.events += mlflow_ending(run.get("status"))
+        table.settings = harmless(run["settings"]) if isinstance(run.get("settings"), dict) else {}
         tables.append(table)
     return tables
 
@@ -74,9 +76,10 @@ class _Entry:
     name: str
     rows: Callable[[], list[Row]]
     status: str = ""
+    settings: Callable[[], Settings] = dict
 
     def named(self, name: str) -> Row:
-        return {"name": name, "rows": self.rows(), "status": self.status}
+        return {"name": name, "rows": self.rows(), "status": self.status, "settings": self.settings()}
 
 
 def export(path: Path, options: FileOptions) -> bytes | None:
@@ -146,7 +149,14 @@ def _mlflow_runs(database: "Connection", folders: tuple[str, ...], options: File
     for experiment, run, name, status in runs.fetchall():
         # A run that never finished is kept even with no scores, or the one before it would pass for it.
         if (keys[run] or status != "FINISHED") and (str(experiment), run)[: len(folders)] == folders:
-            yield _Entry(run, name or run, partial(_mlflow_rows, database, run, keys[run]), status)
+            rows = partial(_mlflow_rows, database, run, keys[run])
+            yield _Entry(run, name or run, rows, status, partial(_mlflow_settings, database, run))
+
+
+def _mlflow_settings(database: "Connection", run: str) -> Settings:
+    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'params'").fetchone():
+        return {}
+    return settings_of(dict(database.execute("SELECT key, value FROM params WHERE run_uuid = ?", (run,))))
 
 
 def _mlflow_rows(database: "Connection", run: str, keys: list[str]) -> list[Row]:

@@ -34,8 +34,26 @@ def read_state(document: dict[str, Any]) -> Table | None:
         table.events.append(Event("kept", float(kept[1]), next(chosen_by, ""), note=_KEPT_BEST.format(kept[1])))
     if isinstance(planned := document.get("max_steps"), int) and 0 < planned < MAX_COUNT:
         table.events.append(Event("plan", planned))
+        if isinstance(step := document.get("global_step"), int):
+            table.events += (
+                [Event("finished")] if step >= planned else [Event("stopped_early")] * _was_stopped(document)
+            )
     table.settings = {name: document[name] for name in _SETTINGS if isinstance(document.get(name), int)}
     return table
+
+
+def _was_stopped(document: dict[str, Any]) -> bool:
+    match document.get("stateful_callbacks"):
+        case {"TrainerControl": {"args": {"should_training_stop": True}}}:
+            return True
+        case {
+            "EarlyStoppingCallback": {
+                "args": {"early_stopping_patience": int(patience)},
+                "attributes": {"early_stopping_patience_counter": int(waited)},
+            }
+        }:
+            return waited >= patience
+    return False
 
 
 def adapt(table: Table) -> bool:
@@ -65,9 +83,11 @@ def _read_ending(table: Table) -> None:
     end = average.rows[-1]
     training = table.named("loss", "trainloss")
     held_out = [column for column in table.scores() if column.meaning.side == "validation" and len(column)]
-    if (training is not None and (training.rows > end).any()) or not any(column.rows[0] < end for column in held_out):
+    if training is not None and (training.rows > end).any():
         return
     table.events.append(Event("finished"))
+    if not any(column.rows[0] < end for column in held_out):
+        return
     loss = next((column for column in held_out if column.meaning.quantity == "loss"), None)
     if loss is not None and loss.rows[-1] > end:
         table.events.append(Event("closing_score", float(loss.numbers[loss.rows > end][0]), loss.name))

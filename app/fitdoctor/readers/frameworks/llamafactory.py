@@ -16,7 +16,7 @@ def adapt(table: Table) -> bool:
         del table.columns[name]
     if accuracy := table.columns.get("accuracy"):
         # In preference training: how often the chosen answer of a training batch got the higher reward.
-        accuracy.alias = "train/reward accuracy"
+        accuracy.alias = "train/rewards/accuracies"
     return True
 
 

@@ -2,7 +2,8 @@
 
 scanning.py lifts the numbers that lines.py has named, evaluations.py places them in time, and tabulating.py makes
 tables of them. tables.py reads what is a table already, lists.py a printed history, and trials.py Optuna's log.
-yolo.py reads Ultralytics' rows, unread.py counts what gave no point, and endings.py says how each run ended.
+yolo.py reads Ultralytics' rows, pairs.py a lone pair of scores, unread.py counts what gave no point, and endings.py
+says how each run ended.
 """
 
 import re
@@ -18,12 +19,14 @@ from fitdoctor.readers.names import counter_kind, is_learning_rate, is_log_name,
 from fitdoctor.readers.printed.endings import Ending, run_starts
 from fitdoctor.readers.printed.evaluations import Timing, is_held_out
 from fitdoctor.readers.printed.lists import read_dictionaries
+from fitdoctor.readers.printed.pairs import read_pair
 from fitdoctor.readers.printed.scanning import Printout, Scanner
 from fitdoctor.readers.printed.tables import CutShort, header_of, html_as_text, is_history, read_below
 from fitdoctor.readers.printed.tabulating import FIX, read_histories
 from fitdoctor.readers.printed.trials import read_studies
 from fitdoctor.readers.printed.yolo import read_trainings
-from fitdoctor.readers.table import Numbers, Rows, Table
+from fitdoctor.readers.settings import printed_settings
+from fitdoctor.readers.table import Event, Numbers, Rows, Table
 from fitdoctor.schemas import numerals
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_RUNS
@@ -113,7 +116,7 @@ class Findings:
 
     def runs(self) -> list[Found]:
         """Each with how it ended. A text with no run may still end in an error."""
-        if not (runs := self._chosen()):
+        if not (runs := self._chosen() or self._lone_pair()):
             for place, text in enumerate(self._texts):
                 if errors := text.fatal(0, len(text.timing.printout)):
                     runs = [Found(Table(0, events=[crash(errors)]), "lines", 0, 0, np.arange(1), place)]
@@ -128,6 +131,12 @@ class Findings:
         self._count_later_runs(runs, [found.start for found in begun if found.start > (runs[-1].text, runs[-1].last)])
         return runs
 
+    def _lone_pair(self) -> list[Found]:
+        """Several pairs would be those of several models."""
+        pairs = [(place, pair) for place, text in enumerate(self._texts) if (pair := read_pair(text.timing))]
+        found = [Found(table, "lines", int(lines[0]), int(lines[0]), lines, place) for place, (lines, table) in pairs]
+        return found if len(found) == 1 else []
+
     def _end(self, found: Found, starts: list[tuple[int, int]]) -> None:
         table, own = found.table, self._texts[found.text]
         place = bisect(starts, (found.text, found.last))
@@ -135,6 +144,12 @@ class Findings:
         table.events += own.events(table, found.lines, end if last_text == found.text else len(own.timing.printout))
         earlier = [line for text, line in starts[max(place - 2, 0) : place - 1] if text == found.text]
         closing = own.cards_result(table, max(earlier, default=0), found.first)
+        if found.origin != "study":
+            printout = own.timing.printout
+            above = printout.text[printout.offset(max(earlier, default=0)) : printout.offset(int(found.lines[0]))]
+            table.settings, table.planned = printed_settings(above), own.planned(table, found.lines) | table.planned
+            # A card is written when training is over.
+            table.events += [Event("finished")] * (found.origin == "table" and b"### Training results" in above)
         # A notebook evaluates the model in a later cell.
         for number, text in enumerate(self._texts[found.text : last_text + 1], found.text):
             first = found.last + 1 if text is own else 0

@@ -24,6 +24,12 @@ _FINISHED = re.compile(
     rb"|train_runtime|epochs completed"
 )
 _PLAN = re.compile(rb"(?i)epoch\W{0,3}(\d{1,9}) ?(?:/|of) ?(\d{1,9})")
+_STOPPED = re.compile(
+    rb"(?im)epoch \d+: early stopping|training stopped early|stopping training early|signaling trainer to stop"
+    rb"|^early stopping(?: triggered| at epoch|\W*$)"
+)
+# The Trainer's bar, as it stood when a loss was printed.
+_TRAINER_BAR = re.compile(rb"(\d{1,12})/(\d{1,12}) \[[^\n]*+\s*+\{'loss'[^\n]*'epoch': '?(\d{1,9}(?:\.\d+)?)[',}]")
 _NUMBER = r"-?\d{1,20}\.\d{1,20}(?:e[-+]?\d{1,2})?"
 _CARD = re.compile(rb"results on the evaluation set:\n+((?:- [^\n]*+\n+){1,100})")
 # Lightning's table of a validate(), ruled by Rich or not at all.
@@ -81,11 +87,34 @@ class Ending:
             row, stop = (None, end) if following is None else (following - 1, int(lines[following]))
             if errors := self.fatal(int(lines[first]), stop):
                 yield crash(errors, row)
+            last, until = (printout.offset(int(line)) for line in (lines[-1 if row is None else row], stop))
+            if _STOPPED.search(printout.text, last, until):
+                yield Event("stopped_early", row=row)
+            # Words that also stand among the rows speak of an epoch.
+            elif said := _FINISHED.search(printout.text, last, until):
+                is_end = printout.text.find(said[0], printout.offset(int(lines[first])), last) < 0
+                yield from [Event("finished", row=row)] * is_end
             # fastai's SaveModelCallback loads the last of these when the fit ends.
             for found in list(_BETTER_MODEL.finditer(printout.text, *map(printout.offset, (int(lines[first]), stop))))[
                 -1:
             ]:
                 yield Event("kept", float(found[1]), found[2].decode(errors="replace"), row)
+
+    def planned(self, table: Table, lines: Rows) -> dict[str, float]:
+        """The totals that are shown with the last count, as in "Epoch 3/10" or a bar's "40/960"."""
+        printout, found = self.timing.printout, {}
+        end = printout.offset(int(lines[-1]) + 1)
+        text = printout.text[max(end - _PLAN_BYTES, 0) : end]
+        if epochs := _PLAN.findall(text):
+            found["epoch"] = float(epochs[-1][1])
+        elif bars := [bar for bar in _TRAINER_BAR.findall(text) if int(bar[0])]:
+            found["epoch"] = round(float(bars[-1][2]) * int(bars[-1][1]) / int(bars[-1][0]), 1)
+        # Within the first of several epochs, a total of steps may be that epoch's.
+        is_whole_run = not epochs or int(epochs[-1][0]) > 1 or found["epoch"] == 1
+        if table.counter == "step" and is_whole_run and len(steps := table.columns["step"].numbers):
+            totals = re.findall(rb"(?<![\d.])%.0f ?(?:/|of) ?(\d{1,12})" % steps[-1], text)
+            found |= {"step": float(totals[-1])} if totals else {}
+        return found
 
     def closing(self, table: Table, first: int, end: int) -> list[Event]:
         """An evaluation in these lines, which follow the run, that gives the scores of one of its epochs again."""

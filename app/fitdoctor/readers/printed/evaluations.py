@@ -182,6 +182,14 @@ class Timing:
             series, note = self._join_batches(series)
         return PrintedEvaluations(series, self._clock(series), note)
 
+    def training(self, series: PrintedSeries) -> PrintedEvaluations:
+        """With no validation to keep time, each step that a bar of the whole run shows is a point."""
+        moves = np.diff(self.times(series, "step"))
+        if not (series.label.is_bar and "step" in series.label.counters and (moves >= 0).all() and moves.any()):
+            return self.evaluations(series)
+        series = series.take(np.append(moves > 0, True))
+        return PrintedEvaluations(series, Clock("step", "step", self.times(series, "step")))
+
     def _last_redraws(self, series: PrintedSeries) -> tuple[PrintedSeries, str]:
         epochs, progress = self.times(series, "epoch"), self.counter("progress").on(series.lines)
         changes = _differs(series.values)

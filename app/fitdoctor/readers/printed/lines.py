@@ -24,8 +24,9 @@ from fitdoctor.readers.names import (
 )
 from fitdoctor.readers.printed.tables import header_of
 from fitdoctor.schemas.log import Side
+from fitdoctor.schemas.signals import signal_of
 
-Role = Literal["score", "epoch", "step", "fold", "progress", "learning rate", "setting", "best", "kept"]
+Role = Literal["score", "epoch", "step", "fold", "progress", "learning rate", "setting", "signal", "best", "kept"]
 Span = tuple[int, int]
 Set = Side | Literal["dev"]
 
@@ -276,7 +277,11 @@ class _Reader:
             return 2 if total else 1
         if total and not (number.is_whole and total.is_whole) and self._take_pair(phrase, number, total):
             return 2
-        if not (self._take_score(phrase, number, following, total) or self._take_count(phrase, number, total)):
+        if self._take_score(phrase, number, following, total):
+            pass
+        elif phrase.is_joined and signal_of(phrase.name) not in (None, "epoch"):
+            self.settings.append(Field(Label("signal", phrase.name), number.span, scale=phrase.sign))
+        elif not self._take_count(phrase, number, total):
             self._take_other(phrase, number, total, is_first)
         return 2 if total else 1
 
@@ -319,7 +324,9 @@ class _Reader:
         is_percent = number.after.lstrip(" ").startswith("%") and not self.bar_end
         if not name or (phrase.is_aside and self.scores):
             return None
-        if number.is_whole and not (phrase.is_joined and (meaning.metric or (is_percent and self.metric))):
+        # Transformers prints 0.0 as '0'.
+        is_measured = meaning.metric or (is_percent and self.metric) or number.before.endswith(("': '", "': '-"))
+        if number.is_whole and not (phrase.is_joined and is_measured):
             return None
         if is_fraction and number.is_whole and not (meaning.metric and meaning.metric.is_rate):
             return None

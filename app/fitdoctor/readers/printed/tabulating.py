@@ -45,8 +45,7 @@ def read_histories(timing: Timing) -> list[tuple[int, int, Rows, Table]]:
     held_out = {series: _evaluations(timing, series) for series in timing.scores if is_held_out(series)}
     leads = _choose_leads(timing, list(held_out.values()))
     if not held_out:
-        # The columns are still worth showing, and the user may name one as the validation series.
-        leads = _choose_leads(timing, [timing.evaluations(series) for series in timing.scores])[-1:]
+        leads = _choose_leads(timing, [timing.training(series) for series in timing.scores])[-1:]
     firsts = [0, *(_boundary(timing, earlier, later) for earlier, later in pairwise(leads))]
     begun = later_starts(timing, leads[-1], firsts[-1])[-MAX_RUNS:].tolist() if leads and held_out else []
     runs = [_Passage(*run) for run in zip(leads, firsts, [*firsts[1:], *begun, len(timing.printout)], strict=False)]
@@ -223,6 +222,9 @@ def _tabulate(timing: Timing, run: _Passage, held_out: dict[PrintedSeries, Print
     table = Table(len(lines), fix=FIX, repairs=list(dict.fromkeys(shown.note for shown in chosen if shown.note)))
     for points in columns:
         table.add(Column(points.label.name, np.searchsorted(lines, points.lines), points.values))
+    for signal in timing.of_role("signal") if lead.clock else ():
+        if len(own := signal.take(np.isin(signal.lines, lines))) and own.label.name not in table.columns:
+            table.add(Column(own.label.name, np.searchsorted(lines, own.lines), own.values))
     for name, values in fits.items():
         table.add(Column(name, rows, values))
     shown_rows = [rows[span.start] for span in _stretches(timing, lead)[-LINES_KEPT:]] + [rows[-1]]
@@ -319,6 +321,8 @@ def _add_clock(
         table.family = "gradient_boosting"
     table.counter = "round" if table.family or clock.name == "round" else clock.role
     table.add(Column(table.counter, np.flatnonzero(~np.isnan(times)), times[~np.isnan(times)]))
+    if table.counter == "step" and len(rows := np.flatnonzero(~np.isnan(epochs := timing.counter("epoch").on(lines)))):
+        table.add(Column("epoch", rows, epochs[rows]))
 
 
 def _events(timing: Timing, run: _Passage, lines: Rows) -> Iterator[Event]:

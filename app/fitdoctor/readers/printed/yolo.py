@@ -26,6 +26,8 @@ _NAMES = {
     "top5_acc": "accuracy_top5",
     "PixAcc": "pixel_acc",
 }
+# An epoch's own bar stands within this much text above its scores.
+_EPOCH_BYTES = 2**16
 _COUNTS = ("Instances", "Labels", "Targets", "Pixels")
 
 _Row = tuple[int, dict[str, str]]
@@ -80,6 +82,10 @@ def _tabulate(printout: Printout, rows: list[_Row], keeps_best: bool) -> tuple[R
     table, lines = read_records(row for _, row in rows), np.array([printout.line_at(place) for place, _ in rows])
     table.counter, table.lines, table.fix = "epoch", {0: printout.line(lines[0]).strip()}, "Train with val=True."
     table.events = [Event("kept")] * keeps_best
+    shown = re.findall(
+        rb" (\d{1,6})/(\d{1,6}) ++[\d.]++G", printout.text[max(rows[-1][0] - _EPOCH_BYTES, 0) : rows[-1][0]]
+    )
+    table.planned = {"epoch": float(shown[-1][1])} if shown else {}
     parts = [column for column in table if column.name.startswith("train/")]
     if len(parts) > 1 and "train/total_loss" not in table.columns:
         every = np.arange(table.length)
