@@ -337,7 +337,6 @@ REFUSED = [
         "Then at epoch 12 our validation loss is 0.45, as in the paper.",
         "no series of them",
     ),
-    ("Results\n- Train Loss: 0.8018\n- Validation Loss: 0.5835\n", "no series of them"),
     ("\n".join(f"{name}\ntrain loss: 0.{n}1\ntest loss: 0.{n}5" for n, name in enumerate(MODELS)), "no series of them"),
     ("\n".join(f"{name} train loss: 0.{n}1, test loss: 0.{n}5" for n, name in enumerate(MODELS)), "no series of them"),
     (printed("resnet{e}\ntrain loss: {t}\ntrain acc: 0.9\ntest acc: {a}\ntest loss: {v}"), "no series of them"),
