@@ -26,9 +26,7 @@ _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 _CARD_LIST = re.compile(r"hyperparameters were used during training:\s*+((?:- [^\n]*+\n?)++)")
 _CARD_ITEM = re.compile(r"^- (\w+): ([^\n]+)", re.MULTILINE)
-_BASE_MODEL = re.compile(
-    r"is a fine-tuned version of \[([^\]\n]++)\]|^base_model:\s++(?:- )?(\S++)(?<!:)", re.MULTILINE
-)
+_BASE_MODEL = re.compile(r"is a fine-tuned version of \[?([^\]\s]++)|^base_model:\s++(?:- )?(\S++)(?<!:)", re.MULTILINE)
 _PEFT_CARD = re.compile(r"^(?:library_name: peft|- PEFT \d)", re.MULTILINE)
 # argparse's, and the line that Ultralytics starts with.
 _ARGUMENTS = re.compile(r"(?:Namespace\(|engine[/\\]trainer: )([^\n]++)")

@@ -14,6 +14,7 @@ from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
 from fitdoctor.schemas.metric import find_metric, is_loss
 from fitdoctor.schemas.observations import History, HistoryOptions, HistorySeries, Iterations, Metrics, Observation
+from fitdoctor.schemas.setting_names import number_for
 from fitdoctor.schemas.signals import Trace, signal_of
 from fitdoctor.schemas.source import Source
 from fitdoctor.stats.scale import as_array, choose_scale
@@ -54,6 +55,7 @@ def _seeds_of(name: str, history: HistorySeries, request: HistoryOptions, source
     steps = np.arange(length, dtype=float) if history.steps is None else np.array(history.steps, float)
     rate = history.learning_rate
     rates = as_array(rate) if isinstance(rate, list) else np.full(length, np.nan if rate is None else rate)
+    epochs = number_for(request.settings or {}, "epochs") if history.step_name == "epoch" else None
     for seed in range(seeds):
         own = [
             each._replace(validation=_column(each.validation, seed), train=each.train and _column(each.train, seed))
@@ -78,7 +80,7 @@ def _seeds_of(name: str, history: HistorySeries, request: HistoryOptions, source
             rates=None if np.isnan(rates[order.points]).all() else rates[order.points],
             signals={signal: trace for signal, trace in traces.items() if trace},
             logged_rates=_trace(order, Points(rates, np.isnan(rates))),
-            planned=history.planned_steps,
+            planned=history.planned_steps or (epochs and epochs - (steps.min() == 0)),
             kept=asked_for(request.context, history.kept_step),
             restarts=order.restarts,
         )

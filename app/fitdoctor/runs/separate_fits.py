@@ -56,7 +56,7 @@ def fit_fields(log: Log, found: Selection, repairs: list[Note]) -> Fields:
         for other in found.further
     ] or None
     if log.kind == "metrics":
-        return fields | {"context": {"test": points(found.test)}}
+        return fields | {"context": {"test": points(found.test), "model_family": log.family}}
     return (
         fields
         | {"test": points(found.test), "context": {"model_family": log.family}}

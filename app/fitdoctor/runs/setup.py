@@ -17,6 +17,10 @@ from fitdoctor.schemas.signals import Signal, Trace
 _UNTRAINED_LANGUAGE_MODEL = 9.6, 13.0
 # Few networks learn anything from scratch in this many epochs of a rate that is never higher than this.
 _FEW_EPOCHS, _SMALL_RATE = 10, 5e-4
+# Nor does anyone plan a whole schedule over so few, at any rate, except to pretrain a language model.
+_FEWEST_EPOCHS = 3
+# Its first logged loss is then still above this, and it ends under this share of it.
+_EARLY_LANGUAGE_MODEL, _PRETRAINED_TO = 5.5, 0.7
 # A schedule has ended where its rate is under this share of its peak, or its next step would be.
 _DECAYED = 0.02
 # Many schedules end at a tenth of their peak, so a rate under this share says nothing of how much is left.
@@ -48,9 +52,6 @@ def read_setup(
     named = (value for name, value in settings.items() if role_of(name) == "adapter")
     has_adapter = any(value and value not in _NO_ADAPTER for value in named) or number_for(settings, "adapter_scale")
     is_adapter = bool(has_adapter if context.adapter is None else context.adapter)
-    loss = signals.get("loss")
-    first = float(loss.values[0]) if loss and len(loss.values) else math.nan
-    is_untrained = starts_as_a_language_model(first)
     objective = context.objective or _objective(settings, signals)
     is_pretrained = is_adapter or setting_for(settings, "base_model") or setting_for(settings, "pretrained")
     is_pretrained = is_pretrained or objective in ("preference", "reward")
@@ -58,13 +59,21 @@ def read_setup(
     rates = rates if rates and len(rates.values) else None
     rate, end = number_for(settings, "rate") or (rates and _peak(rates)), rates and _schedule_end(rates)
     epochs = number_for(settings, "epochs") or (float(signals["epoch"].values[-1]) if "epoch" in signals else math.inf)
-    is_brief = epochs <= _FEW_EPOCHS and rate is not None and (rate <= _SMALL_RATE / 5 or (rate <= _SMALL_RATE and end))
-    seems = not is_untrained and bool(is_brief or "token_accuracy" in signals)
+    is_gentle = rate is not None and rate <= (_SMALL_RATE if end else _SMALL_RATE / 5)
+    is_brief = (epochs <= _FEW_EPOCHS and is_gentle) or (epochs <= _FEWEST_EPOCHS and end is not None)
+    seems = (is_brief or "token_accuracy" in signals) and not _is_pretraining(signals.get("loss"))
     return Setup(objective, True if is_pretrained else None, is_adapter, seems, rate, end)
 
 
 def starts_as_a_language_model(first_loss: float) -> bool:
     return _UNTRAINED_LANGUAGE_MODEL[0] < first_loss < _UNTRAINED_LANGUAGE_MODEL[1]
+
+
+def _is_pretraining(loss: Trace | None) -> bool:
+    if not loss:
+        return False
+    first, last = float(loss.values[0]), float(loss.values[-1])
+    return starts_as_a_language_model(first) or (first > _EARLY_LANGUAGE_MODEL and last < _PRETRAINED_TO * first)
 
 
 def _objective(settings: Mapping[str, Any], signals: Mapping[Signal, Trace]) -> Objective | None:

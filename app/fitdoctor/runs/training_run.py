@@ -20,7 +20,6 @@ from fitdoctor.schemas.limits import MAX_MAGNITUDE
 from fitdoctor.schemas.metric import TRADED, find_metric, is_objective, rank_for_checkpoint, rank_for_task
 from fitdoctor.schemas.numerals import position
 from fitdoctor.schemas.observations import HistoryOptions
-from fitdoctor.schemas.setting_names import number_for
 from fitdoctor.schemas.signals import Signal, Trace
 from fitdoctor.stats.criteria import Criteria, read_criteria
 from fitdoctor.stats.floats import exceeds, whole_if_possible
@@ -164,10 +163,7 @@ class TrainingRun(Run):
     @cached_property
     def plan(self) -> float | None:
         """The step at which training is meant to end."""
-        if self.planned is not None or self.step_name != "epoch":
-            return self.planned or self.setup.schedule_end
-        epochs = number_for(self.settings, "epochs")
-        return epochs - (self.steps[0] == 0) if epochs else self.setup.schedule_end
+        return self.planned or self.setup.schedule_end
 
     @property
     def state(self) -> State:

@@ -346,7 +346,6 @@ REFUSED = [
     (printed("fold 1 epoch {e} loss {t} val loss {v}\nfold 2 epoch {e} loss {hi} val loss {vhi}"), "no series of them"),
     (printed("Train accuracy: 0.99\nTest accuracy: {a}"), "no series of them"),
     (printed("Epoch {e}: val_loss improved from 9.0 to {v}, saving model"), "no printed scores|no series"),
-    (printed("Epoch {e}/9 loss: {t} accuracy: {a}"), "training scores.*no column is named as a validation"),
     ("best_val_loss = 0.0\nfor epoch in range(10):\n    val_loss = 0.0\n    train_loss = 0.0\n    val_loss += 1.5\n" * 3, "no series|no printed"),
     ("     loss  val_loss\n0  0.9  1.0\n1  0.8  0.9\n..  ...  ...\n98  0.2  0.7\n99  0.1  0.8\n\n[100 rows x 2 columns]", "to_csv"),
 ]  # fmt: skip

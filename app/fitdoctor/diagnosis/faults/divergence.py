@@ -47,8 +47,9 @@ def after_divergence(
     train, rate = run.train, run.setup.rate
     # Where training goes on unharmed, its steps are not the first suspect.
     in_evaluation = bool(train and run.ends_failed and train.end == len(run.steps) - 1 and not train.curve.blew_up)
-    # Ultralytics chooses an ordinary rate by itself, and turns mixed precision on.
-    is_ordinary = rate <= _ORDINARY_RATE if rate else bool(run.source and run.source.format == "ultralytics")
+    # Fine-tuning scripts and detection frameworks come with an ordinary rate, and with mixed precision turned on.
+    is_preset = run.is_fine_tune or any(curves.scale.metric.name.startswith("map") for curves in run.metrics)
+    is_ordinary = rate <= _ORDINARY_RATE if rate else is_preset
     is_nan = run.ends_failed or is_at_once
     is_precision = (
         is_overflow

@@ -107,9 +107,9 @@ def _impossible(run: TrainingRun) -> Fault | None:
 
 
 def _wrecked(run: TrainingRun) -> Fault | None:
-    """A fine-tune may be ruined before its first evaluation, and then only the training loss knows where it began."""
+    """A model may be ruined before its first evaluation, and then only the training loss knows where it began."""
     loss, start = run.loss, run.training_loss
-    if not run.is_fine_tune or not loss or not start or run.judged is None:
+    if not loss or not start or run.judged is None or not (run.is_fine_tune or start.count > len(run.steps)):
         return None
     return spiked(run) if (loss.validation.error_at(run.judged) or 0.0) > start.first else None
 
