@@ -20,6 +20,7 @@ from fitdoctor.schemas.codes import (
     Verdict,
     WarningCode,
 )
+from fitdoctor.schemas.next_run import ExperimentTable, NextRun
 from fitdoctor.schemas.omissions import LeftOut
 from fitdoctor.schemas.source import Source
 
@@ -234,6 +235,8 @@ class Diagnosis(Result):
     """What to do, best first."""
     avoid: list[Action]
     """What would waste effort here."""
+    next_run: NextRun | None = None
+    """The run to make next; null where none is worth making."""
     warnings: list[Caution]
     left_out: list[LeftOut] = []
     """Every run, file, line of scores, row or metric that was seen and not judged."""
@@ -288,6 +291,8 @@ class Diagnosis(Result):
     curve: Curve | None = None
     points: list[CurvePoint] | None = None
     runs: list[RunDiagnosis] | None = None
+    experiment: ExperimentTable | None = None
+    """Every run that was sent or found, where there are several."""
     series: list[OtherSeries] | None = None
     scores: list[SplitScore] | None = None
     """From examples: the judged metric on each split, and other usual metrics on validation."""
