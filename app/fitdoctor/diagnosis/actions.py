@@ -199,10 +199,10 @@ def rank(
     return advice
 
 
-def _strength(candidate: Suggestion) -> tuple[Priority, bool, bool]:
+def _strength(candidate: Suggestion) -> tuple[Priority, bool, float, bool]:
     """A measured gain outweighs the textbook, wherever in the list it is to stand. In a tie, caution wins."""
     priority = candidate.priority if candidate.gain is None else min(candidate.priority, Priority.MEASURED)
-    return priority, not candidate.against, candidate.title is not None
+    return priority, not candidate.against, -(candidate.gain or 0.0), candidate.title is not None
 
 
 @cache
@@ -252,7 +252,7 @@ def asking_for_reference(pair: ErrorPair, priority: Priority) -> Suggestion:
         f"Nothing here says {question}. Send best_possible, which is how well people or the strongest known model do "
         f"on these rows{'' if has_target else ', or a target'}."
     )
-    if pair.criteria.family not in ("fine_tune", "prompt"):
+    if pair.criteria.family not in ("fine_tune", "prompt", "neural_network"):
         reason += f" For a table, `{FLOOR_COMMAND}` estimates it."
     return Suggestion(
         "estimate_best_possible",

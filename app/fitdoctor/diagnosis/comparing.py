@@ -20,8 +20,8 @@ from fitdoctor.schemas.seed_names import is_fold
 from fitdoctor.stats.scale import Scale, as_array, own_scale
 
 
-def examine_sequence(experiment: Experiment) -> tuple[Examination, RunSequence]:
-    """The last run, and how the runs compare."""
+def examine_sequence(experiment: Experiment) -> tuple[list[Examination], RunSequence]:
+    """Each run, and how they compare."""
     seeds = [examine_each(run) for run in experiment.compared]
     scores = list(map(scores_of, seeds))
     wholes = [examine_whole(run.name, own) for run, own in zip(experiment.compared, seeds, strict=True)]
@@ -34,7 +34,7 @@ def examine_sequence(experiment: Experiment) -> tuple[Examination, RunSequence]:
         for run, whole, own in zip(experiment.compared, wholes, scores, strict=True)
     ]
     rules = CompareRules.model_construct(max_drop=tolerance or 0.0)
-    return wholes[-1], RunSequence(
+    return wholes, RunSequence(
         scale, entries, lambda old, new, tail: measure_runs(scores[old], scores[new], scale, rules, is_chosen, tail)
     )
 

@@ -1,11 +1,11 @@
 """Whether a run can be believed, seed by seed, and where it then stands."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 from fitdoctor.diagnosis.faults.soundness import find_fault
 from fitdoctor.diagnosis.kinds import observe
-from fitdoctor.diagnosis.observed import Explanation, Fault
+from fitdoctor.diagnosis.observed import Explanation, Fault, Suggestion
 from fitdoctor.runs.run import Run
 from fitdoctor.runs.seeds import Seeds, mean_of
 from fitdoctor.runs.training_run import TrainingRun
@@ -25,6 +25,10 @@ class Examination:
         self.run, self.observed = run, observe(run)
         self.fault = find_fault(run, self.observed)
         self.judgement = self.fault.judgement if self.fault else self.observed.judgement()
+
+    def suggestions(self) -> Iterator[Suggestion]:
+        yield from self.fault.candidates if self.fault else ()
+        yield from () if self.fault and not self.judgement.is_sound else self.observed.candidates(self.judgement)
 
     @property
     def broken(self) -> Breakage | None:

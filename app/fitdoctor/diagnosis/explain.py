@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from fitdoctor.diagnosis.actions import FAMILY_NAMES, Advice, title_of
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.observed import Basis, Explanation, Finding, Judgement, Observed, Priority, Suggestion
+from fitdoctor.diagnosis.observed import Basis, Explanation, Finding, Judgement, Observed, Suggestion
 from fitdoctor.diagnosis.verdict import cells
 from fitdoctor.runs.run import Run
 from fitdoctor.schemas.codes import Cell, Verdict, WarningCode
@@ -54,6 +54,7 @@ def answer(
     advice: Advice,
     explanation: Explanation,
     objections: Sequence[WarningCode],
+    tuning: Mapping[str, Any],
 ) -> Diagnosis:
     criteria, pair = observed.criteria, observed.pair
     scale, request = criteria.scale, criteria.request
@@ -101,7 +102,9 @@ def answer(
         "target": None if criteria.target is None else scale.score(criteria.target),
         "dummy": None if criteria.dummy is None else scale.score(criteria.dummy),
     }
-    return Diagnosis(**fields, **(_measurements(pair, judgement) if pair else {}), **observed.fields(judgement))
+    return Diagnosis(
+        **fields, **tuning, **(_measurements(pair, judgement) if pair else {}), **observed.fields(judgement)
+    )
 
 
 def tell(pair: ErrorPair, judgement: Judgement) -> Explanation:
@@ -119,12 +122,12 @@ def in_units(scale: Scale, difference: float | None) -> float | None:
 
 
 def _action(candidate: Suggestion, observed: Observed) -> dict[str, Any]:
-    code, priority, reason, title, gain, _, _ = candidate
+    code, _, reason, title, *_ = candidate
     return {
         "code": code,
         "title": title or title_of(code, observed.criteria.family),
         "reason": reason,
-        "from_prospects": gain is not None and priority is Priority.MEASURED and observed.run is not None,
+        "from_prospects": candidate.is_prospect,
     }
 
 

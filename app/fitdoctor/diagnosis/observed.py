@@ -99,6 +99,16 @@ class Suggestion(NamedTuple):
     outcome: str | None = None
     """That expectation as a clause, for the headline."""
     against: bool = False
+    values: Mapping[str, int | float] | None = None
+    """The settings that it changes, with their new values."""
+    rest: str = ""
+    """The end of its title, for a part of the change that no setting holds."""
+    is_prospect: bool = False
+    """Its reason only quotes a row of the prospects."""
+    is_same_run: bool = False
+    """It is to let this run go on, and not to make another."""
+    expected: Mapping[str, float] | None = None
+    """The score to expect, the ends of its interval, and p_helps."""
 
 
 class Finding(NamedTuple):
@@ -165,6 +175,8 @@ class Observed(ABC):
     criteria: Criteria
     experiment: Experiment
     sequence: EarlierRuns | None = None
+    first_action: Suggestion | None = None
+    """Set once the advice is ranked, so that the words can agree with it."""
     pair: ErrorPair | None = None
     """The errors of the model that is judged; None where it has no finite score."""
     other_metrics: Sequence[ErrorPair] = ()

@@ -1,38 +1,65 @@
 """The steps of every diagnosis."""
 
+from dataclasses import replace
+
 from fitdoctor.diagnosis import explain, gate
 from fitdoctor.diagnosis.actions import rank
 from fitdoctor.diagnosis.checks import run_checks
-from fitdoctor.diagnosis.examination import examine_each, examine_whole
+from fitdoctor.diagnosis.examination import Examination, examine_each, examine_whole
+from fitdoctor.diagnosis.observed import EarlierRuns
+from fitdoctor.diagnosis.tuning.advice import from_the_best, next_run, tuned
+from fitdoctor.diagnosis.tuning.trials import THIS_RUN, trials_of
 from fitdoctor.runs.experiment import Experiment
+from fitdoctor.runs.seeds import Seeds
 from fitdoctor.schemas.diagnosis import Diagnosis
 
 
 def assess(experiment: Experiment) -> Diagnosis:
     # Can the numbers be believed, and where do they stand?
-    if experiment.is_sequence:
-        # The statistics of a comparison are no part of an ordinary diagnosis, nor of its start.
-        from fitdoctor.diagnosis.comparing import examine_sequence
-
-        examined, sequence = examine_sequence(experiment)
-        examined.observed.sequence = sequence
-    else:
-        (seeds,) = experiment.compared
-        examined = examine_whole(seeds.name, examine_each(seeds))
+    wholes, sequence = _examine(experiment)
+    trials = trials_of(experiment.runs, wholes)
+    if experiment.judges_best:
+        best = next(seeds for seeds in experiment.runs if (seeds.name or THIS_RUN) == trials.best.name)
+        experiment, wholes = replace(experiment, compared=[best]), {best: trials.best.examined}
+    examined = wholes[experiment.compared[-1]]
     observed, fault, judgement = examined.observed, examined.fault, examined.judgement
-    observed.experiment = experiment
+    observed.experiment, observed.sequence = experiment, sequence or observed.sequence
     findings = run_checks(observed, judgement)
     if fault and fault.warning:
         findings[fault.warning] = fault.finding
     passage = gate.decide(observed, judgement, findings)
 
-    # What would help?
-    suggestions = [suggestion for finding in findings.values() for suggestion in finding.candidates]
-    suggestions += fault.candidates if fault else ()
-    suggestions += () if fault and not judgement.is_sound else observed.candidates(judgement)
+    # What would help? Any change starts from the best run, which need not be the one that is judged.
+    has_table = len(experiment.runs) > 1 and bool(trials.varied or observed.run or not experiment.is_sequence)
+    table = trials.table() if has_table else None
+    if not trials.varied and not experiment.is_sequence:
+        # Runs that merely share a file may be of other tasks.
+        trials = trials_of(experiment.compared, wholes)
+    start, family = trials.best, observed.criteria.family
     objections = gate.objections_to_shipping(passage, findings)
-    advice = rank(suggestions, observed.criteria.family, may_ship=not objections, rows=experiment.rows)
+    suggestions = [suggestion for finding in findings.values() for suggestion in finding.candidates]
+    changes = list(tuned(start.examined.suggestions(), trials, family))
+    if start.examined is examined:
+        advice = rank([*suggestions, *changes], family, may_ship=not objections, rows=experiment.rows)
+        proposal = next_run(advice.actions, start, family)
+    else:
+        ranked = rank(changes, family, rows=experiment.rows)
+        proposal = next_run(ranked.actions, start, family)
+        own = from_the_best(examined.suggestions(), ranked, proposal, is_tuning=bool(trials.varied))
+        advice = rank([*suggestions, *own], family, may_ship=not objections, rows=experiment.rows)
 
     # Words come last, and nothing above reads them.
+    observed.first_action = next(iter(advice.actions), None)
     explanation = fault.explanation if fault else observed.explanation(judgement)
-    return explain.answer(examined.run, observed, judgement, findings, passage, advice, explanation, objections)
+    tuning = {"next_run": proposal, "experiment": table}
+    return explain.answer(examined.run, observed, judgement, findings, passage, advice, explanation, objections, tuning)
+
+
+def _examine(experiment: Experiment) -> tuple[dict[Seeds, Examination], EarlierRuns | None]:
+    if not experiment.is_sequence:
+        return {seeds: examine_whole(seeds.name, examine_each(seeds)) for seeds in experiment.compared}, None
+    # The statistics of a comparison are no part of an ordinary diagnosis, nor of its start.
+    from fitdoctor.diagnosis.comparing import examine_sequence
+
+    wholes, sequence = examine_sequence(experiment)
+    return dict(zip(experiment.compared, wholes, strict=True)), sequence

@@ -18,4 +18,4 @@ def finishing(run: TrainingRun) -> Iterator[Suggestion]:
     if run.state == "running":
         reason = f"It is at {run.at(run.reached)} of {position(progress_of(run).planned)}, and nothing is wrong. "
         reason += "Much of a run's gain comes as its rate decays."
-        yield Suggestion("train_longer", Priority.DOUBT, reason, "Let it finish")
+        yield Suggestion("train_longer", Priority.DOUBT, reason, "Let it finish", is_same_run=True)

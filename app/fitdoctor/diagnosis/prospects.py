@@ -2,62 +2,63 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from fitdoctor.diagnosis.actions import FAMILY_NAMES, upper_first
+from fitdoctor.diagnosis.evidence import RunEvidence, evidence_for
 from fitdoctor.diagnosis.explain import lower_first
-from fitdoctor.diagnosis.faults.learning_rate import rate_title
 from fitdoctor.diagnosis.observed import Priority, Suggestion
+from fitdoctor.diagnosis.tuning.values import is_length, scaled, values_of
 from fitdoctor.forecast import run_forecast
-from fitdoctor.forecast.run_features import Family, LoggedRun
 from fitdoctor.forecast.run_outputs import HELPFUL_SHARE
-from fitdoctor.runs.series import Indices, Series
+from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import TrainingRun
-from fitdoctor.schemas.codes import ActionCode, ModelFamily
+from fitdoctor.schemas.codes import ActionCode
 from fitdoctor.schemas.diagnosis import Evidence, Likely, Prospect, StepForecast, StepForTarget
 from fitdoctor.schemas.numerals import position, probability, rough
+from fitdoctor.schemas.setting_names import role_of
 from fitdoctor.stats.floats import whole_if_possible
-from fitdoctor.stats.scale import Floats
 
 LIKELY = 0.5
 # A change is worth a run where it saves this share of the error on average, and helps at least this often.
 _WORTH_A_RUN, _SOMETIMES = 0.005, 0.15
 # Some thousand runs cannot vouch for more.
 SUREST = 0.99
-# How the evidence changed the learning rate.
-_RATE_FACTORS: dict[ActionCode, float] = {"raise_learning_rate": 3, "lower_learning_rate": 1 / 3}
 _LITTLE_LEFT = "little left to gain from tuning"
+_STATES: dict[ActionCode, str] = {
+    "train_longer": "undertrained",
+    "increase_capacity": "held back by its size",
+    "reduce_capacity": "larger than its data can carry",
+    "regularize": "in need of regularisation",
+    "raise_learning_rate": "held back by a low learning rate",
+    "lower_learning_rate": "held back by a high learning rate",
+    "get_more_data": "held back by too few rows",
+}
 _TOO_LITTLE = "That is unlikely to be worth a run."
 
 _Outlook = run_forecast.StepOutlook | run_forecast.ChangeOutlook
-
-_FAMILIES: dict[ModelFamily | None, Family] = {
-    "neural_network": "network",
-    "fine_tune": "network",
-    "gradient_boosting": "boosting",
-}
 
 
 class Prospects:
     """The fitted forecast in the request's own terms, held to its best possible score."""
 
-    def __init__(self, run: TrainingRun, validation: Series, forecast: run_forecast.RunForecast) -> None:
-        self.run, self.forecast, self.scale = run, forecast, validation.scale
+    def __init__(self, run: TrainingRun, validation: Series, evidence: RunEvidence) -> None:
+        self.run, self.evidence, self.scale, forecast = run, evidence, validation.scale, evidence.forecast
         self.last = float(run.steps[validation.end])
-        baseline = run.criteria.baseline
-        self.lowest, self.changes = validation.lowest, {each.action: each for each in forecast.prospects}
+        baseline, target = run.criteria.baseline, run.criteria.target
+        listed = sorted((each.outlook for each in evidence.changes if each.is_listed), key=lambda each: -each.merit)
+        self.lowest, self.changes = validation.lowest, {each.action: each for each in listed}
         self.floor = -math.inf if baseline is None else min(baseline.low, self.lowest)
         self.has_room = self.floor < self.lowest - HELPFUL_SHARE * abs(self.lowest)
-        *self.asked, self.twice = forecast.at([*run.forecast_steps, 2 * self.last])
-        target = run.criteria.target
-        self.crossing = None if target is None or target < self.floor else forecast.step_for(target)
+        end = evidence.at_the_end
+        ahead = forecast.at(run.forecast_steps) if forecast else []
+        self.asked = [end if end and end.step == each.step else each for each in ahead]
+        self.twice: _Outlook = forecast.at([2 * self.last])[0] if forecast else self.changes["train_longer"]
+        self.crossing = forecast.step_for(target) if forecast and target is not None and target >= self.floor else None
 
     def fields(self, has_prospects: bool, is_unproven: bool) -> dict[str, Any]:
-        changes = self.forecast.prospects if has_prospects else []
+        changes = self.changes.values() if has_prospects and self.evidence.gives_odds else ()
         return {
             "forecast": [
                 StepForecast(step=whole_if_possible(float(ahead.step)), tested=ahead.tested, **self._figures(ahead))
@@ -70,33 +71,25 @@ class Prospects:
             ]
             or None,
             "likely": self.likely if has_prospects and is_unproven else None,
-            "evidence": Evidence(basis=self._assumption + self.forecast.basis, familiar=self.forecast.familiar),
+            "evidence": Evidence(basis=self._assumption + self.evidence.basis, familiar=self.evidence.familiar),
         }
 
     @cached_property
-    def likely(self) -> Likely:
-        verdict, chance = max(self.forecast.likely.items(), key=lambda each: each[1])
+    def likely(self) -> Likely | None:
+        if not self.evidence.knows_the_fit or not self.evidence.forecast:
+            return None
+        verdict, chance = max(self.evidence.forecast.likely.items(), key=lambda each: each[1])
         return Likely.model_validate({"verdict": verdict, "probability": min(round(chance, 3), SUREST)})
 
-    @property
-    def label(self) -> str:
-        likely, changes = self.likely, self.changes
-        by_rate = max((self._p_helps(changes[code]) for code in _RATE_FACTORS if changes), default=0.0)
-        chance, state = likely.probability, "overfitting"
-        # A good fit speaks of the length, the size and the regularization, and leaves the learning rate open.
-        if likely.verdict == "good_fit" and by_rate >= LIKELY:
-            chance, state = by_rate, "held back by its learning rate"
-        elif likely.verdict == "good_fit":
-            state = _LITTLE_LEFT
-        elif likely.verdict == "underfitting":
-            needs_size = (
-                "increase_capacity" in changes and changes["increase_capacity"].merit > changes["train_longer"].merit
-            )
-            needs_steps = self.is_likely_to_help(changes.get("train_longer", self.twice))
-            state = "undertrained" if needs_steps and not needs_size else "underfitting"
-        if chance < LIKELY or not self.forecast.familiar:
-            return f"Possibly {state} ({probability(chance)})"
-        return f"{upper_first(state) if state is _LITTLE_LEFT else f'Probably {state}'} ({probability(chance)})"
+    def label(self, first: Suggestion | None) -> str | None:
+        """What the first action says of the run, so that the two agree. None where it is no measured change."""
+        if not first or first.priority != Priority.MEASURED or first.code not in _STATES:
+            return None
+        if not first.expected:
+            return f"Possibly {_STATES[first.code]}" if first.gain is not None else None
+        if (chance := first.expected["p_helps"]) < LIKELY:
+            return upper_first(_LITTLE_LEFT)
+        return f"{'Probably' if self.evidence.familiar else 'Possibly'} {_STATES[first.code]} ({probability(chance)})"
 
     @property
     def _assumption(self) -> str:
@@ -114,9 +107,18 @@ class Prospects:
 
     def candidates(self, contrary: tuple[ActionCode, ...]) -> Iterator[Suggestion]:
         """`contrary` are the changes that go against what the run itself shows, and so need a stronger case."""
-        for each in self.forecast.prospects:
-            objection = self._objection(each, each.action in contrary)
-            yield self._candidate(each.action, each.change, each, each.merit, objection)
+        values = values_of(self.run)
+        for outlook, factors, sums, is_listed in self.evidence.changes:
+            objection = self._objection(outlook, outlook.action in contrary or not is_listed)
+            if is_listed or not objection:
+                new = scaled(values, factors, sums)
+                is_unset = "epochs" in factors and len(factors) > 1 and not any(map(is_length, new))
+                rest = self._in_its_words(f", for {factors.get('epochs', 1):g} times the {{steps}}") * is_unset
+                candidate = self._candidate(outlook.action, outlook.change, outlook, outlook.merit, objection)
+                is_whole = "rate" not in factors or any(role_of(name) == "rate" for name in new)
+                yield candidate._replace(
+                    values=new if is_whole else {}, rest=rest, is_prospect=is_listed and self.evidence.gives_odds
+                )
         if not self.changes:
             gain = 1 - self.twice.error / self.lowest if self.lowest > 0 else 0.0
             objection = None if self.is_likely_to_help(self.twice) else _TOO_LITTLE
@@ -127,7 +129,7 @@ class Prospects:
         target, needed = self.run.criteria.target, self._step_for_target()
         if target is None or needed is None or self.crossing is None or not self.is_likely_to_help(self.twice):
             return None
-        reruns = [each for each in self.forecast.prospects if each.action not in ("train_longer", "get_more_data")]
+        reruns = [each for each in self.changes.values() if each.action not in ("train_longer", "get_more_data")]
         if self.crossing.step is None and any(each.error <= target for each in reruns):
             return None
         longer = self._candidate("train_longer", "Twice the {steps}", self.twice, None)
@@ -148,17 +150,18 @@ class Prospects:
     def _candidate(
         self, code: ActionCode, change: str, ahead: _Outlook, gain: float | None, objection: str | None = None
     ) -> Suggestion:
+        words = self._in_its_words(change)
+        title = f"Try {lower_first(words)}" if code != "get_more_data" else None
+        if not self.evidence.gives_odds:
+            reason = f"Shorter fine-tunes with such curves {'seldom' if objection else 'often'} gained from it."
+            return Suggestion(
+                code, Priority.MEASURED, reason, None if objection else title, gain, against=bool(objection)
+            )
         (outcome, span), odds = self._outcome(change, ahead), probability(self._p_helps(ahead))
         reason = f"{outcome} (90% range {span}). The chance that the error falls by 2% or more is {odds}."
         if objection:
             return Suggestion(code, Priority.MEASURED, f"{reason} {objection}", gain=gain, against=True)
-        title = rate_title(self.run, _RATE_FACTORS[code]) if code in _RATE_FACTORS else None
-        if not self.is_likely_to_help(ahead):
-            bet = f"{lower_first(self._in_its_words(change))}, which helps {odds} of such runs"
-            outcome = f"The best bet is {bet}"
-            if (rows := self.changes.get("get_more_data")) and self.is_likely_to_help(rows):
-                outcome = f"The best cheap bet is {bet}, and {self._outcome('twice the rows', rows)[0]}"
-        return Suggestion(code, Priority.MEASURED, reason, title, gain, lower_first(outcome))
+        return Suggestion(code, Priority.MEASURED, reason, title, gain, expected=self._figures(ahead))
 
     def _outcome(self, change: str, ahead: _Outlook) -> tuple[str, str]:
         """What the change should do, and the range of that."""
@@ -168,7 +171,10 @@ class Prospects:
         observed, name = self._in_its_words(change), f"the best {self.scale.name}"
         if now == later:
             return f"{observed} should leave {name} near {now}", span
-        return f"{observed} should take {name} from {now} to about {later}", span
+        in_nats = f", a change of {ahead.error - self.lowest:+.2g} nats" * (
+            self.run.setup.objective == "next_token" and self.scale.name.endswith("loss")
+        )
+        return f"{observed} should take {name} from {now} to about {later}{in_nats}", span
 
     def _in_its_words(self, change: str) -> str:
         unit = self.run.step_name
@@ -182,7 +188,7 @@ class Prospects:
         return {"validation": middle, "low": min(ends), "high": max(ends), "p_helps": self._p_helps(ahead)}
 
     def _step_for_target(self) -> StepForTarget | None:
-        if (target := self.run.criteria.target) is None:
+        if (target := self.run.criteria.target) is None or not self.evidence.forecast:
             return None
         goal, unit = f"the target of {self.scale.say(target)}", self.run.step_name
         if self.crossing is None:
@@ -205,34 +211,5 @@ class Prospects:
 
 
 def look_ahead(run: TrainingRun) -> Prospects | None:
-    """None where there are too few evaluations."""
-    main, task = run.main, run.task_metric
-    # No run of the evidence was trained on preferences or rewards.
-    if main is None or run.setup.objective in ("preference", "reward"):
-        return None
-    good, has_gap = main.validation.good, main.train and not run.scale_ratio
-    logged = LoggedRun(
-        steps=run.steps[good],
-        validation=main.validation.errors,
-        train=_at(main.train.good, main.train.errors, good) if main.train and has_gap else None,
-        is_rate=main.scale.metric.is_rate,
-        secondary=_at(task.validation.good, task.validation.errors, good) if task and task is not main else None,
-        learning_rate=None if run.rates is None else _rates_at(run.rates, good),
-        family=_FAMILIES.get(run.criteria.family),
-    )
-    forecast = run_forecast.forecast_run(logged)
-    if forecast and run.is_fine_tune:
-        # A pretrained model has the width that it has.
-        forecast = replace(
-            forecast, prospects=[each for each in forecast.prospects if each.action != "increase_capacity"]
-        )
-    return Prospects(run, main.validation, forecast) if forecast else None
-
-
-def _at(logged: Indices, values: Floats, wanted: Indices) -> Floats:
-    return values if np.array_equal(logged, wanted) else np.interp(wanted, logged, values)
-
-
-def _rates_at(rates: Floats, wanted: Indices) -> Floats:
-    logged = np.flatnonzero(~np.isnan(rates))
-    return _at(logged, rates[logged], wanted)
+    """None where no evidence speaks for the run."""
+    return Prospects(run, run.validation, evidence) if run.validation and (evidence := evidence_for(run)) else None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from fitdoctor.diagnosis.catalog import check
-from fitdoctor.diagnosis.faults.learning_rate import is_too_high, rate_title
+from fitdoctor.diagnosis.faults.learning_rate import change_rate, is_too_high
 from fitdoctor.diagnosis.observed import Finding, Judgement, Observed, Priority, Suggestion
 from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import Curves, TrainingRun
@@ -67,12 +67,18 @@ def after_a_turn(run: TrainingRun, turn: Turn, decides_verdict: bool) -> Iterato
         yield Suggestion("train_longer", Priority.SHOWN, reason, against=True)
     elif run.rate_restart is not None:
         reason = f"The schedule restarted at {run.place(run.rate_restart)}, and both scores recover as the rate falls."
-        yield Suggestion("train_longer", Priority.SHOWN, reason, f"Finish the cycle, or use the checkpoint of {place}")
+        yield Suggestion(
+            "train_longer",
+            Priority.SHOWN,
+            reason,
+            f"Finish the cycle, or use the checkpoint of {place}",
+            is_same_run=True,
+        )
     else:
         yield Suggestion("stop_early", Priority.FOLLOW_UP, reason, f"Until then, use the checkpoint of {place}")
         if not is_too_high(run):
             reason += " Training got worse too, which steps that are too large do."
-            yield Suggestion("lower_learning_rate", Priority.SUGGESTED, reason, rate_title(run, 1 / 3))
+            yield change_rate(run, 1 / 3, Priority.SUGGESTED, reason)
 
 
 @check("overconfidence", "The validation loss rose while a rate such as accuracy improved.")

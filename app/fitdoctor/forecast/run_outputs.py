@@ -30,7 +30,7 @@ WARP = 0.01
 FURTHEST = 6.7
 # A wasted run costs time and trust, besides its score. A change that is sure to hurt is ranked as if it gained this
 # much less. Chosen by cross-validation, where a third fewer first changes hurt, and no gain is given up.
-_COST_OF_HURTING = 0.12
+COST_OF_HURTING = 0.12
 _AS_TRAINED = np.ones((2, QUESTIONS))
 _HELPFUL = np.arcsinh(np.log(1 - HELPFUL_SHARE) / WARP)
 
@@ -51,7 +51,7 @@ class Answers(NamedTuple):
     @property
     def merit(self) -> Array:
         """What changes are ranked by. The median beside the mean keeps a rare windfall from deciding."""
-        return (self.gain + 1 - ratio(self.middle)) / 2 - _COST_OF_HURTING * self.p_hurts
+        return (self.gain + 1 - ratio(self.middle)) / 2 - COST_OF_HURTING * self.p_hurts
 
 
 def read_answers(outputs: Array, widening: Array = _AS_TRAINED, sureness: Array | float = 1.0) -> Answers:

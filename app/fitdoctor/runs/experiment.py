@@ -21,6 +21,8 @@ class Experiment:
     """Whether the answer goes from run to run, as it does for a request of iterations, even of one."""
     metric_is_chosen: bool = False
     """The user named the metric, which then also decides whether one run is better than another."""
+    judges_best: bool = False
+    """Its runs have no order, as in a folder of different settings, so the best of them is the one judged."""
     rows: RowOrigin = "caller"
     """Who made and split the rows. Where fitdoctor did, the advice does not blame the caller for that work."""
     earlier: Diagnosis | None = None

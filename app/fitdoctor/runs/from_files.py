@@ -23,8 +23,12 @@ from fitdoctor.schemas.observations import Iterations
 from fitdoctor.schemas.omissions import Omission, sentences
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
-from fitdoctor.schemas.seed_names import seed_in, without_numbers, without_seed
+from fitdoctor.schemas.seed_names import names_seeds, seed_in, without_numbers, without_seed
+from fitdoctor.schemas.setting_names import role_of, settings_in
 from fitdoctor.schemas.source import SourceRun
+
+# A file, its folder and the one above it, which Lightning's version_0 needs.
+_NAMING_PARTS = 3
 
 Files = Mapping[str, Sequence[Log | Reading]]
 """What was read of each file or folder, by the name that the user gave it."""
@@ -51,11 +55,17 @@ def experiment_in(files: Files, options: FileOptions) -> Experiment:
     keys = iter(group_seeds([each.place for file in read.values() for each in file.found]))
     for file in read.values():
         file.found[:] = [each._replace(key=next(keys)) for each in file.found]
-    chosen = [each for name, file in read.items() for each in _choose(name, file, options.run)]
+    first, *rest = read.values()
+    is_search = not rest and options.run is None and _is_search(first)
+    chosen = (
+        _as_search(first)
+        if is_search
+        else [each for name, file in read.items() for each in _choose(name, file, options.run)]
+    )
     compared = _grouped(chosen)
     if bound := bind(options, compared[-1].runs[0].metrics_offered):
         experiment = experiment_in(files, options.model_copy(update=bound[0]))
-        _tell(experiment.compared[-1].runs, [bound[1]])
+        _tell([run for each in experiment.runs for run in each.runs], [bound[1]])
         return experiment
     if len(compared) > 1 and (table := as_one_table(compared)):
         compared = [Seeds(table.name, [table])]
@@ -65,7 +75,7 @@ def experiment_in(files: Files, options: FileOptions) -> Experiment:
         isinstance(getattr(log, "observation", None), Iterations) for logs in files.values() for log in logs
     )
     is_chosen = bool(options.metric or options.validation_column)
-    return Experiment([*others, *compared], compared, is_sequence or len(compared) > 1, is_chosen)
+    return Experiment([*others, *compared], compared, is_sequence or len(compared) > 1, is_chosen, is_search)
 
 
 def seeds_in(name: str, files: Files, options: FileOptions) -> Seeds:
@@ -145,6 +155,11 @@ def _read_file(file: str, logs: Sequence[Log | Reading], options: FileOptions) -
         name = file if len(found) == 1 else f"{file.rstrip('/')}/{each.name}".removeprefix("/" * (not file))
         for run in each.runs:
             run.name = f"{name} {run.name}".strip()
+            roles = set(map(role_of, run.settings)) - {None}
+            named = settings_in("/".join(each.place.path.split("/")[-_NAMING_PARTS:]))
+            run.settings = {key: value for key, value in named.items() if role_of(key) not in roles} | dict(
+                run.settings
+            )
     return _File(list(found.values()), [log for log in faults if log.part or log.seed or log in logs[latest:]])
 
 
@@ -180,6 +195,27 @@ def _no_run(faults: dict[Log, InputError]) -> InputError:
         return InputError("The file holds no table of scores. Send a training log, such as a CSV file.")
     log, last = max(reversed(faults.items()), key=lambda item: bool(pairing.held_out(item[0])))
     return InputError(f"In {quoted(log.part)}: {last}") if log.part else last
+
+
+def _is_search(file: _File) -> bool:
+    """Whether a folder's runs, which have no order, differ in their settings."""
+    groups = _by_key(file.found)
+    last = {each.place.part for each in groups[-1]}
+    settings = {
+        repr(sorted((k, v) for k, v in group[0].runs[0].settings.items() if not names_seeds(k))) for group in groups
+    }
+    return len(settings - {"[]"}) > 1 and any(each.place.part not in last for each in file.found)
+
+
+def _as_search(file: _File) -> list[_Found]:
+    """Any of its runs, until the best is known. One that left no scores may have been the best."""
+    groups, runs = _by_key(file.found), [run for each in file.found for run in each.runs]
+    crashed = [run.name for run in runs if run.crash is not None]
+    lost = _lost(file.unscored, len(groups))
+    lost += [Omission("runs", len(crashed), f"{listed(crashed)} crashed.", len(runs))] * bool(crashed)
+    _leave_out(runs, lost)
+    _tell(runs, [f"Judged the best of {len(groups):,} runs. Set run to pick another."])
+    return next((group for group in groups if group[0].runs[0].metrics_offered), groups[-1])
 
 
 def _choose(name: str, file: _File, asked: str | None) -> list[_Found]:

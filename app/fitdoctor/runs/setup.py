@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitdoctor.schemas.codes import Objective
-from fitdoctor.schemas.limits import MAX_MAGNITUDE
+from fitdoctor.schemas.limits import MAX_COUNT, MAX_MAGNITUDE
 from fitdoctor.schemas.observations import Context
 from fitdoctor.schemas.setting_names import number_for, role_of, setting_for
 from fitdoctor.schemas.signals import Signal, Trace
@@ -42,6 +42,7 @@ class Setup(NamedTuple):
     seems_pretrained: bool
     rate: float | None
     """The learning rate that the user set."""
+    epochs: float | None
     schedule_end: float | None
     """The step at which a decaying rate reaches 0."""
 
@@ -60,9 +61,12 @@ def read_setup(
     rate, end = number_for(settings, "rate") or (rates and _peak(rates)), rates and _schedule_end(rates)
     epochs = number_for(settings, "epochs") or (float(signals["epoch"].values[-1]) if "epoch" in signals else math.inf)
     is_gentle = rate is not None and rate <= (_SMALL_RATE if end else _SMALL_RATE / 5)
-    is_brief = (epochs <= _FEW_EPOCHS and is_gentle) or (epochs <= _FEWEST_EPOCHS and end is not None)
+    is_tiny = rate is not None and rate <= _SMALL_RATE / 10
+    is_brief = (epochs <= _FEW_EPOCHS and is_gentle) or (bool(end) and (epochs <= _FEWEST_EPOCHS or is_tiny))
     seems = (is_brief or "token_accuracy" in signals) and not _is_pretraining(signals.get("loss"))
-    return Setup(objective, True if is_pretrained else None, is_adapter, seems, rate, end)
+    return Setup(
+        objective, True if is_pretrained else None, is_adapter, seems, rate, epochs if epochs < MAX_COUNT else None, end
+    )
 
 
 def starts_as_a_language_model(first_loss: float) -> bool:

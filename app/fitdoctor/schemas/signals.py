@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Signal = Literal[
     "loss",
     "epoch",
+    "step",
     "gradient_norm",
     "token_accuracy",
     "entropy",
@@ -27,6 +28,7 @@ Signal = Literal[
 # Without case, punctuation or a leading "train". The training loss is found as a score is.
 _SPELLINGS: dict[Signal, str] = {
     "epoch": "epoch",
+    "step": "step globalstep trainerglobalstep currentsteps",
     "gradient_norm": "gradnorm gradientnorm gnorm actorgradnorm",
     "token_accuracy": "meantokenaccuracy tokenaccuracy",
     "entropy": "entropy policyentropyavg ppopolicyentropy actorentropy actorentropyloss",

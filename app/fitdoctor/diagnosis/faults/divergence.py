@@ -1,6 +1,6 @@
 """A run that ends in NaN, blows up, or falls back to chance."""
 
-from fitdoctor.diagnosis.faults.learning_rate import rate_title
+from fitdoctor.diagnosis.faults.learning_rate import change_rate
 from fitdoctor.diagnosis.faults.no_learning import is_back_at_chance
 from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Priority, Suggestion
 from fitdoctor.runs.training_run import TrainingRun
@@ -57,13 +57,11 @@ def after_divergence(
         or (is_nan and (is_at_once or _is_half(run)) and is_ordinary)
     )
     candidates = [
-        Suggestion(
-            "lower_learning_rate",
+        change_rate(
+            run,
+            1 / 10 if resume == "Start again" or (run.validation and run.validation.best <= 1) else 1 / 3,
             Priority.SUGGESTED,
             f"Steps that are too large are a usual cause. {resume} with smaller ones, and clip the gradients.",
-            rate_title(
-                run, 1 / 10 if resume == "Start again" or (run.validation and run.validation.best <= 1) else 1 / 3
-            ),
         ),
         Suggestion(
             "fix_measurement",

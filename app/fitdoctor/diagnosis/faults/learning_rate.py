@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from fitdoctor.diagnosis.observed import Priority, Suggestion
+from fitdoctor.diagnosis.tuning.values import RATE, code_of, scaled, values_of
 from fitdoctor.runs.series import Series
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.numerals import number
@@ -70,7 +71,7 @@ def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Sug
             f"Validation {loss.name} falls smoothly, in a straight line, by only {number(round(100 * fall, 2))}% in "
             "all. Steps that are too small give that shape."
         )
-        return Suggestion("raise_learning_rate", priority, reason, rate_title(run, _CORRECTION))
+        return change_rate(run, _CORRECTION, priority, reason)
     # Most of the noise in a fine-tune's training loss is that of its batches, since it has so little to gain.
     if not train or train.count < _LEAST_POINTS or run.has_cycles or (run.is_fine_tune and not _ends_worse(validation)):
         return None
@@ -83,7 +84,7 @@ def wrong_rate(run: TrainingRun, priority: Priority = Priority.SUGGESTED) -> Sug
     else:
         return None
     reason = f"Training {loss.name} {course} {say(train.late)}. Steps that are too large give that shape."
-    return Suggestion("lower_learning_rate", priority, reason, rate_title(run, 1 / _CORRECTION))
+    return change_rate(run, 1 / _CORRECTION, priority, reason)
 
 
 def start_of(loss: Series) -> tuple[float, float]:
@@ -101,7 +102,7 @@ def _ruined_at_first(run: TrainingRun, priority: Priority) -> Suggestion | None:
         return None
     height = loss.scale.say(math.exp(peak) - loss.curve.offset)
     reason = f"The training loss climbs to {height}, far above where the pretrained model began, before it falls."
-    return Suggestion("lower_learning_rate", min(priority, Priority.DOUBT), reason, rate_title(run, 1 / 3))
+    return change_rate(run, 1 / 3, min(priority, Priority.DOUBT), reason)
 
 
 def _ends_worse(validation: Series) -> bool:
@@ -112,10 +113,9 @@ def is_too_high(run: TrainingRun) -> bool:
     return (rate := wrong_rate(run)) is not None and rate.code == "lower_learning_rate"
 
 
-def rate_title(run: TrainingRun, factor: float) -> str:
-    if not (peak := run.setup.rate):
-        return _RATE_TITLES[factor]
-    return f"{'Raise' if factor > 1 else 'Lower'} the learning rate from {peak:.2g} to {peak * factor:.2g}"
+def change_rate(run: TrainingRun, factor: float, priority: Priority, reason: str) -> Suggestion:
+    code = code_of(RATE, factor > 1)
+    return Suggestion(code, priority, reason, _RATE_TITLES[factor], values=scaled(values_of(run), {"rate": factor}))
 
 
 def _creeps(validation: Series) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitdoctor.diagnosis.catalog import declare
-from fitdoctor.diagnosis.faults.learning_rate import rate_title
+from fitdoctor.diagnosis.faults.learning_rate import change_rate
 from fitdoctor.diagnosis.faults.no_learning import NO_LEARNING, nothing_learned
 from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Priority, Suggestion
 from fitdoctor.runs.training_run import TrainingRun
@@ -180,7 +180,7 @@ def _reward_fault(run: TrainingRun, courses: dict[Signal, _Course]) -> Fault | N
 def _collapse(run: TrainingRun, facts: str, restrain: str) -> Fault:
     reason = f"Start again, or from a checkpoint before the fall, with a lower learning_rate. {restrain}"
     candidates = [
-        Suggestion("lower_learning_rate", Priority.FIX, reason, rate_title(run, 1 / 3)),
+        change_rate(run, 1 / 3, Priority.FIX, reason),
         Suggestion("train_longer", Priority.FIX, "A collapsed policy seldom comes back by going on.", against=True),
     ]
     explanation = Explanation(facts, "The policy has collapsed", "Policy collapsed")

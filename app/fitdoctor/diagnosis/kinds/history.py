@@ -10,6 +10,7 @@ from fitdoctor.diagnosis import explain
 from fitdoctor.diagnosis.actions import AGAINST_BIAS, AGAINST_VARIANCE, upper_first, usual_candidates
 from fitdoctor.diagnosis.catalog import check
 from fitdoctor.diagnosis.error_pair import ErrorPair
+from fitdoctor.diagnosis.evidence import larger_fine_tune
 from fitdoctor.diagnosis.faults.learning_rate import wrong_rate
 from fitdoctor.diagnosis.faults.post_training import course_of
 from fitdoctor.diagnosis.going_on import doubt_of_learning, ends_at_its_best, ends_off_its_best, going_on
@@ -126,6 +127,8 @@ class ObservedHistory(Observed):
             yield self.doubt
         if judgement.verdict != "good_fit" and self.wrong_rate:
             yield self.wrong_rate
+        if self.run.is_fine_tune and not turn and judgement.verdict in ("inconclusive", "underfitting"):
+            yield larger_fine_tune(self.run, Priority.USUAL if judgement.verdict == "underfitting" else Priority.LATER)
         if prospects:
             overfits = judgement.verdict == "overfitting"
             yield from prospects.candidates(AGAINST_BIAS if overfits else AGAINST_VARIANCE if is_premature else ())
@@ -167,8 +170,8 @@ class ObservedHistory(Observed):
         if self.doubt and self.doubt.priority < Priority.ASK:
             label = "It may have learned only the mean"
             return label, label
-        if self.prospects:
-            return self.prospects.label, self.prospects.label
+        if self.prospects and (said := self.prospects.label(self.first_action)):
+            return said, said
         if self.run.trend == "too_short" and self.run.state in ("finished", "stopped_early"):
             label = "Sound, and " + ("at its best at the end" if ends_at_its_best(self.run) else "past its best")
             return "The run is finished and sound", label

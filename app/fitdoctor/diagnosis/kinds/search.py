@@ -1,46 +1,21 @@
 """What a search says besides its best setting: which parameters matter, the simplest good setting, and its luck."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from fitdoctor.diagnosis.kinds.points import Folds, ScoredPoint
-from fitdoctor.schemas.codes import ActionCode
+from fitdoctor.diagnosis.tuning.values import can_pass, direction_by_name
 from fitdoctor.schemas.diagnosis import ParameterEffect, Position, Search
 from fitdoctor.stats.estimates import Z, expected_maximum
 from fitdoctor.stats.floats import exceeds, whole_if_possible
 from fitdoctor.stats.scale import Floats, as_array
 
-# Parameters that are penalties, which only words the action.
-_PENALTY = re.compile(r"alpha|lambda|decay|dropout|penalty|regulari[sz]|(^|_)(c|l1|l2)$", re.IGNORECASE)
-# Without training scores, only its name says which way a parameter turns. gamma means opposite things in an SVM and
-# in XGBoost, so it is in neither list.
-_RICHER_WHEN_LARGER = re.compile(
-    r"depth|leaves|leaf_nodes|width|units|hidden|layers|degree|estimators|rounds|iterations|epochs|rank|components"
-    r"|max_features|(^|_)c$",
-    re.IGNORECASE,
-)
-_SIMPLER_WHEN_LARGER = re.compile(r"min_(samples|child|data|split|impurity)|neighbou?rs|(^|_)k$", re.IGNORECASE)
 # A best value at the end of fewer values than this is no sign of anything.
 _EDGE_VALUES = 3
 
 Settings = Mapping[str, Sequence[Position]]
-
-
-def direction_by_name(name: str) -> int:
-    """1 where a larger value gives a richer model, -1 where it gives a simpler one, and 0 where that is not known."""
-    if _SIMPLER_WHEN_LARGER.search(name):
-        return -1
-    return 1 if _RICHER_WHEN_LARGER.search(name) else -1 if _PENALTY.search(name) else 0
-
-
-def codes_for(name: str) -> tuple[ActionCode, ActionCode]:
-    """What turning this parameter toward a richer model is called, and toward a simpler one."""
-    return (
-        ("reduce_regularization", "regularize") if _PENALTY.search(name) else ("increase_capacity", "reduce_capacity")
-    )
 
 
 def as_numbers(values: Sequence[Position]) -> Floats | None:
@@ -74,6 +49,7 @@ def _effect(name: str, values: Sequence[Position], best: Position, errors: Float
     else:
         groups = np.array([str(value) for value in values])
     at_edge = numbers is not None and distinct >= _EDGE_VALUES and best in (numbers.min(), numbers.max())
+    at_edge = at_edge and numbers is not None and can_pass(name, best, best == numbers.max())
     shown = whole_if_possible(best) if isinstance(best, float) else best
     return ParameterEffect(
         name=name, importance=round(_share_explained(groups, errors), 3), best=shown, at_edge=at_edge

@@ -12,8 +12,9 @@ from fitdoctor.diagnosis.catalog import check
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.kinds import points
 from fitdoctor.diagnosis.kinds.points import Folds, ScoredPoint, as_folds
-from fitdoctor.diagnosis.kinds.search import as_numbers, codes_for, describe_search, direction_by_name
+from fitdoctor.diagnosis.kinds.search import as_numbers, describe_search
 from fitdoctor.diagnosis.observed import Explanation, Finding, Judgement, Observed, Priority, Suggestion
+from fitdoctor.diagnosis.tuning.values import can_pass, codes_for, direction_by_name
 from fitdoctor.diagnosis.verdict import judge
 from fitdoctor.schemas.codes import ActionCode, Severity, Verdict
 from fitdoctor.schemas.diagnosis import ParameterEffect, Position
@@ -75,6 +76,13 @@ class SweptParameter:
             return "underfitting" if self.is_simpler(point) else "overfitting"
         in_training = point.train_error - self.best.train_error
         return "overfitting" if exceeds(loss - in_training, in_training) else "underfitting"
+
+    @property
+    def can_go_further(self) -> bool:
+        """Whether the best value is at an end of the sweep, and not at an end of its range."""
+        if not self.is_ordered or self.best not in (self.points[0], self.points[-1]):
+            return False
+        return can_pass(self.name, self.best.x, all(self.best.x >= point.x for point in self.points))  # type: ignore[operator]
 
     def _is_beyond_noise(self, point: ScoredPoint) -> bool:
         """A single score with no sample size is taken as exact, since every value was scored on the same rows."""
@@ -241,7 +249,7 @@ class ObservedSweep(Observed):
         # Past an interpolation peak, the cure for a wide gap is the richer model.
         is_past_peak = judged.train_error >= best.train_error and swept.is_simpler(judged)
         go, other = (richer, simpler) if judgement.lead == "bias" or is_past_peak else (simpler, richer)
-        yield Suggestion(go, Priority.SHOWN, f"{gain}, the best value tried.", f"Set {swept.place(best.x)}")
+        yield Suggestion(go, Priority.SHOWN, f"{gain}, the best value tried.", f"Set {swept.place(best.x)}", values={})
         yield Suggestion(other, Priority.SHOWN, f"{gain}, which lies the other way.", against=True)
 
     def _from_the_shape(self, judged: ScoredPoint, judgement: Judgement) -> Iterator[Suggestion]:
@@ -284,9 +292,11 @@ class ObservedSweep(Observed):
 
     def _edge_to_pass(self) -> ActionCode | None:
         swept, (richer, simpler) = self.swept, codes_for(self.swept.name)
-        if swept.is_ordered and swept.best is swept.points[-1] and swept.worse_when_simpler:
+        if not swept.can_go_further:
+            return None
+        if swept.best is swept.points[-1] and swept.worse_when_simpler:
             return richer if swept.has_direction else "cross_validate"
-        if swept.is_ordered and swept.best is swept.points[0] and swept.worse_when_richer:
+        if swept.best is swept.points[0] and swept.worse_when_richer:
             return simpler if swept.has_direction else "cross_validate"
         return None
 
@@ -336,8 +346,8 @@ class ObservedSweep(Observed):
 
 @check("best_at_edge", "The best value of a parameter is the first or the last that was tried.", on=ObservedSweep)
 def best_at_edge(observed: ObservedSweep, judgement: Judgement) -> Finding | None:
-    swept, advice = observed.swept, "If the parameter can go further, extend the range past it."
-    if swept.is_ordered and swept.best in (swept.points[0], swept.points[-1]):
+    swept, advice = observed.swept, "Extend the range past it."
+    if swept.can_go_further:
         severity: Severity = "warning" if swept.worse_when_simpler or swept.worse_when_richer else "info"
         return Finding(severity, f"The best value, {swept.place(swept.best.x)}, is at the edge of the sweep. {advice}")
     if not observed.edges:

@@ -29,10 +29,8 @@ if TYPE_CHECKING:
 _SQLITE = b"SQLite format 3\0"
 _EXPORT = b'{"tracker":'
 _TRACKERS = ("mlflow", "optuna")
-# A tracker may hold years of runs. The latest are listed, and any other can be named.
-_RUNS_LISTED = 20
-# Earlier runs are only listed, so they are left out once they would take longer than a moment to read.
-_POINTS_LISTED = 100_000
+# A tracker may hold years of runs. The earliest are left out past this many points, and can still be named.
+_POINTS_LISTED = 500_000
 # As git does, a run's id may be cut to its first characters.
 _SHORTEST_ID = 6
 
@@ -130,7 +128,7 @@ def _choose(entries: list[_Entry], asked: str | None, noun: str) -> list[Row]:
             return [named[0].named(asked)]
     chosen: list[Row] = []
     names = [entry.name for entry in entries]
-    for entry in reversed(entries[-_RUNS_LISTED:]):
+    for entry in reversed(entries[-MAX_RUNS:]):
         if sum(len(run["rows"]) for run in chosen) < _POINTS_LISTED:
             chosen.insert(0, entry.named(entry.name if names.count(entry.name) == 1 else entry.id))
     return chosen

@@ -38,7 +38,9 @@ def read_state(document: dict[str, Any]) -> Table | None:
             table.events += (
                 [Event("finished")] if step >= planned else [Event("stopped_early")] * _was_stopped(document)
             )
-    table.settings = {name: document[name] for name in _SETTINGS if isinstance(document.get(name), int)}
+    table.settings = {
+        name: document[name] for name in _SETTINGS if isinstance(document.get(name), int) and document[name] < MAX_COUNT
+    }
     return table
 
 

@@ -1,0 +1,123 @@
+"""From the suggestions for the best run to those that are left, and to the next run in the user's own settings."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from fitdoctor.diagnosis.actions import Advice, title_of, upper_first
+from fitdoctor.diagnosis.explain import lower_first
+from fitdoctor.diagnosis.observed import Priority, Suggestion
+from fitdoctor.diagnosis.tuning.planning import Plan
+from fitdoctor.diagnosis.tuning.trials import Trial, Trials
+from fitdoctor.diagnosis.tuning.values import Number, Values, code_of, in_range, is_length, is_number
+from fitdoctor.schemas.codes import ActionCode, ModelFamily
+from fitdoctor.schemas.next_run import NextRun
+from fitdoctor.schemas.numerals import position
+from fitdoctor.schemas.setting_names import number_for, role_of
+
+# Until one of these is done, or after it, another run is not what is needed.
+_NO_RUN: tuple[ActionCode, ...] = ("ship", "check_leakage", "fix_measurement")
+_RERUNS: tuple[ActionCode, ...] = (
+    *("increase_capacity", "reduce_capacity", "regularize", "reduce_regularization", "train_longer"),
+    *("raise_learning_rate", "lower_learning_rate", "add_features", "augment_data", "ensemble"),
+)
+# One step of a setting that counts something, and of any other. Less is lost in the noise of seeds.
+_WHOLE_STEP, _STEP = 2, 3
+# Where a penalty that was off starts.
+_FIRST_VALUES = {"dropout": 0.1, "weight_decay": 0.01}
+# A move that the runs point to is worth making where it should save this share of the error.
+_WORTH_A_RUN = 0.002
+
+
+def tuned(suggestions: Iterable[Suggestion], trials: Trials, family: ModelFamily | None) -> Iterator[Suggestion]:
+    """Each with its values, less what was tried and lost, and with what the runs themselves point to."""
+    plan, start = Plan(trials), trials.best.values
+    own = [each if each.against else _with_values(each, start, family) for each in suggestions]
+    forecast = [name for each in own if each.expected for name in each.values or ()]
+    moves = [each for each in plan.moves(forecast) if (each.gain or 0) >= _WORTH_A_RUN] if trials.varied else []
+    left: list[Suggestion] = []
+    refused: list[Suggestion] = []
+    for each in (*own, *moves):
+        if each.values and not each.against and trials.varied and (objection := plan.objection(each.values)):
+            refused.append(Suggestion(each.code, min(each.priority, Priority.MEASURED), objection, against=True))
+        else:
+            (refused if each.against else left).append(each)
+    # One value of a setting may be ruled out and another still be open.
+    still_open = {each.code for each in left if each.values and each.gain is not None}
+    yield from (each for each in refused if each.code not in still_open or each.priority < Priority.MEASURED)
+    # Whoever sends their settings is tuning those, so a change that can be typed into them goes first.
+    is_typed = number_for(trials.best.settings, "rate") and any(each.values and each.gain for each in left)
+    for each in left:
+        is_behind = is_typed and each.priority == Priority.MEASURED and not each.values
+        yield each._replace(priority=Priority.ASK) if is_behind else _titled(each, start)
+
+
+def next_run(actions: Sequence[Suggestion], start: Trial, family: ModelFamily | None) -> NextRun | None:
+    """The first change that is advised. Those from `LATER` on are cures for what is not proven."""
+    ends = (each.is_same_run or (each.code in _NO_RUN and each.priority < Priority.ASK) for each in actions)
+    open_actions = actions[: next((place for place, is_end in enumerate(ends) if is_end), len(actions))]
+    reruns = (each for each in open_actions if (each.code in _RERUNS or each.values) and each.priority < Priority.LATER)
+    if not (chosen := next(reruns, None)):
+        return None
+    values = chosen.values or {}
+    return NextRun(
+        start_from=start.name,
+        settings={name: values.get(name, old) for name, old in start.settings.items()},
+        change=chosen.title or title_of(chosen.code, family),
+        action=chosen.code,
+        reason=chosen.reason,
+        **chosen.expected or {},
+    )
+
+
+def from_the_best(
+    own: Iterable[Suggestion], best: Advice, proposal: NextRun | None, is_tuning: bool
+) -> Iterator[Suggestion]:
+    """For a run that is not the best: what mends it, and in place of any other change the best run's."""
+    if not is_tuning:
+        yield from own
+        return
+    yield from (each for each in own if each.code not in _RERUNS and not each.values)
+    yield from (
+        each._replace(is_prospect=False) for each in best.avoid if each.priority == Priority.MEASURED and not each.gain
+    )
+    for each in best.actions if proposal else ():
+        if proposal and each.code == proposal.action:
+            title = f"Go back to {proposal.start_from}, and {lower_first(proposal.change)}"
+            yield each._replace(priority=Priority.FIX, title=title, is_prospect=False)
+
+
+def _with_values(suggestion: Suggestion, start: Values, family: ModelFamily | None) -> Suggestion:
+    """Advice in words gets one step of the first setting that it speaks of."""
+    if suggestion.values is not None or suggestion.code not in _RERUNS or suggestion.is_same_run:
+        return suggestion
+    for name, old in start.items():
+        is_fixed = family == "fine_tune" and role_of(name) in ("width", "depth")
+        is_raised = next((way for way in (True, False) if code_of(name, way) == suggestion.code), None)
+        if is_raised is None or is_fixed or not is_number(old) or old < 0:
+            continue
+        step = _WHOLE_STEP if isinstance(old, int) or is_length(name) or role_of(name) == "dropout" else _STEP
+        wanted = (old * step or _FIRST_VALUES.get(role_of(name) or "", 0)) if is_raised else old / step
+        if (new := in_range(name, old, wanted)) is not None:
+            return suggestion._replace(values={name: new, **_in_step(start, name, new)})
+    return suggestion
+
+
+def _in_step(start: Values, name: str, new: Number) -> dict[str, Number]:
+    """LoRA scales its update by alpha over the rank, so alpha goes with the rank."""
+    scales = [each for each, value in start.items() if role_of(each) == "adapter_scale" and is_number(value)]
+    return {each: round(start[each] * new / start[name]) for each in scales if role_of(name) == "rank"}
+
+
+def _titled(suggestion: Suggestion, start: Values) -> Suggestion:
+    if not suggestion.values:
+        return suggestion
+    title = upper_first(say_change(start, suggestion.values)) + suggestion.rest
+    return suggestion._replace(title=title)
+
+
+def say_change(start: Values, values: Mapping[str, Number]) -> str:
+    said, last = [], ""
+    for name, new in values.items():
+        verb = "raise" if new > start[name] else "lower"
+        said.append(f"{'' if verb == last else f'{verb} '}{name} from {position(start[name])} to {position(new)}")
+        last = verb
+    return " and ".join(said)
