@@ -98,7 +98,7 @@ def evidence_for(run: TrainingRun) -> RunEvidence | None:
         for each in prospects
     ]
     if shape and run.criteria.family == "neural_network":
-        changes += _reruns(shape, list(_BOLD_RATES), (1,))
+        changes += (each._replace(is_listed=False) for each in _reruns(shape, list(_RATES), (1,)))
     return RunEvidence(forecast, changes, forecast.basis, forecast.familiar, knows_the_fit=not run.is_fine_tune)
 
 

@@ -105,6 +105,8 @@ class Suggestion(NamedTuple):
     """The end of its title, for a part of the change that no setting holds."""
     is_prospect: bool = False
     """Its reason only quotes a row of the prospects."""
+    is_aside: bool = False
+    """It is one of many variants of a change, and is not worth telling if it is advised against."""
     is_same_run: bool = False
     """It is to let this run go on, and not to make another."""
     expected: Mapping[str, float] | None = None

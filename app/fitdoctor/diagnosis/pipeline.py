@@ -38,7 +38,7 @@ def assess(experiment: Experiment) -> Diagnosis:
     start, family = trials.best, observed.criteria.family
     objections = gate.objections_to_shipping(passage, findings)
     suggestions = [suggestion for finding in findings.values() for suggestion in finding.candidates]
-    changes = list(tuned(start.examined.suggestions(), trials, family))
+    changes = list(tuned(start.examined.suggestions(), trials, family, experiment.is_sequence or bool(trials.varied)))
     if start.examined is examined:
         advice = rank([*suggestions, *changes], family, may_ship=not objections, rows=experiment.rows)
         proposal = next_run(advice.actions, start, family)

@@ -22,7 +22,7 @@ from fitdoctor.stats.floats import whole_if_possible
 
 LIKELY = 0.5
 # A change is worth a run where it saves this share of the error on average, and helps at least this often.
-_WORTH_A_RUN, _SOMETIMES = 0.005, 0.15
+_WORTH_A_RUN, SOMETIMES = 0.005, 0.15
 # Some thousand runs cannot vouch for more.
 SUREST = 0.99
 _LITTLE_LEFT = "little left to gain from tuning"
@@ -110,19 +110,27 @@ class Prospects:
         values = values_of(self.run)
         for outlook, factors, sums, is_listed in self.evidence.changes:
             objection = self._objection(outlook, outlook.action in contrary or not is_listed)
-            if is_listed or not objection:
-                new = scaled(values, factors, sums)
-                is_unset = "epochs" in factors and len(factors) > 1 and not any(map(is_length, new))
-                rest = self._in_its_words(f", for {factors.get('epochs', 1):g} times the {{steps}}") * is_unset
-                candidate = self._candidate(outlook.action, outlook.change, outlook, outlook.merit, objection)
-                is_whole = "rate" not in factors or any(role_of(name) == "rate" for name in new)
-                yield candidate._replace(
-                    values=new if is_whole else {}, rest=rest, is_prospect=is_listed and self.evidence.gives_odds
-                )
+            new = scaled(values, factors, sums)
+            is_unset = "epochs" in factors and len(factors) > 1 and not any(map(is_length, new))
+            rest = self._in_its_words(f", for {factors.get('epochs', 1):g} times the {{steps}}") * is_unset
+            candidate = self._candidate(outlook.action, outlook.change, outlook, outlook.merit, objection)
+            is_whole = "rate" not in factors or any(role_of(name) == "rate" for name in new)
+            is_prospect = is_listed and self.evidence.gives_odds
+            yield candidate._replace(
+                values=new if is_whole else {}, rest=rest, is_prospect=is_prospect, is_aside=not is_listed
+            )
         if not self.changes:
             gain = 1 - self.twice.error / self.lowest if self.lowest > 0 else 0.0
             objection = None if self.is_likely_to_help(self.twice) else _TOO_LITTLE
             yield self._candidate("train_longer", "Twice the {steps}", self.twice, gain, objection)
+
+    def rates_to_try(self) -> Iterator[Suggestion]:
+        """For a run that learned nothing. A rate that is far off does that, and no small step mends it."""
+        for outlook, factors, _, is_listed in self.evidence.changes if self.run.setup.rate else ():
+            if "rate" in factors and not (is_listed and self.evidence.knows_the_fit) and outlook.p_helps >= SOMETIMES:
+                candidate = self._candidate(outlook.action, outlook.change, outlook, outlook.expected_gain)
+                priority = Priority.DOUBT if self.is_likely_to_help(outlook) else Priority.MEASURED
+                yield candidate._replace(priority=priority, values=scaled(values_of(self.run), factors))
 
     def toward_the_target(self) -> Suggestion | None:
         """Going on costs least, so a run that is still on its way to its target should first finish."""
@@ -137,11 +145,11 @@ class Prospects:
 
     def _objection(self, change: run_forecast.ChangeOutlook, is_contrary: bool) -> str | None:
         chance = self._p_helps(change)
-        is_worth_it = change.expected_gain >= _WORTH_A_RUN and chance >= _SOMETIMES
+        is_worth_it = change.expected_gain >= _WORTH_A_RUN and chance >= SOMETIMES
         grounds = chance >= LIKELY, change.merit > 0
         if is_worth_it and (all(grounds) if is_contrary else any(grounds)):
             return None
-        if change.p_hurts >= _SOMETIMES:
+        if change.p_hurts >= SOMETIMES:
             return f"The chance that it rises as much is {probability(min(change.p_hurts, SUREST))}."
         if is_worth_it and is_contrary:
             return "That is too little for a change that goes against what this run shows."
@@ -160,8 +168,10 @@ class Prospects:
         (outcome, span), odds = self._outcome(change, ahead), probability(self._p_helps(ahead))
         reason = f"{outcome} (90% range {span}). The chance that the error falls by 2% or more is {odds}."
         if objection:
-            return Suggestion(code, Priority.MEASURED, f"{reason} {objection}", gain=gain, against=True)
-        return Suggestion(code, Priority.MEASURED, reason, title, gain, expected=self._figures(ahead))
+            reason, title = f"{reason} {objection}", None
+        return Suggestion(
+            code, Priority.MEASURED, reason, title, gain, against=bool(objection), expected=self._figures(ahead)
+        )
 
     def _outcome(self, change: str, ahead: _Outlook) -> tuple[str, str]:
         """What the change should do, and the range of that."""

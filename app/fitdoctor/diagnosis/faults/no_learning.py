@@ -8,7 +8,7 @@ import numpy as np
 from fitdoctor.diagnosis.actions import cures, upper_first
 from fitdoctor.diagnosis.catalog import declare
 from fitdoctor.diagnosis.error_pair import ErrorPair
-from fitdoctor.diagnosis.faults.learning_rate import ABSURD_CROSS_ENTROPY, wrong_rate
+from fitdoctor.diagnosis.faults.learning_rate import ABSURD_CROSS_ENTROPY, change_rate, wrong_rate
 from fitdoctor.diagnosis.observed import Explanation, Fault, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.verdict import at_chance
 from fitdoctor.runs.series import Series
@@ -353,7 +353,7 @@ def _remedies(observed: Observed, symptom: Symptom) -> list[Suggestion]:
         remedies.append(rate)
     elif symptom.cause != "memorises":
         reason = "A rate that is too high can end learning in the first steps."
-        remedies.append(Suggestion("lower_learning_rate", Priority.USUAL, reason))
+        remedies.append(change_rate(observed.run, 1 / 10, Priority.USUAL, reason))
     return [
         *remedies,
         Suggestion(

@@ -108,6 +108,7 @@ class ObservedHistory(Observed):
 
     def _candidates(self, judgement: Judgement) -> Iterator[Suggestion]:
         if not self.pair or judgement.basis == "chance":
+            yield from self.prospects.rates_to_try() if self.prospects else ()
             return
         prospects, turn, is_improving = self.prospects, self.turn, self.run.trend == "improving"
         # Advice on the gap needs a gap, and a run that has stopped gaining.

@@ -5,16 +5,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fitdoctor.diagnosis.actions import Advice, title_of, upper_first
 from fitdoctor.diagnosis.explain import lower_first
 from fitdoctor.diagnosis.observed import Priority, Suggestion
+from fitdoctor.diagnosis.prospects import SOMETIMES
 from fitdoctor.diagnosis.tuning.planning import Plan
 from fitdoctor.diagnosis.tuning.trials import Trial, Trials
 from fitdoctor.diagnosis.tuning.values import Number, Values, code_of, in_range, is_length, is_number
 from fitdoctor.schemas.codes import ActionCode, ModelFamily
 from fitdoctor.schemas.next_run import NextRun
-from fitdoctor.schemas.numerals import position
+from fitdoctor.schemas.numerals import position, probability
 from fitdoctor.schemas.setting_names import number_for, role_of
 
-# Until one of these is done, or after it, another run is not what is needed.
-_NO_RUN: tuple[ActionCode, ...] = ("ship", "check_leakage", "fix_measurement")
+# With at least so strong a case for one of these, another run is not what is needed.
+_NO_RUN: dict[ActionCode, Priority] = {
+    "ship": Priority.SHOWN,
+    "check_leakage": Priority.FIX,
+    "fix_measurement": Priority.FIX,
+}
 _RERUNS: tuple[ActionCode, ...] = (
     *("increase_capacity", "reduce_capacity", "regularize", "reduce_regularization", "train_longer"),
     *("raise_learning_rate", "lower_learning_rate", "add_features", "augment_data", "ensemble"),
@@ -27,32 +32,50 @@ _FIRST_VALUES = {"dropout": 0.1, "weight_decay": 0.01}
 _WORTH_A_RUN = 0.002
 
 
-def tuned(suggestions: Iterable[Suggestion], trials: Trials, family: ModelFamily | None) -> Iterator[Suggestion]:
+def tuned(
+    suggestions: Iterable[Suggestion], trials: Trials, family: ModelFamily | None, is_tuning: bool
+) -> Iterator[Suggestion]:
     """Each with its values, less what was tried and lost, and with what the runs themselves point to."""
     plan, start = Plan(trials), trials.best.values
     own = [each if each.against else _with_values(each, start, family) for each in suggestions]
     forecast = [name for each in own if each.expected for name in each.values or ()]
-    moves = [each for each in plan.moves(forecast) if (each.gain or 0) >= _WORTH_A_RUN] if trials.varied else []
-    left: list[Suggestion] = []
-    refused: list[Suggestion] = []
-    for each in (*own, *moves):
-        if each.values and not each.against and trials.varied and (objection := plan.objection(each.values)):
-            refused.append(Suggestion(each.code, min(each.priority, Priority.MEASURED), objection, against=True))
-        else:
-            (refused if each.against else left).append(each)
+    own += [each for each in plan.moves(forecast) if (each.gain or 0) >= _WORTH_A_RUN] if trials.varied else []
+    own = [_unless_tried(each, plan) for each in own] if trials.varied else own
+    left = [each for each in own if not each.against]
+    if is_tuning and not any(each.values and each.priority <= Priority.MEASURED for each in left):
+        left += _long_shot(own)
     # One value of a setting may be ruled out and another still be open.
     still_open = {each.code for each in left if each.values and each.gain is not None}
+    refused = (each for each in own if each.against and not each.is_aside)
     yield from (each for each in refused if each.code not in still_open or each.priority < Priority.MEASURED)
-    # Whoever sends their settings is tuning those, so a change that can be typed into them goes first.
+    # Whoever sends their rate is tuning their settings, so a change that can be typed into them goes first.
     is_typed = number_for(trials.best.settings, "rate") and any(each.values and each.gain for each in left)
     for each in left:
         is_behind = is_typed and each.priority == Priority.MEASURED and not each.values
         yield each._replace(priority=Priority.ASK) if is_behind else _titled(each, start)
 
 
+def _unless_tried(suggestion: Suggestion, plan: Plan) -> Suggestion:
+    if not suggestion.values or not (objection := plan.objection(suggestion.values)):
+        return suggestion
+    return Suggestion(suggestion.code, Priority.MEASURED, objection, against=True, is_aside=suggestion.is_aside)
+
+
+def _long_shot(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
+    """In a search the best run is kept whatever the next one gives, so a fair chance is worth its risk."""
+    chances = [
+        (each.expected["p_helps"], each) for each in suggestions if each.against and each.values and each.expected
+    ]
+    chance, best = max(chances, key=lambda each: each[0], default=(0.0, None))
+    if best is None or chance < SOMETIMES:
+        return []
+    reason = f"Nothing likelier is left to try. The chance that the error falls by 2% or more is {probability(chance)}."
+    return [best._replace(against=False, reason=reason, gain=_WORTH_A_RUN, is_prospect=False)]
+
+
 def next_run(actions: Sequence[Suggestion], start: Trial, family: ModelFamily | None) -> NextRun | None:
     """The first change that is advised. Those from `LATER` on are cures for what is not proven."""
-    ends = (each.is_same_run or (each.code in _NO_RUN and each.priority < Priority.ASK) for each in actions)
+    ends = (each.is_same_run or each.priority <= _NO_RUN.get(each.code, 0) for each in actions)
     open_actions = actions[: next((place for place, is_end in enumerate(ends) if is_end), len(actions))]
     reruns = (each for each in open_actions if (each.code in _RERUNS or each.values) and each.priority < Priority.LATER)
     if not (chosen := next(reruns, None)):

@@ -112,7 +112,7 @@ class Plan:
 
     def _between(self, name: str, value: Number, own: Sequence[Lesson]) -> Iterator[tuple[float, float, str]]:
         """A value with worse ones on both sides is refined, and then left."""
-        if len(own) < 2 or is_length(name):
+        if len(own) < 2 or is_length(name) or self.best.examined.fault:
             return
         losses = [min(max(-lesson.gain, 0.0), _CLIFF) for lesson in own]
         sides = " and ".join(position(lesson.new.values[name]) for lesson in own)
