@@ -69,7 +69,7 @@ def views(run: dict, count: int, rng: np.random.Generator) -> Iterator[Shape]:
         ends = np.arange(len(steps) - 1, -1, -stride)[::-1]
         means = np.array([train[start + 1 : end + 1].mean() for start, end in zip([-1, *ends], ends, strict=False)])
         finite = np.isfinite(validation[ends] + means) & (np.minimum(validation[ends], means) > 0)
-        known = rng.random(4) < [0.85, 0.7, 0.85, 0.7] if view else [True] * 4
+        known = rng.random(5) < [0.85, 0.7, 0.85, 0.7, 0.7] if view else [True] * 5
         if finite.any():
             yield Shape(
                 steps=steps[ends][finite],
@@ -84,6 +84,7 @@ def views(run: dict, count: int, rng: np.random.Generator) -> Iterator[Shape]:
                 else None,
                 updates=steps[-1] if is_tuned else None,
                 ends_failed=not finite[-1],
+                task=1 - np.array(run["accuracy"])[ends][finite] if "accuracy" in run and known[4] else None,
             )
 
 
@@ -117,7 +118,7 @@ def _loss(outputs: torch.Tensor, warped: torch.Tensor, gain: torch.Tensor, weigh
     return (total * weights).sum(1).mean()
 
 
-PLAN = Plan([96, 96], 30, 6e-3, 0.3, np.repeat([0.0, 1.5, 1.5, 0, 0, 0], MOVES), _loss, noise=0.2)
+PLAN = Plan([96, 96], 30, 6e-3, 0.3, np.repeat([0.0, 1.5, 1.5, 0, 0, 0], MOVES), _loss, noise=0.35)
 
 
 def train(tasks: dict[str, Array], rows: Array, members: int) -> Ensemble:

@@ -206,6 +206,7 @@ def _shape(run: TrainingRun, main: Curves, logged: LoggedRun) -> reruns.Shape | 
         else None,
         updates=updates if updates > len(run.steps) else None,
         ends_failed=run.ends_failed,
+        task=logged.secondary,
     )
 
 

@@ -18,6 +18,8 @@ HEADS = 6
 _PLACES = np.array([1 / 8, 1 / 4, 1 / 2, 3 / 4, 1])
 # Moves of a logarithm are read in arcsinh of these units, in which both 0.3% and 50% can be told.
 _SMALL_MOVE = 0.004
+# Added to an error rate, so that a perfect one has a logarithm.
+_FEW_WRONG = 0.05
 
 
 class Shape(NamedTuple):
@@ -33,6 +35,8 @@ class Shape(NamedTuple):
     updates: float | None = None
     """How many steps the optimizer took."""
     ends_failed: bool = False
+    task: Array | None = None
+    """The error rate of the task's metric."""
 
 
 class Outlook(NamedTuple):
@@ -108,6 +112,9 @@ def features(shape: Shape) -> Array:
         *(reach * shape.is_fine_tune, bool(reach) and shape.is_fine_tune),
         np.log10(shape.rate) + 3 if shape.rate and not shape.is_fine_tune else 0.0,
     ]
+    # Answers that improve under a loss that hardly moves show how much more there is to learn.
+    wrong = np.log(shape.task.clip(0, 1) + _FEW_WRONG) if shape.task is not None and shape.is_fine_tune else np.zeros(1)
+    setting += [wrong.any(), wrong[-1], wrong[0] - wrong[-1], wrong[len(wrong) // 2] - wrong[-1]]
     return np.concatenate([np.arcsinh(np.array(moves) / _SMALL_MOVE), shares, setting])
 
 
