@@ -25,7 +25,8 @@ from scripts.training import Plan, conformal_widening, pinball, save, train_ense
 MEMBERS, FOLDS = 6, 4
 MOVES = len(LENGTHS) * len(RATE_FACTORS)
 # How many ways of logging each run is shown in. Real fine-tunes and public sweeps are few, and count for more.
-VIEWS = {"fine_tune": 24, "public": 12, "own": 3}
+VIEWS = {"fine_tune": 32, "public": 12, "own": 3}
+POWER_SPREAD, RATE_SPREAD = 0.4, 0.7
 # A run with no finite loss counts as this many times the best.
 FAILED = 50.0
 
@@ -79,7 +80,7 @@ def views(run: dict, count: int, rng: np.random.Generator) -> Iterator[Shape]:
                 is_adapter=run.get("method") == "lora" and known[1],
                 is_next_token=is_tuned and "accuracy" not in run and known[2],
                 # What was adapted shifts the right rate tenfold, so the rate counts only where that is known.
-                rate=run["rate"] * rng.lognormal(0, 0.7 * bool(view))
+                rate=run["rate"] * rng.lognormal(0, RATE_SPREAD * bool(view))
                 if known[3] and (known[1] or not is_tuned)
                 else None,
                 updates=steps[-1] if is_tuned else None,
@@ -95,8 +96,12 @@ def make_tasks(folder: Path) -> dict[str, Array]:
         fold = sorted({key[1] for key in every if key[0] == kind}).index(task) % FOLDS
         for run in (run for run in grid if np.isfinite(best_of(run))):
             later = outcomes(run, grid)
-            shapes = enumerate(views(run, VIEWS[kind], rng))
-            rows += [(features(shape), later, kind, f"{task} {study}", fold, not view) for view, shape in shapes]
+            for view, shape in enumerate(views(run, VIEWS[kind], rng)):
+                # A power of the loss is the same run on a task with more or less to gain.
+                power = rng.lognormal(0, POWER_SPREAD) if view else 1.0
+                train = None if shape.train is None else shape.train**power
+                shape = shape._replace(validation=shape.validation**power, train=train)
+                rows.append((features(shape), later**power, kind, f"{task} {study}", fold, not view))
     return dict(
         zip(
             ("features", "later", "kind", "study", "fold", "as_logged"),
@@ -118,7 +123,8 @@ def _loss(outputs: torch.Tensor, warped: torch.Tensor, gain: torch.Tensor, weigh
     return (total * weights).sum(1).mean()
 
 
-PLAN = Plan([96, 96], 30, 6e-3, 0.3, np.repeat([0.0, 1.5, 1.5, 0, 0, 0], MOVES), _loss, noise=0.35)
+# Chosen by cross-validation. Longer training, or less decay, learns the studies by heart.
+PLAN = Plan([96, 96], 12, 6e-3, 1.0, np.repeat([0.0, 1.5, 1.5, 0, 0, 0], MOVES), _loss, noise=0.18)
 
 
 def train(tasks: dict[str, Array], rows: Array, members: int) -> Ensemble:

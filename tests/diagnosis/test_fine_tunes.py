@@ -107,7 +107,7 @@ def test_a_linear_schedule_gives_the_rate_that_was_set_and_the_plan(logged, stat
 )
 def test_the_family_is_read_from_the_settings(fields, family):
     got = ask(validation=[5, 4.6, 4.4, 4.3, 4.25], **fields)
-    assert (got.model_family, "width" in render(got, "text")) == (family, family == "neural_network")
+    assert (got.model_family, "width" in got.model_dump_json()) == (family, False)
 
 
 def test_a_frozen_adapter_has_learned_nothing_and_a_slow_one_has():

@@ -36,27 +36,24 @@ def answer(monkeypatch):
 
 
 def test_the_headline_quotes_the_first_change(answer):
-    assert answer("underfitting", train_longer=SURE).headline.startswith(
-        "Probably undertrained (70%): twice the epochs should take the best loss from 0.40 to about 0.36"
-    )
+    got = answer("underfitting", train_longer=SURE)
+    assert got.headline == "Probably undertrained (90%): try twice the epochs"
+    assert got.next_run.reason.startswith("Twice the epochs should take the best loss from 0.40 to about 0.36")
 
 
 def test_an_unfamiliar_run_is_spoken_of_less_surely(answer):
-    assert answer("underfitting", familiar=False, increase_capacity=SURE).headline.startswith("Possibly underfitting")
+    assert answer("underfitting", familiar=False, increase_capacity=SURE).headline.startswith("Possibly held back")
 
 
 def test_a_long_shot_does_not_hide_what_more_data_would_give(answer):
     got = answer("good_fit", regularize=LONG_SHOT, get_more_data=SURE)
     assert codes(got.actions)[:2] == ["regularize", "get_more_data"]
-    assert got.headline.startswith(
-        "Little left to gain from tuning (70%): the best cheap bet is 0.2 more dropout, which helps 35% of such runs, "
-        "and twice the rows should take the best loss from 0.40 to about 0.36"
-    )
+    assert got.headline == "Little left to gain from tuning: try 0.2 more dropout"
 
 
 def test_a_good_fit_may_still_gain_from_another_rate(answer):
     headline = answer("good_fit", lower_learning_rate=SURE).headline
-    assert headline.startswith("Probably held back by its learning rate (90%): a third of the learning rate should")
+    assert headline == "Probably held back by a high learning rate (90%): try a third of the learning rate"
 
 
 def test_a_safe_change_comes_before_a_risky_one_of_more_gain(answer):

@@ -43,7 +43,7 @@ def test_the_name_of_a_parameter_says_which_side_is_which(parameter, ends):
 
 def test_a_best_value_at_the_edge_asks_for_a_wider_range():
     got = sweep([5, 4, 3])
-    assert (got.actions[0].title, got.actions[0].code) == ("Try max_depth beyond 4", "increase_capacity")
+    assert (got.actions[0].title, got.actions[0].code) == ("Raise max_depth from 4 to 8", "increase_capacity")
 
 
 @pytest.mark.parametrize(("parameter", "simplest"), [("max_depth", 2), ("alpha", 8), ("gamma", None)])
@@ -65,7 +65,7 @@ def test_which_parameters_matter_and_which_lie_at_an_edge():
     assert got.search.parameters[0].name == "max_depth"
     assert (effects["max_depth"].importance, effects["solver"].importance) == (approx(0.97, abs=0.02), 0)
     assert [(effects[name].best, effects[name].at_edge) for name in ("max_depth", "alpha")] == [(8, True), (1, False)]
-    assert (got.actions[0].title, "best_at_edge" in codes(got.warnings)) == ("Try max_depth beyond 8", True)
+    assert (got.actions[0].title, "best_at_edge" in codes(got.warnings)) == ("Raise max_depth from 8 to 16", True)
 
 
 def test_the_optimism_of_a_winner_among_equals_is_what_it_really_is():

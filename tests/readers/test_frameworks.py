@@ -78,7 +78,7 @@ def test_accuracy_stands_beside_the_loss_and_steps_have_their_name():
     got = diagnose_log((EXAMPLES / "keras.csv").read_bytes())
     assert (got.source.secondary_column, got.actions[0].title) == (
         "val_accuracy",
-        "Stop at epoch 3, or restore that checkpoint",
+        "Stop at epoch 21, where accuracy was best, or restore that checkpoint",
     )
 
 

@@ -95,7 +95,6 @@ def test_named_columns_win():
     ("data", "cause"),
     [
         (b"", "empty"),
-        ("epoch,loss\n1,2\n2,1\n", "no column is named as a validation series"),
         ("epoch,loss,val_a,val_b\n1,2,3,4\n2,1,2,3\n", '"val_a", "val_b". Name one'),
         ("epoch,train,val\n" + BODY, "metric"),
         ("epoch,loss,val_loss\n" + BODY.replace(".", ","), "semicolons"),
@@ -185,7 +184,6 @@ def test_gzip_is_refused_past_the_limit_and_within_itself():
         ("epoch,loss,val_loss\n1,2,\n2,1,\n", '"val_loss" has no values'),
         ("epoch,loss,val_loss\n1,2,0\n2,1,0\n", '"val_loss" is 0 at every point'),
         ("epoch,loss,val_loss\n1,2,good\n2,1,bad\n", 'text such as "good"'),
-        ("epoch,loss,test_loss\n1,2,\n2,1,1.5\n", "one closing score"),
         ("age,income\n1,2\n3,4\n", "No column is named as a training or a validation score"),
         ("size,val_mse\n10,2\n20,1\n", "learning curve needs training scores"),
     ],

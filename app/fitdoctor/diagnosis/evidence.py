@@ -1,5 +1,6 @@
 """Which evidence speaks for a run, and each change that it has an outcome for."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -22,6 +23,11 @@ from fitdoctor.stats.scale import Floats
 
 # The fine-tunes that were measured took up to 200 steps and 8 epochs. Far past that, only their direction is trusted.
 _MOST_UPDATES, _MOST_EPOCHS = 2_000, 24
+# The rate times the root of the steps, at the best rate of the median grid that was measured: whole, and with LoRA.
+_BEST_REACH = {False: 0.002, True: 0.04}
+# Where nothing says whether an adapter was trained, a rate this high does.
+_ADAPTER_RATE = 1e-4
+_EVALUATIONS_FOR_A_BOLD_STEP = 3
 # Public language models are under this loss within their first thousand steps, and toys are not.
 _TRAINED_LANGUAGE_MODEL, _LANGUAGE_STEPS = 4.5, 500
 # A run of twice the length costs twice as much, which is counted as this share of the error.
@@ -129,7 +135,19 @@ def _of_a_fine_tune(run: TrainingRun, forecast: RunForecast | None, shape: rerun
         basis = "The fine-tunes that were measured are far shorter than this one. They give a direction, and no odds."
         changes = [each for each in _reruns(shape._replace(rate=None), [1 / 3, 1, 3], (1, 2)) if each.is_listed]
         return RunEvidence(forecast, changes, basis, familiar=False, gives_odds=False)
-    return RunEvidence(forecast, list(_reruns(shape, [1, *_RATES], (1, 2))), basis)
+    return RunEvidence(
+        forecast, list(_reruns(shape, [1, *(rate for rate in _RATES if _is_safe(run, shape, rate))], (1, 2))), basis
+    )
+
+
+def _is_safe(run: TrainingRun, shape: reruns.Shape, factor: float) -> bool:
+    """A bold step needs a curve to go by, and stays under the cliff that lies just above the best rate."""
+    if factor not in _BOLD_RATES:
+        return True
+    rate = run.setup.rate
+    is_adapter = run.setup.is_adapter or (shape.rate is None and (rate or 0) >= _ADAPTER_RATE)
+    reach = factor * rate * math.sqrt(shape.updates or _MOST_UPDATES) if rate else math.inf
+    return len(shape.steps) >= _EVALUATIONS_FOR_A_BOLD_STEP and (factor < 1 or reach <= _BEST_REACH[is_adapter])
 
 
 def _reruns(shape: reruns.Shape, rates: list[float], lengths: tuple[int, ...]) -> Iterator[Change]:
@@ -192,6 +210,8 @@ def _shape(run: TrainingRun, main: Curves, logged: LoggedRun) -> reruns.Shape | 
     """Only the losses that training minimises were measured."""
     if not main.is_loss or main.validation.lowest <= 0 or not (is_objective(main.scale.metric) or not run.is_fine_tune):
         return None
+    # An adapter wants ten times the rate of a whole model, so the rate counts only where that is known.
+    is_known = run.setup.is_pretrained or run.request.context.adapter is not None
     counted = run.signals.get("step")
     updates = float(np.nanmax(counted.values, initial=0)) if counted else run.reached * (run.step_name == "step")
     return reruns.Shape(
@@ -201,9 +221,7 @@ def _shape(run: TrainingRun, main: Curves, logged: LoggedRun) -> reruns.Shape | 
         is_fine_tune=run.is_fine_tune,
         is_adapter=run.setup.is_adapter,
         is_next_token=run.is_fine_tune and run.setup.objective == "next_token",
-        rate=run.setup.rate
-        if not run.is_fine_tune or run.setup.is_adapter or run.request.context.adapter is False
-        else None,
+        rate=run.setup.rate if not run.is_fine_tune or is_known else None,
         updates=updates if updates > len(run.steps) else None,
         ends_failed=run.ends_failed,
         task=logged.secondary,

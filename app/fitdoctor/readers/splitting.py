@@ -278,7 +278,9 @@ def _gather(table: Table, scores: list[Column], axis: Axis, named: dict[Side, Co
         rate = min(rates, key=lambda column: len(column.known_as)).numeric()
         run.learning_rate = LoggedSeries(rate.name, rate.meaning, rate.rows, _steps_at(run, rate.rows), rate.numbers)
     for column in reversed(list(table)) if axis.kind == "history" else ():
-        if (signal := signal_of(column.known_as) or signal_of(column.name)) and len(own := column.numeric()):
+        signal = signal_of(column.known_as) or signal_of(column.name)
+        signal = "step" if run.in_epochs and counter_kind(column.known_as) == "step" else signal
+        if signal and len(own := column.numeric()):
             run.signals[signal] = LoggedSeries(own.name, own.meaning, own.rows, _steps_at(run, own.rows), own.numbers)
     run.events = with_plan(run, table)
     return run

@@ -52,7 +52,8 @@ def select(log: Log, metric: str | None) -> Selection:
 
 def select_training(log: Log, metric: str | None) -> Selection:
     """For a log with no validation: the series to judge, in the place that validation would have."""
-    is_spoilt = any("has no values" not in fault for fault in log.unreadable) or any(
+    # A blank column is how pandas saves NaN. LLaMA-Factory writes one whether or not it evaluates.
+    is_spoilt = (bool(log.unreadable) and log.format != "llama-factory") or any(
         _is_placeholder(series) for series in log.series if series.meaning.side in ("validation", "test")
     )
     known = [

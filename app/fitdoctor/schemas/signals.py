@@ -25,10 +25,9 @@ Signal = Literal[
     "chosen_log_probability",
 ]
 
-# Without case, punctuation or a leading "train". The training loss is found as a score is.
+# Without case, punctuation or a leading "train". The training loss and the step are found by their own rules.
 _SPELLINGS: dict[Signal, str] = {
     "epoch": "epoch",
-    "step": "step globalstep trainerglobalstep currentsteps",
     "gradient_norm": "gradnorm gradientnorm gnorm actorgradnorm",
     "token_accuracy": "meantokenaccuracy tokenaccuracy",
     "entropy": "entropy policyentropyavg ppopolicyentropy actorentropy actorentropyloss",

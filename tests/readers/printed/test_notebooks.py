@@ -74,7 +74,6 @@ def test_version_3():
         ([("plot()", {"output_type": "display_data", "data": {"image/png": "AAAA"}})], "Plots are not read"),
         ([("history.head()", shown(FRAME.head()))], "No output"),
         ([("history", shown(pd.concat([FRAME] * 20, ignore_index=True)))], "to_csv"),
-        ([("fit()", stream(printed("Epoch {e} loss {t}")))], "no column is named as a validation"),
     ],
 )
 def test_a_refusal_is_true_of_the_notebook(cells, cause):

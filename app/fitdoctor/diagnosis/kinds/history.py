@@ -115,7 +115,8 @@ class ObservedHistory(Observed):
         has_gap = bool(self.pair.variance) or judgement.basis == "curve"
         is_premature = judgement.verdict != "overfitting" and (is_improving or not has_gap or turn is not None)
         for usual in usual_candidates(self.pair, judgement):
-            if usual.against or not (is_premature and usual.code in AGAINST_VARIANCE):
+            is_reworded = self.run.is_fine_tune and usual.code == "increase_capacity"
+            if usual.against or not (is_reworded or (is_premature and usual.code in AGAINST_VARIANCE)):
                 yield usual
         yield from (
             after_a_turn(self.run, turn, judgement.basis == "curve")
@@ -128,8 +129,8 @@ class ObservedHistory(Observed):
             yield self.doubt
         if judgement.verdict != "good_fit" and self.wrong_rate:
             yield self.wrong_rate
-        if self.run.is_fine_tune and not turn and judgement.verdict in ("inconclusive", "underfitting"):
-            yield larger_fine_tune(self.run, Priority.USUAL if judgement.verdict == "underfitting" else Priority.LATER)
+        if self.run.is_fine_tune and not turn and judgement.verdict in ("inconclusive", "underfitting", "both"):
+            yield larger_fine_tune(self.run, Priority.LATER if judgement.verdict == "inconclusive" else Priority.USUAL)
         if prospects:
             overfits = judgement.verdict == "overfitting"
             yield from prospects.candidates(AGAINST_BIAS if overfits else AGAINST_VARIANCE if is_premature else ())

@@ -161,4 +161,6 @@ def _candidates(examined: Examination, sweep: ObservedSweep) -> list[Trial]:
         settings |= {name: int(value) for name, value in settings.items() if is_number(value) and is_whole(name, value)}
         errors = {scale.metric.name: (scale, point.error)} if point else {}
         trials.append(Trial(sweep.swept.place(sweep.values[row]), settings, settings, errors, examined))
-    return trials
+    # Of equals, the last counts as the best.
+    best = trials.pop(sweep.swept.best.row)
+    return [*trials, best]
