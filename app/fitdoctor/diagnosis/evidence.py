@@ -23,8 +23,8 @@ from fitdoctor.stats.scale import Floats
 
 # The fine-tunes that were measured took up to 200 steps and 8 epochs. Far past that, only their direction is trusted.
 _MOST_UPDATES, _MOST_EPOCHS = 2_000, 24
-# The rate times the root of the steps, at the best rate of the median grid that was measured: whole, and with LoRA.
-_BEST_REACH = {False: 0.002, True: 0.04}
+# The best rate times the root of the steps was under this in three grids of four: tuned whole, and with LoRA.
+_BEST_REACH = {False: 0.0022, True: 0.048}
 # Where nothing says whether an adapter was trained, a rate this high does.
 _ADAPTER_RATE = 1e-4
 _EVALUATIONS_FOR_A_BOLD_STEP = 3
