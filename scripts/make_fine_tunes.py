@@ -102,9 +102,9 @@ def _texts_in(code: str) -> Iterator[tuple[str, str]]:
     for node in ast.walk(ast.parse(code)):
         if isinstance(node, ast.FunctionDef) and (text := ast.get_docstring(node)):
             yield text.split("\n\n")[0], "docstrings"
-        elif isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call) and node.exc.args:
-            if isinstance(text := getattr(node.exc.args[0], "value", None), str):
-                yield text, getattr(node.exc.func, "id", "")
+        elif isinstance(node, ast.Raise) and isinstance(call := node.exc, ast.Call):
+            texts = [each.value for each in call.args[:1] if isinstance(getattr(each, "value", None), str)]
+            yield from ((text, getattr(call.func, "id", "")) for text in texts)
 
 
 def _texts(task: str) -> list[tuple[str, int]]:

@@ -74,6 +74,13 @@ class Best(Frozen):
     validation: float
 
 
+class Stop(Frozen):
+    """Why a run that is short of its plan should end now."""
+
+    reason: Literal["broken", "past_its_best", "little_to_gain"]
+    message: str
+
+
 class Keep(Frozen):
     """The checkpoint to keep, by the task's own metric where there is one."""
 
@@ -253,6 +260,8 @@ class Diagnosis(Result):
     settings: dict[str, JsonValue] | None = None
     """The run's hyperparameters, as they were given or found."""
     progress: Progress | None = None
+    stop: Stop | None = None
+    """For a history that is short of its plan: why it should end now; null where it should go on."""
     train: float | None = None
     """The training score that was judged."""
     validation: float | None = None

@@ -139,7 +139,9 @@ def _titled(suggestion: Suggestion, start: Values) -> Suggestion:
 
 def say_change(start: Values, values: Mapping[str, Number]) -> str:
     said, last = [], ""
-    for name, new in values.items():
+    # A card and a Trainer's state call one setting by two names.
+    for name in {(role_of(name) or name, start[name]): name for name in values}.values():
+        new = values[name]
         verb = "raise" if new > start[name] else "lower"
         said.append(f"{'' if verb == last else f'{verb} '}{name} from {position(start[name])} to {position(new)}")
         last = verb

@@ -90,7 +90,7 @@ def is_whole(name: str, value: Number) -> bool:
 def in_range(name: str, old: Number, wanted: float) -> Number | None:
     """The nearest value that can be typed for this setting, or None where that is the old one."""
     role = role_of(name)
-    is_share = _is_share(name, old)
+    is_share = _is_share(name, old) or (role == "rate" and old <= 1)
     if is_whole(name, old):
         whole = max(round(wanted) if abs(wanted - old) >= 1 / 2 else int(old), 1 + bool(_AT_LEAST_TWO.search(name)))
         return None if whole == old else whole
