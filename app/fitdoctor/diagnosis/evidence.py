@@ -91,7 +91,8 @@ def evidence_for(run: TrainingRun) -> RunEvidence | None:
         return None
     logged = _logged(run, main)
     forecast = run_forecast.forecast_run(logged)
-    shape = _shape(run, main, logged)
+    # Only the losses that training minimises were measured.
+    shape = shape_of(run, main) if main.is_loss and (is_objective(main.scale.metric) or not run.is_fine_tune) else None
     if run.is_fine_tune and shape:
         return _of_a_fine_tune(run, forecast, shape)
     if forecast and _is_a_language_model(run, main):
@@ -206,10 +207,10 @@ def _logged(run: TrainingRun, main: Curves) -> LoggedRun:
     )
 
 
-def _shape(run: TrainingRun, main: Curves, logged: LoggedRun) -> reruns.Shape | None:
-    """Only the losses that training minimises were measured."""
-    if not main.is_loss or main.validation.lowest <= 0 or not (is_objective(main.scale.metric) or not run.is_fine_tune):
+def shape_of(run: TrainingRun, curves: Curves) -> reruns.Shape | None:
+    if not curves.scale.has_perfect or curves.validation.lowest <= 0:
         return None
+    logged = _logged(run, curves)
     # An adapter wants ten times the rate of a whole model, so the rate counts only where that is known.
     is_known = run.setup.is_pretrained or run.request.context.adapter is not None
     counted = run.signals.get("step")

@@ -140,6 +140,8 @@ class Fault(NamedTuple):
     candidates: Sequence[Suggestion]
     message: str = ""
     warning: WarningCode | None = None
+    is_certain: bool = False
+    """More steps cannot mend it."""
 
     @property
     def finding(self) -> Finding:

@@ -6,7 +6,8 @@ from fitdoctor.diagnosis import explain, gate
 from fitdoctor.diagnosis.actions import rank
 from fitdoctor.diagnosis.checks import run_checks
 from fitdoctor.diagnosis.examination import Examination, examine_each, examine_whole
-from fitdoctor.diagnosis.observed import EarlierRuns
+from fitdoctor.diagnosis.observed import EarlierRuns, Priority, Suggestion
+from fitdoctor.diagnosis.stopping import stop_of
 from fitdoctor.diagnosis.tuning.advice import from_the_best, next_run, tuned
 from fitdoctor.diagnosis.tuning.trials import THIS_RUN, trials_of
 from fitdoctor.runs.experiment import Experiment
@@ -29,6 +30,8 @@ def assess(experiment: Experiment) -> Diagnosis:
         findings[fault.warning] = fault.finding
     passage = gate.decide(observed, judgement, findings)
 
+    stop = stop_of(observed.run, fault) if observed.run else None
+
     # What would help? Any change starts from the best run, which need not be the one that is judged.
     has_table = len(experiment.runs) > 1 and bool(trials.varied or observed.run or not experiment.is_sequence)
     table = trials.table() if has_table else None
@@ -38,20 +41,31 @@ def assess(experiment: Experiment) -> Diagnosis:
     start, family = trials.best, observed.criteria.family
     objections = gate.objections_to_shipping(passage, findings)
     suggestions = [suggestion for finding in findings.values() for suggestion in finding.candidates]
-    changes = list(tuned(start.examined.suggestions(), trials, family, experiment.is_sequence or bool(trials.varied)))
+    own = list(examined.suggestions())
+    if stop:
+        own = [each for each in own if not each.is_same_run]
+        own += [Suggestion("stop_early", Priority.DOUBT, stop.message, "Stop it now")] * (not fault)
+    changes = list(
+        tuned(
+            own if start.examined is examined else start.examined.suggestions(),
+            trials,
+            family,
+            experiment.is_sequence or bool(trials.varied),
+        )
+    )
     if start.examined is examined:
         advice = rank([*suggestions, *changes], family, may_ship=not objections, rows=experiment.rows)
         proposal = next_run(advice.actions, start, family)
     else:
         ranked = rank(changes, family, rows=experiment.rows)
         proposal = next_run(ranked.actions, start, family)
-        own = from_the_best(examined.suggestions(), ranked, proposal, is_tuning=bool(trials.varied))
+        own = list(from_the_best(own, ranked, proposal, is_tuning=bool(trials.varied)))
         advice = rank([*suggestions, *own], family, may_ship=not objections, rows=experiment.rows)
 
     # Words come last, and nothing above reads them.
     observed.first_action = next(iter(advice.actions), None)
     explanation = fault.explanation if fault else observed.explanation(judgement)
-    tuning = {"next_run": proposal, "experiment": table}
+    tuning = {"next_run": proposal, "experiment": table, "stop": stop}
     return explain.answer(examined.run, observed, judgement, findings, passage, advice, explanation, objections, tuning)
 
 

@@ -3,6 +3,7 @@
 It reads as few as one evaluation, which is all that many fine-tunes have.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ LENGTHS = 1, 2
 HEADS = 6
 _PLACES = np.array([1 / 8, 1 / 4, 1 / 2, 3 / 4, 1])
 # Moves of a logarithm are read in arcsinh of these units, in which both 0.3% and 50% can be told.
-_SMALL_MOVE = 0.004
+SMALL_MOVE = 0.004
 # Added to an error rate, so that a perfect one has a logarithm.
 _FEW_WRONG = 0.05
 
@@ -99,10 +100,10 @@ def features(shape: Shape) -> Array:
     moves = [held_out[0], held_out[-1], held_out.max() - held_out[0], held_rises, held_noise, *held_falls]
     moves += [train[0], train[0] - train[-1], train[-1] - held_out[-1], train.max() - train[0], train_rises]
     moves += [train_noise, *train_falls, (train[0] - train[-1]) - (held_out[0] - held_out[-1])]
-    shares = [*(held_falls / (np.abs(held_falls).sum() + _SMALL_MOVE)), held_out[0] / (gained + _SMALL_MOVE)]
+    shares = [*(held_falls / (np.abs(held_falls).sum() + SMALL_MOVE)), held_out[0] / (gained + SMALL_MOVE)]
     shares += [
-        *(train_falls / (np.abs(train_falls).sum() + _SMALL_MOVE)),
-        held_rises / (held_out[0] + held_rises + _SMALL_MOVE),
+        *(train_falls / (np.abs(train_falls).sum() + SMALL_MOVE)),
+        held_rises / (held_out[0] + held_rises + SMALL_MOVE),
     ]
     # With Adam, how far the weights get goes with the rate times the root of the steps.
     reach = np.log10(shape.rate * np.sqrt(shape.updates)) + 2.5 if shape.rate and shape.updates else 0.0
@@ -115,7 +116,12 @@ def features(shape: Shape) -> Array:
     # Answers that improve under a loss that hardly moves show how much more there is to learn.
     wrong = np.log(shape.task.clip(0, 1) + _FEW_WRONG) if shape.task is not None and shape.is_fine_tune else np.zeros(1)
     setting += [wrong.any(), wrong[-1], wrong[0] - wrong[-1], wrong[len(wrong) // 2] - wrong[-1]]
-    return np.concatenate([np.arcsinh(np.array(moves) / _SMALL_MOVE), shares, setting])
+    return np.concatenate([as_sizes(moves), shares, setting])
+
+
+def as_sizes(moves: Sequence[float]) -> Array:
+    sizes: Array = np.arcsinh(np.array(moves) / SMALL_MOVE)
+    return sizes
 
 
 def _course(places: Array, levels: Array) -> tuple[Array, float, float]:

@@ -100,6 +100,7 @@ def nothing_learned(facts: str, title: str, check: str) -> Fault:
         candidates,
         f"{facts} Find out why before tuning anything.",
         NO_LEARNING,
+        is_certain=True,
     )
 
 

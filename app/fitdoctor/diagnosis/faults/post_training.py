@@ -185,7 +185,7 @@ def _collapse(run: TrainingRun, facts: str, restrain: str) -> Fault:
     ]
     explanation = Explanation(facts, "The policy has collapsed", "Policy collapsed")
     message = f"{facts} Read a few of the last checkpoint's answers before you use it."
-    return Fault(Judgement("diverged", "broken"), explanation, candidates, message, POLICY_COLLAPSE)
+    return Fault(Judgement("diverged", "broken"), explanation, candidates, message, POLICY_COLLAPSE, is_certain=True)
 
 
 def _courses(run: TrainingRun, least_points: int) -> dict[Signal, _Course]:

@@ -103,7 +103,9 @@ def _impossible(run: TrainingRun) -> Fault | None:
     else:
         return None
     fault = _broken(facts, check, title, check)
-    return fault._replace(explanation=fault.explanation._replace(label="Impossible scores"), warning=IMPOSSIBLE_SCORE)
+    return fault._replace(
+        explanation=fault.explanation._replace(label="Impossible scores"), warning=IMPOSSIBLE_SCORE, is_certain=True
+    )
 
 
 def _wrecked(run: TrainingRun) -> Fault | None:

@@ -167,7 +167,7 @@ class ObservedHistory(Observed):
         if pair.misses_target:
             label = "Short of the target" + (", but still improving" if self.run.trend == "improving" else "")
             return label, label
-        if self.run.state == "running":
+        if self.first_action and self.first_action.is_same_run:
             return "The run is sound so far", "Sound so far"
         if self.doubt and self.doubt.priority < Priority.ASK:
             label = "It may have learned only the mean"
