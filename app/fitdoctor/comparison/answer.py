@@ -136,7 +136,7 @@ def _headline(measured: Measured, is_incomplete: bool) -> str:
 
 
 def _say_move(name: str, scale: Scale, step: Step) -> str:
-    verb = "rose" if (step.change.value < 0) == scale.metric.higher_is_better else "fell"
+    verb = "rose" if (step.change.value < 0) == scale.higher_is_said_better else "fell"
     return f"{name} {verb} by {say_size(scale, step.change.value)}"
 
 

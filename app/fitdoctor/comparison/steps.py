@@ -112,7 +112,8 @@ def say_size(scale: Scale, move: float) -> str:
 
 
 def say_interval(scale: Scale, change: Difference) -> str:
-    difference, low, high = (numerals.change(end) for end in in_scores(scale, change).values())
+    middle, *ends = (scale.said_sign * each for each in in_scores(scale, change).values())
+    difference, low, high = map(numerals.change, (middle, *sorted(ends)))
     return f"{difference}{' points' if scale.unit == 'percent' else ''}, 95% interval {low} to {high}"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fitdoctor.reports.negated import as_loss
 from fitdoctor.reports.outline import Fact, Grid, Heading, Outline, notes_with
 from fitdoctor.reports.tables import FEW_SERIES, forecast_to_show, is_twice_the_run, series_name, tables
 from fitdoctor.reports.wording import TRENDS, VERDICTS, at, axis_name, chance, tone
@@ -25,6 +26,7 @@ _PRINTED = ("console", "notebook", "markdown")
 
 
 def outline(diagnosis: Diagnosis) -> Outline:
+    diagnosis = as_loss(diagnosis)
     direction = "higher" if diagnosis.higher_is_better else "lower"
     source, warned = diagnosis.source, " ".join(each.message for each in diagnosis.warnings)
     return Outline(

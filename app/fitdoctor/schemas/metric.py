@@ -127,6 +127,22 @@ def find_metric(name: str) -> Metric | None:
     return Metric(f"neg_{loss.name}", higher_is_better=True, perfect=0.0, spread=loss.spread)
 
 
+_LOSSES_IN_WORDS = {
+    "mse": "mean squared error",
+    "rmse": "root mean squared error",
+    "mae": "mean absolute error",
+    "brier": "Brier score",
+}
+
+
+def loss_behind(name: str) -> str | None:
+    """For a negated scorer, such as neg_mse, its loss in words."""
+    if not name.startswith("neg_") or not (metric := find_metric(name)):
+        return None
+    loss = metric.name.removeprefix("neg_")
+    return _LOSSES_IN_WORDS.get(loss, loss.replace("_", " ")) if metric.higher_is_better else None
+
+
 def _find_key(key: str) -> Metric | None:
     stem = _DECORATED.fullmatch(key)
     return _BY_KEY.get(key) or (_BY_KEY.get(stem[1]) if stem else None)

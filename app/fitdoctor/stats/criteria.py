@@ -131,5 +131,5 @@ def _floor_error(scale: Scale, floor: EstimatedBest, value: float) -> float:
             return measure(scale, "best_possible", value).error
     raise InputError(
         f"best_possible: the estimate is in {floor.metric}, and the scores are in {scale.name}. "
-        f"Judge the run by {floor.metric} (set metric), or give best_possible as a number in {scale.name}."
+        f"Judge the run by {floor.metric} (set metric), or give best_possible as a number in {scale.metric.name}."
     )

@@ -12,7 +12,7 @@ from fitdoctor.schemas import numerals
 from fitdoctor.schemas.codes import Unit
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_MAGNITUDE
-from fitdoctor.schemas.metric import Metric, find_metric
+from fitdoctor.schemas.metric import Metric, find_metric, loss_behind
 from fitdoctor.schemas.observations import Observation
 from fitdoctor.schemas.scores import Counts, EstimatedBest, Point, Score, Share, read_phrase
 from fitdoctor.stats.floats import tidy
@@ -49,7 +49,11 @@ class Scale:
 
     def __init__(self, metric: Metric, unit: Unit | None) -> None:
         self.metric, self.unit = metric, unit
-        self.name = _IN_WORDS.get(metric.name, metric.name)
+        # A sentence tells of the loss behind a negated scorer.
+        loss = loss_behind(metric.name)
+        self.name = loss or _IN_WORDS.get(metric.name, metric.name)
+        self.said_sign = -1 if loss else 1
+        self.higher_is_said_better = metric.higher_is_better and not loss
         self.factor = 100.0 if unit == "percent" else 1.0
         self.has_perfect = metric.perfect is not None
 
@@ -69,7 +73,7 @@ class Scale:
         return self.metric.is_rate and self.metric.worst in (0, 1) and 0 <= float(np.mean(errors)) <= 1
 
     def say(self, error: float) -> str:
-        return numerals.score(self.score(error), self.unit)
+        return numerals.score(self.said_sign * self.score(error), self.unit)
 
     def say_distance(self, difference: float) -> str:
         return numerals.distance(abs(difference) * self.factor, self.unit)

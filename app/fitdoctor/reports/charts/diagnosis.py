@@ -8,6 +8,7 @@ from fitdoctor.reports.charts.scales import for_positions
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.charts.split import draw_run_splits, draw_scores, draw_split
 from fitdoctor.reports.charts.sweep import draw_sweep
+from fitdoctor.reports.negated import as_loss
 from fitdoctor.reports.wording import at
 from fitdoctor.schemas.breakdown import RunDiagnosis
 from fitdoctor.schemas.diagnosis import Diagnosis
@@ -16,6 +17,7 @@ _MOST_RUNS = 8
 
 
 def draw(sheet: Sheet, diagnosis: Diagnosis) -> None:
+    diagnosis = as_loss(diagnosis)
     curve, points = diagnosis.curve, diagnosis.points or []
     if diagnosis.runs:
         _draw_runs(sheet, diagnosis, diagnosis.runs)
