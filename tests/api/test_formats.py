@@ -40,3 +40,13 @@ def test_each_report_is_served_as_it_is_rendered(api, format):
 
 def test_an_unknown_format_lists_the_known(api):
     assert "markdown" in detail_of(api.post(METRICS + "?format=pdf", json=RUN), 422)
+
+
+@pytest.mark.parametrize("route", ["metrics", "file"])
+def test_verbose_gives_the_whole_report(client, route):
+    body = {"json": METRICS} if route == "metrics" else {"content": "epoch,loss,val_loss\n1,2,3\n2,1,2\n3,0.5,1.8\n"}
+    short, whole, wrong = (
+        client.post(f"/v1/diagnose/{route}?format=text&verbose={each}", **body) for each in ("false", "true", "very")
+    )
+    assert ("Variance" in short.text, "Variance" in whole.text) == (False, True)
+    assert wrong.json()["detail"] == "verbose: write true or false."

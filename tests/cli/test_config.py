@@ -70,3 +70,11 @@ def test_a_checkout_cannot_choose_the_service(run, keep, service):
     keep(f'url = "{service.url}"\n[tool.fitdoctor.decompose]\nurl = "{service.url}"')
     assert "FITDOCTOR_URL" in refusal(run("diagnose", "healthy.csv"))
     assert "FITDOCTOR_URL" in refusal(run("decompose", *SINE, "--values", "1"))
+
+
+def test_the_whole_report_can_be_kept_and_set_aside(run, keep):
+    keep("verbose = true")
+    assert "What to do" in run("diagnose", "overfit.csv").stdout
+    assert "What to do" not in run("diagnose", "overfit.csv", "--no-verbose").stdout
+    keep('verbose = "no"')
+    assert run("diagnose", "overfit.csv").exit_code == 2

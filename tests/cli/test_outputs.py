@@ -60,7 +60,7 @@ def test_colour_is_only_for_those_who_want_it(run, monkeypatch):
 def test_an_ascii_pipe_gets_ascii_text_and_documents_stay_utf8(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     Path("März.csv").write_text(LOGS["worse.csv"])
-    command = [*COMMAND, "diagnose", "März.csv", "healthy.csv"]
+    command = [*COMMAND, "diagnose", "März.csv", "healthy.csv", "--verbose"]
     text = subprocess.check_output(command).decode("ascii")
     assert "healthy.csv - loss" in text
     assert r"M\xe4rz.csv" in text

@@ -16,7 +16,7 @@ IMPROVING = fitdoctor.diagnose_log(EXAMPLES / "healthy.csv")
 
 
 def words(result, format="text"):
-    return " ".join(fitdoctor.render(result, format).split())
+    return " ".join(fitdoctor.render(result, format, verbose=True).split())
 
 
 def table(result, title):

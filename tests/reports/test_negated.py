@@ -39,7 +39,8 @@ def test_a_negated_scorer_has_the_figures_of_its_loss(request_with):
 
 def test_sentences_tell_of_the_loss():
     summary = diagnose(Metrics(metric="neg_mse", train=-0.04, validation=-0.0931)).summary
-    assert "mean squared error (0.04)" in summary and not re.search(r"neg_|-0", summary)
+    assert "mean squared error (0.04)" in summary
+    assert not re.search(r"neg_|-0", summary)
 
 
 def test_a_loss_that_got_worse_rose():

@@ -23,13 +23,13 @@ class Answer(NamedTuple):
     passed: bool
 
 
-def answer_json(body: bytes, kind: Kind, format: Format) -> Answer:
+def answer_json(body: bytes, kind: Kind, format: Format, verbose: bool = False) -> Answer:
     diagnosis = diagnose(validate(REQUEST_TYPES[kind], parse_json(body)))
-    return Answer(write(diagnosis, format), diagnosis.gate.passed)
+    return Answer(write(diagnosis, format, verbose=verbose), diagnosis.gate.passed)
 
 
-def answer_file(body: bytes, content_type: str, query: Pairs, format: Format) -> Answer:
+def answer_file(body: bytes, content_type: str, query: Pairs, format: Format, verbose: bool = False) -> Answer:
     logs, fields = find_uploads(body, content_type, ["best_possible"])
     options = decode(FileOptions, query + fields)
     diagnosis = diagnose_log(logs[0].data, options) if len(logs) == 1 else diagnose_logs(by_name(logs), options)
-    return Answer(write(diagnosis, format, logs[-1].filename or ""), diagnosis.gate.passed)
+    return Answer(write(diagnosis, format, logs[-1].filename or "", verbose), diagnosis.gate.passed)

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Request, Response
 
 from fitdoctor.api.answers import Answer
 from fitdoctor.api.bodies import work_on_body
-from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, json_body
+from fitdoctor.api.declarations import BODY_PROBLEMS, REPORT_PARAMETERS, json_body
 from fitdoctor.api.diagnose import gated_reports, respond
-from fitdoctor.api.formats import DRAWN, chosen_format, refuse_other_parameters, write
+from fitdoctor.api.formats import DRAWN, REPORT_OPTIONS, chosen_format, refuse_other_parameters, write
 from fitdoctor.api.parameters import query_parameters
 from fitdoctor.api.routing import PlainRoute
 from fitdoctor.api.uploads import FormPart, by_name, form_parts
@@ -30,11 +30,11 @@ router = APIRouter(prefix="/v1/compare", tags=["compare"], responses=BODY_PROBLE
 @router.post(
     "",
     responses=_COMPARISON,
-    openapi_extra={"parameters": [FORMAT_PARAMETER], "requestBody": json_body(CompareRequest, _EXAMPLE)},
+    openapi_extra={"parameters": REPORT_PARAMETERS, "requestBody": json_body(CompareRequest, _EXAMPLE)},
 )
 async def compare_scores(request: Request) -> Response:
     """Whether a change made the model worse, from one validation score for each seed, fold or example."""
-    refuse_other_parameters(request, ["format"])
+    refuse_other_parameters(request, REPORT_OPTIONS)
     format = chosen_format(request)
     return respond(await work_on_body(request, _answer_scores, format, quick=format not in DRAWN), format)
 
@@ -43,7 +43,7 @@ async def compare_scores(request: Request) -> Response:
     "/files",
     responses=_COMPARISON,
     openapi_extra={
-        "parameters": [FORMAT_PARAMETER, *query_parameters(CompareOptions)],
+        "parameters": [*REPORT_PARAMETERS, *query_parameters(CompareOptions)],
         "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}},
     },
 )
@@ -53,7 +53,7 @@ async def compare_files(request: Request) -> Response:
     A table with several versions may come alone, as `before`.
     """
     format = chosen_format(request)
-    query = [pair for pair in request.query_params.multi_items() if pair[0] != "format"]
+    query = [pair for pair in request.query_params.multi_items() if pair[0] not in REPORT_OPTIONS]
     content_type = request.headers.get("content-type", "")
     return respond(await work_on_body(request, _answer_files, content_type, query, format), format)
 

@@ -12,12 +12,19 @@ Responses = dict[int | str, dict[str, Any]]
 
 COMPONENTS = "#/components/schemas/"
 
-FORMAT_PARAMETER = {
+_FORMAT = {
     "name": "format",
     "in": "query",
     "description": "The format of the answer. Without it Accept decides, and JSON is the default.",
     "schema": {"type": "string", "enum": list(MEDIA_TYPES)},
 }
+_VERBOSE = {
+    "name": "verbose",
+    "in": "query",
+    "description": "Give the whole report of a diagnosis, with nothing folded away. Other reports are always whole.",
+    "schema": {"type": "boolean", "default": False},
+}
+REPORT_PARAMETERS = [_FORMAT, _VERBOSE]
 
 _KEY = {"type": "http", "scheme": "bearer", "description": "Needed where the service has FITDOCTOR_API_KEY set."}
 _MEANINGS = {

@@ -7,9 +7,16 @@ from fastapi import APIRouter, Header, Path, Query, Request, Response
 from pydantic import BaseModel
 
 from fitdoctor.api.bodies import work_on_body
-from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, json_body, problems, reports, upload_body
+from fitdoctor.api.declarations import BODY_PROBLEMS, REPORT_PARAMETERS, json_body, problems, reports, upload_body
 from fitdoctor.api.experiments import answer_budget, answer_predictions, submit_floor, submit_json, submit_table
-from fitdoctor.api.formats import DRAWN, chosen_format, document_response, refuse_other_parameters, write
+from fitdoctor.api.formats import (
+    DRAWN,
+    REPORT_OPTIONS,
+    chosen_format,
+    document_response,
+    refuse_other_parameters,
+    write,
+)
 from fitdoctor.api.parameters import query_parameters
 from fitdoctor.api.pool import Pool
 from fitdoctor.jobs.errors import JobNotReadyError
@@ -66,7 +73,7 @@ _SUBMITTED: dict[int | str, dict[str, Any]] = {
 
 def _table_upload(options: type[BaseModel]) -> dict[str, Any]:
     """The openapi_extra of a route that takes a table with these options."""
-    parameters = [FORMAT_PARAMETER, *query_parameters(options)]
+    parameters = [*REPORT_PARAMETERS, *query_parameters(options)]
     for parameter in parameters:
         if example := _TABLE_OPTIONS.get(str(parameter["name"])):
             parameter["example"] = example
@@ -101,7 +108,7 @@ async def _submit_upload(
     request: Request, read: Callable[[bytes, str, Pairs], Submission], wait: float, key: str | None
 ) -> Response:
     format = chosen_format(request)
-    query = [pair for pair in request.query_params.multi_items() if pair[0] not in ("wait", "format")]
+    query = [pair for pair in request.query_params.multi_items() if pair[0] not in ("wait", *REPORT_OPTIONS)]
     submission = await work_on_body(request, read, request.headers.get("content-type", ""), query)
     return await _submit(request, submission, wait, key, format)
 
@@ -110,13 +117,13 @@ async def _submit_upload(
     "/jobs",
     status_code=202,
     responses=_SUBMITTED,
-    openapi_extra={"parameters": [FORMAT_PARAMETER], "requestBody": json_body(DecompositionRequest, _JOB)},
+    openapi_extra={"parameters": REPORT_PARAMETERS, "requestBody": json_body(DecompositionRequest, _JOB)},
 )
 async def submit_job(request: Request, wait: Wait = 0, key: IdempotencyKey = None) -> Response:
     """Start a Monte Carlo decomposition, of a function or a data set."""
     if "target" in request.query_params or request.headers.get("content-type", "").startswith("multipart/"):
         raise InputError(f"This route takes JSON. Upload a table to {router.prefix}/file.")
-    refuse_other_parameters(request, ["wait", "format"])
+    refuse_other_parameters(request, ["wait", *REPORT_OPTIONS])
     format = chosen_format(request)
     return await _submit(request, await work_on_body(request, submit_json, quick=True), wait, key, format)
 
@@ -136,11 +143,11 @@ async def estimate_floor(request: Request, wait: Wait = 0, key: IdempotencyKey =
 @router.get(
     "/jobs/{id}",
     responses={**reports(Job, "The job, or the report of its result."), **problems(404, 409, 422, 503)},
-    openapi_extra={"parameters": [FORMAT_PARAMETER]},
+    openapi_extra={"parameters": REPORT_PARAMETERS},
 )
 async def read_job(request: Request, job_id: JobId, wait: Wait = 0) -> Response:
     """A job's status and progress, and its result once it has one."""
-    refuse_other_parameters(request, ["wait", "format"])
+    refuse_other_parameters(request, ["wait", *REPORT_OPTIONS])
     format = chosen_format(request)
     job = await _queue(request).get(job_id, wait)
     # Accept is only a preference: a browser that follows Location is shown the job as it stands.

@@ -8,8 +8,15 @@ from fitdoctor.api import sample_requests
 from fitdoctor.api.answers import REQUEST_TYPES, Answer, answer_file, answer_json
 from fitdoctor.api.batch import Batch, BatchResults, answer_batch
 from fitdoctor.api.bodies import work_on_body
-from fitdoctor.api.declarations import BODY_PROBLEMS, FORMAT_PARAMETER, Responses, json_body, reports, upload_body
-from fitdoctor.api.formats import DRAWN, chosen_format, document_response, refuse_other_parameters
+from fitdoctor.api.declarations import BODY_PROBLEMS, REPORT_PARAMETERS, Responses, json_body, reports, upload_body
+from fitdoctor.api.formats import (
+    DRAWN,
+    REPORT_OPTIONS,
+    chosen_format,
+    document_response,
+    is_verbose,
+    refuse_other_parameters,
+)
 from fitdoctor.api.parameters import query_parameters
 from fitdoctor.api.routing import PlainRoute
 from fitdoctor.reports import Format
@@ -48,11 +55,11 @@ def respond(answer: Answer, format: Format) -> Response:
 
 def _json_endpoint(kind: Kind) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
-        refuse_other_parameters(request, ["format"])
+        refuse_other_parameters(request, REPORT_OPTIONS)
         format = chosen_format(request)
         # Examples are resampled and searched for slices, which takes too long for the event loop however few they are.
         quick = format not in DRAWN and kind != "examples"
-        return respond(await work_on_body(request, answer_json, kind, format, quick=quick), format)
+        return respond(await work_on_body(request, answer_json, kind, format, is_verbose(request), quick=quick), format)
 
     return endpoint
 
@@ -64,7 +71,7 @@ for _kind, _model in REQUEST_TYPES.items():
         description=_model.__doc__,
         responses=_DIAGNOSIS,
         openapi_extra={
-            "parameters": [FORMAT_PARAMETER],
+            "parameters": REPORT_PARAMETERS,
             "requestBody": json_body(_model, sample_requests.REQUESTS[_kind]),
         },
     )(_json_endpoint(_kind))
@@ -74,7 +81,7 @@ for _kind, _model in REQUEST_TYPES.items():
     "/file",
     responses=_DIAGNOSIS,
     openapi_extra={
-        "parameters": [FORMAT_PARAMETER, *query_parameters(FileOptions)],
+        "parameters": [*REPORT_PARAMETERS, *query_parameters(FileOptions)],
         "requestBody": upload_body(sample_requests.LOG),
     },
 )
@@ -84,9 +91,9 @@ async def diagnose_file(request: Request) -> Response:
     A form may hold several, oldest first. The last is then judged, and compared with those before it.
     """
     format = chosen_format(request)
-    query = [pair for pair in request.query_params.multi_items() if pair[0] != "format"]
+    query = [pair for pair in request.query_params.multi_items() if pair[0] not in REPORT_OPTIONS]
     content_type = request.headers.get("content-type", "")
-    return respond(await work_on_body(request, answer_file, content_type, query, format), format)
+    return respond(await work_on_body(request, answer_file, content_type, query, format, is_verbose(request)), format)
 
 
 @router.post(

@@ -13,6 +13,7 @@ from fitdoctor.schemas.errors import NAME_SHOWN, InputError
 
 # These hold a chart, whose several milliseconds the event loop cannot spare.
 DRAWN: frozenset[Format] = frozenset({"html", "svg"})
+REPORT_OPTIONS = ("format", "verbose")
 
 _VARY = {"vary": "Accept"}
 # A report quotes its caller's text. Should any ever slip through unescaped, it can still run and load nothing.
@@ -27,6 +28,13 @@ def chosen_format(request: Request) -> Format:
                 return format
         raise InputError(f"format: write one of {', '.join(MEDIA_TYPES)}.")
     return _negotiate(request.headers.get("accept", "*/*"))
+
+
+def is_verbose(request: Request) -> bool:
+    written = request.query_params.get("verbose", "").lower() if request.scope["query_string"] else ""
+    if written not in ("true", "1", "false", "0", ""):
+        raise InputError("verbose: write true or false.")
+    return written in ("true", "1")
 
 
 def refuse_other_parameters(request: Request, known: Collection[str]) -> None:
@@ -49,10 +57,10 @@ def _negotiate(accept: str) -> Format:
         return "json"
 
 
-def write(result: Result, format: Format, name: str = "") -> bytes:
+def write(result: Result, format: Format, name: str = "", verbose: bool = False) -> bytes:
     if format == "json":
         return result.__pydantic_serializer__.to_json(result)
-    return render(result, format, name).encode()
+    return render(result, format, name, verbose=verbose).encode()
 
 
 def document_response(document: bytes, format: Format) -> Response:

@@ -39,6 +39,7 @@ def diagnose(
     files: Annotated[list[Path] | None, typer.Argument(help=_FILES, metavar="FILE")] = None,
     format: FormatOption = None,
     output: OutputOption = None,
+    verbose: Annotated[bool | None, option("Give the whole report, with every action, warning and note.")] = None,
     train: Annotated[str | None, option("The training score that goes with --validation.", "SCORE")] = None,
     validation: Annotated[str | None, option("A score to judge, in place of a file.", "SCORE")] = None,
     echo: Annotated[bool | None, option(_ECHO)] = None,
@@ -60,6 +61,8 @@ def diagnose(
     floor = given["best_possible"] or kept.get("best_possible")
     inputs = [*(files or []), *([Path(floor)] if is_floor_file(floor) else [])]
     outputs = Outputs.plan(format or kept.get("format", "text"), output or [], inputs)
+    if not isinstance(verbose := kept.get("verbose", False) if verbose is None else verbose, bool):
+        raise InputError("verbose: write true or false.")
     options = read_options(FileOptions, kept, given)
     with open_backend(url) as backend:
         if train is None and validation is None:
@@ -69,7 +72,7 @@ def diagnose(
             raise InputError("--train and --validation stand in place of a file. For its columns, use --train-column.")
         else:
             diagnosis, name = backend.diagnose(_metrics(train, validation, options)), ""
-    outputs.write(diagnosis, name)
+    outputs.write(diagnosis, name, verbose)
     exit_by(diagnosis.gate)
 
 

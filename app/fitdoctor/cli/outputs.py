@@ -46,22 +46,24 @@ class Outputs:
             path.parent.mkdir(parents=True, exist_ok=True)
         return cls(printed, files)
 
-    def write(self, result: Result, name: str) -> None:
-        printed = _for_terminal(result, name) if self.printed == "text" else render(result, self.printed, name).encode()
+    def write(self, result: Result, name: str, verbose: bool = False) -> None:
         # Printed first: if a file cannot be written, the answer is not lost.
-        _print(printed)
+        if self.printed == "text":
+            _print(_for_terminal(result, name, verbose))
+        else:
+            _print(render(result, self.printed, name, verbose=verbose).encode())
         for path, format in self.files.items():
-            path.write_bytes(render(result, format, name).encode())
+            path.write_bytes(render(result, format, name, verbose=verbose).encode())
 
 
-def _for_terminal(result: Result, name: str) -> bytes:
+def _for_terminal(result: Result, name: str, verbose: bool) -> bytes:
     from fitdoctor.reports import text
 
     terminal = sys.stdout.isatty()
     width = min(shutil.get_terminal_size().columns, text.WIDTH) if terminal else text.WIDTH
     capable = terminal and os.environ.get("TERM") != "dumb"
     colour = bool((capable or os.environ.get("FORCE_COLOR")) and not os.environ.get("NO_COLOR"))
-    report = text.report(result, width, colour, name)
+    report = text.report(result, width, colour, name, verbose=verbose)
     if not sys.stdout.encoding.lower().startswith("utf"):
         report = report.translate(_PLAIN_SIGNS)
     return report.encode(sys.stdout.encoding, errors="backslashreplace")

@@ -19,8 +19,11 @@ MEDIA_TYPES: dict[Format, str] = {
 }
 
 
-def render(result: Result, format: Format, name: str = "") -> str:
-    """The whole document, with no colour codes. `name` says which log it is about. JUnit files its tests under it."""
+def render(result: Result, format: Format, name: str = "", *, verbose: bool = False) -> str:
+    """The document, with no colour codes. `name` says which log it is about. JUnit files its tests under it.
+
+    Unless `verbose`, a diagnosis is short as text, and has its details folded away in HTML and Markdown.
+    """
     # Each writer is imported when it is asked for: some take longer to load than a whole diagnosis takes.
     match format:
         case "json":
@@ -29,11 +32,11 @@ def render(result: Result, format: Format, name: str = "") -> str:
         case "text":
             from fitdoctor.reports import text
 
-            return text.report(result, name=name, dated=True)
+            return text.report(result, name=name, dated=True, verbose=verbose)
         case "markdown":
             from fitdoctor.reports import markdown
 
-            return markdown.report(result, name)
+            return markdown.report(result, name, verbose)
         case "junit":
             from fitdoctor.reports import junit
 
@@ -41,7 +44,7 @@ def render(result: Result, format: Format, name: str = "") -> str:
         case "html":
             from fitdoctor.reports import html
 
-            return html.report(result, name)
+            return html.report(result, name, verbose)
         case "svg":
             from fitdoctor.reports import charts
 

@@ -1,11 +1,14 @@
 """What a report says about a diagnosis."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from fitdoctor.reports.experiment import experiment_table
+from fitdoctor.reports.glance import glance, next_run
 from fitdoctor.reports.negated import as_loss
 from fitdoctor.reports.outline import Fact, Grid, Heading, Outline, notes_with
-from fitdoctor.reports.tables import FEW_SERIES, forecast_to_show, is_twice_the_run, series_name, tables
-from fitdoctor.reports.wording import TRENDS, VERDICTS, at, axis_name, chance, tone
+from fitdoctor.reports.tables import FEW_SERIES, MAX_ROWS, forecast_to_show, is_twice_the_run, series_name, tables
+from fitdoctor.reports.wording import TRENDS, VERDICTS, at, axis_name, tone
 from fitdoctor.schemas.codes import Kind
 from fitdoctor.schemas.diagnosis import Action, Diagnosis, Interval, StepForecast
 from fitdoctor.schemas.numerals import distance, number, position, score
@@ -20,7 +23,7 @@ _SUBJECTS: dict[Kind, str] = {
     "sweep": "sweep",
     "examples": "one row per example",
 }
-_MOST_RUNS = 6
+_MOST_RUNS, _MOST_SETTINGS = 6, 8
 # A printed line can be misread, so one is shown. A row of a tidy file says no more than the names of its columns.
 _PRINTED = ("console", "notebook", "markdown")
 
@@ -29,7 +32,8 @@ def outline(diagnosis: Diagnosis) -> Outline:
     diagnosis = as_loss(diagnosis)
     direction = "higher" if diagnosis.higher_is_better else "lower"
     source, warned = diagnosis.source, " ".join(each.message for each in diagnosis.warnings)
-    return Outline(
+    experiment = [experiment_table(diagnosis.experiment, MAX_ROWS, _MOST_SETTINGS)] if diagnosis.experiment else []
+    whole = Outline(
         headline=diagnosis.headline or VERDICTS[diagnosis.verdict],
         subject=f"{diagnosis.metric} ({direction} is better), {_SUBJECTS[diagnosis.kind]}",
         tone=tone(diagnosis.verdict, diagnosis.gate),
@@ -37,7 +41,8 @@ def outline(diagnosis: Diagnosis) -> Outline:
         summary=diagnosis.summary.removesuffix(f" {diagnosis.headline}."),
         gate=diagnosis.gate,
         facts=[fact for facts in (_verdict, _scores, _best, _gaps, _other_series, _ahead) for fact in facts(diagnosis)],
-        tables=[*tables(diagnosis), *([_runs_in_file(source)] if source and source.runs else [])],
+        step=next_run(diagnosis),
+        tables=[*experiment, *tables(diagnosis), *([_runs_in_file(source)] if source and source.runs else [])],
         # The table of prospects has the figures behind these actions, and marks those to skip.
         actions=[
             each.model_copy(update={"reason": ""}) if _is_tabled(diagnosis, each) else each
@@ -47,6 +52,7 @@ def outline(diagnosis: Diagnosis) -> Outline:
         warnings=diagnosis.warnings,
         notes=notes_with([*_what_was_read(source), *source.repairs] if source else [], diagnosis.left_out, warned),
     )
+    return replace(whole, short=glance(diagnosis, whole))
 
 
 def _is_tabled(diagnosis: Diagnosis, action: Action) -> bool:
@@ -54,12 +60,9 @@ def _is_tabled(diagnosis: Diagnosis, action: Action) -> bool:
 
 
 def _verdict(diagnosis: Diagnosis) -> Iterator[Fact]:
-    """What is proven, and so what the gate goes by, where the headline says something else."""
+    """What is proven, and so what the gate goes by, where the headline says something else and no guess."""
     verdict = VERDICTS[diagnosis.verdict]
-    if likely := diagnosis.likely:
-        guess = f"{VERDICTS[likely.verdict].lower()} ({chance(likely.probability)})"
-        yield Fact("Verdict", verdict, f"not proven either way; most likely {guess}")
-    elif diagnosis.headline and not diagnosis.headline.startswith(verdict):
+    if not diagnosis.likely and diagnosis.headline and not diagnosis.headline.startswith(verdict):
         yield Fact("Verdict", verdict)
 
 

@@ -7,6 +7,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fitdoctor.reports.charts import NARROW, WIDE, draw
+from fitdoctor.reports.outline import folded, what_else
 from fitdoctor.reports.topics import outline
 from fitdoctor.reports.wording import gate_line, printable
 from fitdoctor.schemas.base import Result
@@ -30,20 +31,21 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters["gate_line"] = gate_line
+_TEMPLATES.filters.update(gate_line=gate_line, what_else=what_else)
 
 
-def report(result: Result, name: str = "") -> str:
+def report(result: Result, name: str = "", verbose: bool = False) -> str:
     charts = {"wide": draw(result, WIDE, headline=False), "narrow": draw(result, NARROW, headline=False)}
     page = _TEMPLATES.get_template("report.html")
-    said = outline(result, name, dated=True)
-    return page.render(said=said, charts=charts, stylesheet=STYLESHEET, stylesheet_source=STYLESHEET_SOURCE)
+    said, rest = folded(outline(result, name, dated=True), verbose)
+    return page.render(said=said, rest=rest, charts=charts, stylesheet=STYLESHEET, stylesheet_source=STYLESHEET_SOURCE)
 
 
 def fragment(result: Result) -> str:
     """The report as a piece of another page, such as a notebook, whose own styles it leaves alone."""
     article = _TEMPLATES.get_template("article.html")
-    body = article.render(said=outline(result), charts={"only": draw(result, WIDE, headline=False)})
+    said, rest = folded(outline(result), verbose=False)
+    body = article.render(said=said, rest=rest, charts={"only": draw(result, WIDE, headline=False)})
     # Nested in one rule, which has the weight of an id so that it wins over the page's rules for tables and headings.
     style = f":is(.fitdoctor, #fitdoctor) {{ width: 49rem; max-width: 100%; {STYLESHEET.replace(':root', '&')} }}"
     return f'<div class="fitdoctor"><style>{style}</style>{body}</div>'

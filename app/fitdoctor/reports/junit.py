@@ -20,7 +20,7 @@ def report(result: Result, name: str = "") -> str:
 
     suite = Element("testsuite", name=printable(f"fitdoctor: {subject}"))
     verdict_failed = ", ".join(reason for reason in reasons if reason not in warnings)
-    _add_test(suite, "verdict", verdict_failed, printable(page.summary), text.report(result, name=name))
+    _add_test(suite, "verdict", verdict_failed, printable(page.summary), text.report(result, name=name, verbose=True))
     for code, messages in warnings.items():
         message = printable(" ".join(messages))
         _add_test(suite, code, code if code in reasons else "", message, message)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fitdoctor.reports.outline import Grid, Heading, Outline
+from fitdoctor.reports.outline import Grid, Heading, Outline, folded, what_else
 from fitdoctor.reports.topics import outline
 from fitdoctor.reports.wording import Tone, gate_line, printable
 from fitdoctor.schemas.base import Result
@@ -21,8 +21,8 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "&#96;"}
 _OPENING = re.compile(r"^(?=[-+=/:])|^\d+(?=[.)](?: |$))")
 
 
-def report(result: Result, name: str = "") -> str:
-    return "\n\n".join(_blocks(outline(result, name, dated=True))) + "\n"
+def report(result: Result, name: str = "", verbose: bool = False) -> str:
+    return "\n\n".join(filter(None, _blocks(*folded(outline(result, name, dated=True), verbose)))) + "\n"
 
 
 def _inline(text: str) -> str:
@@ -39,10 +39,25 @@ def _paragraph(text: str) -> str:
     return _OPENING.sub(r"\g<0>\\", _inline(text))
 
 
-def _blocks(page: Outline) -> Iterator[str]:
+def _blocks(page: Outline, rest: Outline | None) -> Iterator[str]:
     yield f"### {_MARKS[page.tone]} {_inline(page.headline)}"
     yield f"**{_inline(gate_line(page.gate))}** · {_inline(page.subject)}" if page.gate else _paragraph(page.subject)
+    yield from _body(page, is_short=rest is not None)
+    if rest:
+        more = what_else(rest)
+        yield f"<details><summary>Details{more and f', with {more}'}</summary>"
+        yield from _body(rest)
+        yield "</details>"
+
+
+def _body(page: Outline, is_short: bool = False) -> Iterator[str]:
     yield _paragraph(page.summary)
+    if is_short:
+        yield "\n".join(
+            f"- {_paragraph(label)}: **{_inline(value)}** {_inline(note)}".rstrip() for label, value, note in page.facts
+        )
+    if step := page.step:
+        yield (step.label and f"**{step.label}:** ") + _paragraph(f"{step.value} {step.note}")
     for table in page.tables:
         yield from _titled(table) if table.leads else ()
     yield from _list("What to do", [f"{rank}. {_action(step)}" for rank, step in enumerate(page.actions, 1)])
@@ -50,7 +65,7 @@ def _blocks(page: Outline) -> Iterator[str]:
     yield from _list(
         "Warnings", [f"- `{each.code}` ({each.severity}): {_inline(each.message)}" for each in page.warnings]
     )
-    if page.facts:
+    if page.facts and not is_short:
         yield "#### Figures"
         yield _table([Heading("Figure", False), Heading("Value"), Heading("Note", False)], page.facts)
     for table in page.tables:

@@ -55,7 +55,9 @@ def is_twice_the_run(diagnosis: Diagnosis, ahead: Forecast | StepForecast) -> bo
     )
 
 
-def _known(title: str, columns: list[Heading], rows: list[list[str]], note: str = "", leads: bool = False) -> Grid:
+def known_columns(
+    title: str, columns: list[Heading], rows: list[list[str]], note: str = "", leads: bool = False
+) -> Grid:
     """A table without the columns that hold nothing."""
     kept = [index for index in range(len(columns)) if any(row[index] not in (MISSING, "") for row in rows)]
     return Grid(
@@ -84,7 +86,7 @@ def _series(diagnosis: Diagnosis, others: list[OtherSeries]) -> Grid:
     columns = [Heading("Series", numeric=False), *map(Heading, ("Training", "Validation", "Best"))]
     columns += [Heading("", numeric=False), Heading("Trend", numeric=False)]
     note = f"The JSON has all {len(others)}." if len(rows) < len(others) else ""
-    return _known(f"Other series {at(diagnosis, diagnosis.judged_at)}".strip(), columns, rows, note)
+    return known_columns(f"Other series {at(diagnosis, diagnosis.judged_at)}".strip(), columns, rows, note)
 
 
 def _parameters(effects: list[ParameterEffect]) -> Grid:
@@ -94,7 +96,7 @@ def _parameters(effects: list[ParameterEffect]) -> Grid:
     ]
     columns = [Heading("Parameter", False), Heading("Importance"), Heading("Best value"), Heading("", numeric=False)]
     note = "Importance is the share of the variation in the validation score that a parameter explains."
-    return _known("Which parameters matter", columns, rows, note, leads=True)
+    return known_columns("Which parameters matter", columns, rows, note, leads=True)
 
 
 def _points(diagnosis: Diagnosis, points: list[CurvePoint]) -> Grid:
@@ -122,7 +124,7 @@ def _points(diagnosis: Diagnosis, points: list[CurvePoint]) -> Grid:
         for point, mark in ((points[index], marks[index]) for index in shown)
     ]
     note = f"{len(rows)} of {len(points):,} points; the JSON has all of them." if len(rows) < len(points) else ""
-    return _known("Sweep" if diagnosis.kind == "sweep" else "Learning curve", columns, rows, note)
+    return known_columns("Sweep" if diagnosis.kind == "sweep" else "Learning curve", columns, rows, note)
 
 
 def _leading(diagnosis: Diagnosis, points: list[CurvePoint], marks: list[str]) -> list[int]:
@@ -167,7 +169,7 @@ def _prospects(diagnosis: Diagnosis, prospects: list[Prospect]) -> Grid:
     if evidence := diagnosis.evidence:
         notes.append(evidence.basis)
         notes += [] if evidence.familiar else ["This run is unlike those, so the figures are less sure."]
-    return _known(title, columns, rows, " ".join(notes), leads=True)
+    return known_columns(title, columns, rows, " ".join(notes), leads=True)
 
 
 def _expected(diagnosis: Diagnosis, forecasts: Sequence[Forecast | StepForecast | Prospect]) -> Iterator[list[str]]:

@@ -5,11 +5,12 @@ It is laid out here and not by rich's tables, which take longer to load and to p
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, zip_longest
 
 from rich.cells import cell_len, chop_cells
 
-from fitdoctor.reports.outline import Fact, Grid, Heading, Outline
+from fitdoctor.reports.outline import Fact, Grid, Heading, Outline, folded, what_else
 from fitdoctor.reports.topics import outline
 from fitdoctor.reports.wording import Tone, gate_line, printable
 from fitdoctor.schemas.base import Result
@@ -33,8 +34,13 @@ Span = tuple[str, str]
 Line = list[Span]
 
 
-def report(result: Result, width: int = WIDTH, colour: bool = False, name: str = "", dated: bool = False) -> str:
-    lines = _lines(outline(result, name, dated=dated), max(width, _NARROWEST_PROSE))
+def report(
+    result: Result, width: int = WIDTH, colour: bool = False, name: str = "", dated: bool = False, verbose: bool = False
+) -> str:
+    page, rest = folded(outline(result, name, dated=dated), verbose)
+    if rest and (more := what_else(rest)):
+        page = replace(page, notes=[*page.notes, f"--verbose has {more}."])
+    lines = _lines(page, max(width, _NARROWEST_PROSE))
     text = "".join(_joined(line, colour).rstrip() + "\n" for line in lines)
     return _WORKFLOW_COMMAND.sub(r"\1\\", text)
 
@@ -48,8 +54,11 @@ def _lines(page: Outline, width: int) -> Iterator[Line]:
     room = width - _INDENT
     yield from _wrap(width, (page.headline, _TONES[page.tone]))
     yield from _wrap(width, (page.subject, _DIM))
-    yield from ([], *_wrap(width, (page.summary, _PLAIN)))
+    if page.summary:
+        yield from ([], *_wrap(width, (page.summary, _PLAIN)))
     yield from _section("", width, _facts(page.facts, room))
+    if step := page.step:
+        yield from ([], *_wrap(width, (step.label and f"{step.label}:", _BOLD), (f"{step.value} {step.note}", _PLAIN)))
     for table in page.tables:
         yield from _section(table.title, width, [*_table(table, room), *_wrap(room, (table.note, _DIM))])
     steps = [(f"{rank}.", (f"{step.title}.", _BOLD), step.reason) for rank, step in enumerate(page.actions, 1)]

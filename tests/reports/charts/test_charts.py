@@ -99,7 +99,7 @@ def test_a_notebook_shows_the_report_and_keeps_its_own_styles(page):
 
 @pytest.mark.slow
 def test_the_html_report_needs_nothing_else_and_keeps_text_as_text(page):
-    page.set_content(render(result("odd names"), "html"))
+    page.set_content(render(result("odd names"), "html", verbose=True))
     assert page.requested == []
     assert page.locator("script").count() == 0
     assert MARKUP in page.inner_text("table")

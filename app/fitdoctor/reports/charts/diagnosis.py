@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fitdoctor.reports.charts.breakdown import draw_breakdown
 from fitdoctor.reports.charts.curves import ChartPoint, CurveChart, draw_curves, draw_history, draw_learning_curve
+from fitdoctor.reports.charts.experiment import draw_experiment
 from fitdoctor.reports.charts.scales import for_positions
 from fitdoctor.reports.charts.sheet import Sheet
 from fitdoctor.reports.charts.split import draw_run_splits, draw_scores, draw_split
@@ -19,6 +20,8 @@ _MOST_RUNS = 8
 def draw(sheet: Sheet, diagnosis: Diagnosis) -> None:
     diagnosis = as_loss(diagnosis)
     curve, points = diagnosis.curve, diagnosis.points or []
+    if diagnosis.experiment:
+        draw_experiment(sheet, diagnosis, diagnosis.experiment)
     if diagnosis.runs:
         _draw_runs(sheet, diagnosis, diagnosis.runs)
     elif curve and any(value is not None for value in (*curve.train, *curve.validation)):

@@ -79,16 +79,17 @@ class Sheet:
         self.plots += rows
         return rows
 
-    def key(self) -> None:
+    def key(self, *, columns: bool = False) -> None:
         """Explain each mark that was labelled since the last key, flowing over as many lines as that takes."""
         if not self._key:
             return
         self._captions.append(f"Shown: {'; '.join(self._key)}.")
         left = float(MARGIN)
         self._cursor += FONT_SIZE / 2
+        widest = _KEY_WIDTH + max(width_of(printable(label)) for label in self._key)
         for label, look in self._key.items():
             shown = shorten(label, self.inner_width - _KEY_WIDTH)
-            width = _KEY_WIDTH + width_of(shown)
+            width = widest if columns else _KEY_WIDTH + width_of(shown)
             if left > MARGIN and left + width > self.width - MARGIN:
                 left = MARGIN
                 self._cursor += FONT_SIZE * _LEADING + 2

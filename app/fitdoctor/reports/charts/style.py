@@ -56,6 +56,15 @@ DUMMY = LineStyle(RULE, width=1.5, dash="2 2")
 TARGET = LineStyle(GREEN, width=1.5, dash="8 3 2 3")
 JUDGED = LineStyle(INK, width=1.2, dash="1 3")
 WHISKER = LineStyle(INK, width=1.2, marker="tick", size=8)
+# The best run, and then the others: no two share both colour and dash.
+RUNS = [
+    LineStyle(INK, width=3),
+    *(
+        LineStyle(colour, width=1.5, dash=dash)
+        for dash in ("", "6 3")
+        for colour in (BLUE, ORANGE, GREEN, "#cc79a7", "#e69f00", "#56b4e9")
+    ),
+]
 
 BEST = LineStyle(INK, width=0, marker="star", size=17)
 FAILED = LineStyle(INK, width=0, marker="cross", size=7)
