@@ -168,7 +168,8 @@ def test_a_printed_log_is_pasted_from_any_tab_and_says_what_each_change_gives(pa
 
 def test_a_saved_report_has_the_name_and_the_date_and_says_what_the_gate_checked(page):
     drag(page, HEALTHY)
-    expect(page.locator(".gate + .checked")).to_contain_text("The gate checked for")
+    page.locator("#report summary").click()
+    expect(page.get_by_text("The gate checked for")).to_be_visible()
     with page.expect_download() as saved:
         page.get_by_text("Save the report").click()
     today = datetime.now(UTC).date().isoformat()

@@ -116,6 +116,8 @@ def _figures(diagnosis: Diagnosis, whole: Outline) -> Iterator[Fact]:
     for label in ("Training", third, "Target", "Best possible"):
         if fact := facts.get(label):
             yield fact if label in ("Keep", "Best validation") else fact._replace(note="")
+    for worst in (diagnosis.slices or [])[:1]:
+        yield Fact("Worst slice", score(worst.validation, diagnosis.unit), f"{worst.column}: {worst.value}")
 
 
 def _progress(diagnosis: Diagnosis) -> Iterator[Fact]:
