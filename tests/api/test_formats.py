@@ -44,9 +44,10 @@ def test_an_unknown_format_lists_the_known(api):
 
 @pytest.mark.parametrize("route", ["metrics", "file"])
 def test_verbose_gives_the_whole_report(api, route):
-    body = {"json": METRICS} if route == "metrics" else {"content": "epoch,loss,val_loss\n1,2,3\n2,1,2\n3,0.5,1.8\n"}
+    scores = {"metric": "mse", "train": 1, "validation": 2}
+    body = {"json": scores} if route == "metrics" else {"content": "epoch,loss,val_loss\n1,2,3\n2,1,2\n3,0.5,1.8\n"}
     short, whole, wrong = (
         api.post(f"/v1/diagnose/{route}?format=text&verbose={each}", **body) for each in ("false", "true", "very")
     )
-    assert ("The gate" in short.text, "The gate" in whole.text) == (False, True)
+    assert ("Variance" in short.text, "Variance" in whole.text) == (False, True)
     assert wrong.json()["detail"] == "verbose: write true or false."
