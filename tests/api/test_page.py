@@ -100,7 +100,7 @@ def request_sent(page, action):
 
 def test_a_target_says_which_metric_it_is_in(page):
     drag(page, KERAS)
-    expect_report(page, "stop at epoch 3")
+    expect_report(page, "stop at epoch 21")
     assert shown_command_says(page)["verdict"] == "overfitting"
     expect(control(page, "target")).to_have_accessible_name("Target in loss")
     expect(control(page, "metric").locator("option")).to_have_text(["automatic: loss", "accuracy", "loss"])
@@ -115,9 +115,9 @@ def test_a_target_says_which_metric_it_is_in(page):
 def test_a_run_is_picked_from_a_list(page):
     paste(page, KERAS.read_text() + HEALTHY.read_text())
     expect(control(page, "run").locator("option")).to_have_count(3)
-    expect(page.locator("#report")).not_to_contain_text("stop at epoch 3,")
+    expect(page.locator("#report")).not_to_contain_text("stop at epoch 21,")
     submit(page, run="1")
-    expect_report(page, "stop at epoch 3,")
+    expect_report(page, "stop at epoch 21,")
 
 
 def test_a_folder_of_several_logs_asks_for_one(phone):
@@ -134,7 +134,7 @@ def test_another_log_clears_the_options(page):
     drag(page, KERAS)
     expect(page.locator("#curl")).to_contain_text("target=0.99&validation_column=val_loss")
     drag(page, LOGS / "trainer_state.json")
-    expect_report(page, "stop at step 80")
+    expect_report(page, "stop at step 40")
     assert "?" not in page.inner_text("#curl")
     expect(control(page, "target")).to_be_empty()
     for replace in (control(page, "log").fill, lambda text: paste(page, text[:-9])):
@@ -153,7 +153,7 @@ def test_a_log_that_has_grown_gets_a_new_answer_and_keeps_its_options(page, tmp_
     submit(page, best_possible="0.01")
     expect(page.locator("#curl")).to_contain_text("best_possible")
     page.set_input_files("#log [type=file]", log)
-    expect_report(page, "stop at epoch 3")
+    expect_report(page, "stop at epoch 21")
     expect(control(page, "best_possible")).to_have_value("0.01")
     assert shown_command_says(page, tmp_path)["verdict"] == "overfitting"
 
