@@ -176,8 +176,8 @@ class Prospects:
     def _outcome(self, change: str, ahead: _Outlook) -> tuple[str, str]:
         """What the change should do, and the range of that."""
         errors = self.lowest, *(max(error, self.floor) for error in (ahead.error, ahead.low, ahead.high))
-        now, later, *ends = rough([self.scale.score(error) for error in errors], self.scale.unit)
-        span = " to ".join(reversed(ends) if self.scale.metric.higher_is_better else ends)
+        now, later, *ends = rough([self.scale.said_sign * self.scale.score(each) for each in errors], self.scale.unit)
+        span = " to ".join(reversed(ends) if self.scale.higher_is_said_better else ends)
         observed, name = self._in_its_words(change), f"the best {self.scale.name}"
         if now == later:
             return f"{observed} should leave {name} near {now}", span

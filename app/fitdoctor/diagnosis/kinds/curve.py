@@ -54,7 +54,8 @@ class ObservedCurve(ObservedScores):
             return
         scale, error = self.pair.scale, self.pair.validation.error
         gain, growth = error - scale.error(ahead.validation), number(ahead.size / self.largest)
-        low, middle, high = (score(value, scale.unit) for value in (ahead.low, ahead.validation, ahead.high))
+        said = sorted(scale.said_sign * value for value in (ahead.low, ahead.validation, ahead.high))
+        low, middle, high = (score(value, scale.unit) for value in said)
         reason = (
             f"At size {position(ahead.size)}, {growth} times the data, validation is expected at {middle} "
             f"(90% interval {low} to {high}): {f'a gain of {scale.say_distance(gain)}' if gain > 0 else 'no gain'}. "
