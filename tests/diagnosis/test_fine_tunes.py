@@ -219,3 +219,14 @@ def test_real_runs_of_trl(name, passes, action):
     got = diagnose_log(log)
     assert (got.objective, got.gate.passed) == ("next_token", passes)
     assert first(got) == action if action else first(got) != "lower_learning_rate"
+
+
+def test_a_fine_tune_that_its_rate_kept_at_chance_has_the_odds_of_another_rate():
+    logged = {"train": [1.7909, 1.7906, 1.7825, 1.7675], "validation": [1.7919, 1.7885, 1.7861, 1.7853]}
+    logged["secondary"] = {"metric": "accuracy", "validation": [0.1875, 0.1823, 0.1875, 0.1927]}
+    context = TUNED | {"adapter": False}
+    got = ask(**logged, steps=[6, 12, 18, 24], context=context, settings={"learning_rate": 3e-5})
+    odds = {each.action: each.p_helps for each in got.prospects}
+    assert ("no_learning" in got.gate.reasons, got.next_run.action) == (True, "raise_learning_rate")
+    assert odds["raise_learning_rate"] > odds["lower_learning_rate"]
+    assert ("twice the steps" in got.next_run.reason) == ("times the steps" in got.next_run.change)

@@ -131,7 +131,7 @@ def _as_asked(run: TrainingRun, change: ChangeOutlook) -> ChangeOutlook:
 
 def _of_a_fine_tune(run: TrainingRun, forecast: RunForecast | None, shape: reruns.Shape) -> RunEvidence:
     basis = "The figures rest on small pretrained models of text and images that were really fine-tuned at other rates "
-    basis += "and lengths, whole and with LoRA."
+    basis += "and lengths, whole and with LoRA, on sound data and labels."
     if (shape.updates or 0) > _MOST_UPDATES or (run.setup.epochs or 0) > _MOST_EPOCHS:
         basis = "The fine-tunes that were measured are far shorter than this one. They give a direction, and no odds."
         changes = [each for each in _reruns(shape._replace(rate=None), [1 / 3, 1, 3], (1, 2)) if each.is_listed]

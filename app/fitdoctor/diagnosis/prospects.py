@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from fitdoctor.diagnosis.actions import FAMILY_NAMES, upper_first
-from fitdoctor.diagnosis.evidence import RunEvidence, evidence_for
+from fitdoctor.diagnosis.evidence import Change, RunEvidence, evidence_for
 from fitdoctor.diagnosis.explain import lower_first
 from fitdoctor.diagnosis.observed import Priority, Suggestion
 from fitdoctor.diagnosis.tuning.values import is_length, scaled, values_of
@@ -107,18 +107,11 @@ class Prospects:
 
     def candidates(self, contrary: tuple[ActionCode, ...]) -> Iterator[Suggestion]:
         """`contrary` are the changes that go against what the run itself shows, and so need a stronger case."""
-        values = values_of(self.run)
-        for outlook, factors, sums, is_listed in self.evidence.changes:
-            objection = self._objection(outlook, outlook.action in contrary or not is_listed)
-            new = scaled(values, factors, sums)
-            is_unset = "epochs" in factors and len(factors) > 1 and not any(map(is_length, new))
-            rest = self._in_its_words(f", for {factors.get('epochs', 1):g} times the {{steps}}") * is_unset
-            candidate = self._candidate(outlook.action, outlook.change, outlook, outlook.merit, objection)
-            is_whole = "rate" not in factors or any(role_of(name) == "rate" for name in new)
-            is_prospect = is_listed and self.evidence.gives_odds
-            yield candidate._replace(
-                values=new if is_whole else {}, rest=rest, is_prospect=is_prospect, is_aside=not is_listed
-            )
+        for change in self.evidence.changes:
+            objection = self._objection(change.outlook, change.outlook.action in contrary or not change.is_listed)
+            candidate = self._in_settings(change, change.outlook.merit, objection)
+            is_prospect = change.is_listed and self.evidence.gives_odds
+            yield candidate._replace(is_prospect=is_prospect, is_aside=not change.is_listed)
         if not self.changes:
             gain = 1 - self.twice.error / self.lowest if self.lowest > 0 else 0.0
             objection = None if self.is_likely_to_help(self.twice) else _TOO_LITTLE
@@ -126,11 +119,21 @@ class Prospects:
 
     def rates_to_try(self) -> Iterator[Suggestion]:
         """For a run that learned nothing. A rate that is far off does that, and no small step mends it."""
-        for outlook, factors, _, is_listed in self.evidence.changes if self.run.setup.rate else ():
+        for change in self.evidence.changes if self.run.setup.rate else ():
+            outlook, factors, _, is_listed = change
             if "rate" in factors and not (is_listed and self.evidence.knows_the_fit) and outlook.p_helps >= SOMETIMES:
-                candidate = self._candidate(outlook.action, outlook.change, outlook, outlook.expected_gain)
                 priority = Priority.DOUBT if self.is_likely_to_help(outlook) else Priority.MEASURED
-                yield candidate._replace(priority=priority, values=scaled(values_of(self.run), factors))
+                yield self._in_settings(change, outlook.expected_gain)._replace(priority=priority)
+
+    def _in_settings(self, change: Change, gain: float, objection: str | None = None) -> Suggestion:
+        """What the settings cannot say of it stays in words."""
+        outlook, factors, sums, _ = change
+        new = scaled(values_of(self.run), factors, sums)
+        is_unset = "epochs" in factors and len(factors) > 1 and not any(map(is_length, new))
+        rest = self._in_its_words(f", for {factors.get('epochs', 1):g} times the {{steps}}") * is_unset
+        is_whole = "rate" not in factors or any(role_of(name) == "rate" for name in new)
+        candidate = self._candidate(outlook.action, outlook.change, outlook, gain, objection)
+        return candidate._replace(values=new if is_whole else {}, rest=rest)
 
     def toward_the_target(self) -> Suggestion | None:
         """Going on costs least, so a run that is still on its way to its target should first finish."""

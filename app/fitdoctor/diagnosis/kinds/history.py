@@ -201,7 +201,9 @@ class ObservedHistory(Observed):
         }
         if not self.prospects:
             return fields | {"forecast": []}
-        is_usable = judgement.is_sound and judgement.basis != "chance"
+        # Fine-tunes that learned nothing at their rate are among the evidence. Such networks are not.
+        may_be_the_rate = self.run.is_fine_tune and any(self.prospects.rates_to_try())
+        is_usable = judgement.is_sound and (judgement.basis != "chance" or may_be_the_rate)
         return fields | self.prospects.fields(is_usable, judgement.verdict == "inconclusive")
 
     def second_descent(self) -> Sequence[tuple[str, float]] | None:
