@@ -10,7 +10,7 @@ from scripts.write_codes import page
 
 
 def test_every_export_loads_and_nothing_else_does():
-    assert [getattr(fitdoctor, name).__name__ for name in fitdoctor.__all__] == fitdoctor.__all__
+    assert [getattr(fitdoctor, name).__name__.rpartition(".")[2] for name in fitdoctor.__all__] == fitdoctor.__all__
     assert not hasattr(fitdoctor, "Path")
 
 
@@ -31,7 +31,9 @@ def test_no_import_goes_in_a_circle():
     topics = ("diagnosis", "comparison", "decomposition", "floor")
     for module, loaded in {
         "api.pool": ["api.answers"],
-        "cli.commands": [f"cli.{name}" for name in ("diagnose", "compare", "floor", "decompose", "serve", "worker")],
+        "cli.commands": [
+            f"cli.{name}" for name in ("diagnose", "watch", "compare", "floor", "decompose", "serve", "worker")
+        ],
         "reports.topics": [f"{package}.{topic}" for package in ("reports", "reports.charts") for topic in topics],
     }.items():
         imports[f"fitdoctor.{module}"] |= {f"fitdoctor.{name}" for name in loaded}

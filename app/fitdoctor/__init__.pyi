@@ -1,3 +1,4 @@
+from . import callbacks as callbacks
 from .client import Client as Client
 from .client import ServiceError as ServiceError
 from .comparison import compare as compare
@@ -36,3 +37,4 @@ from .schemas.observations import Run as Run
 from .schemas.observations import Sweep as Sweep
 from .schemas.reading import FileOptions as FileOptions
 from .schemas.tabular import FloorOptions as FloorOptions
+from .watching.loop import Watch as Watch

@@ -10,7 +10,7 @@ from fitdoctor.cli.flags import DescribedCommand
 from fitdoctor.installation import version as installed_version
 
 # Each is a function of that name in a module of that name.
-_COMMANDS = ("diagnose", "compare", "floor", "decompose", "serve", "worker")
+_COMMANDS = ("diagnose", "watch", "compare", "floor", "decompose", "serve", "worker")
 
 
 def _print_version(asked: bool) -> None:

@@ -44,7 +44,21 @@ ConfigOption = Annotated[Path | None, option("Read options from this, not the ne
 IsolatedOption = Annotated[bool, typer.Option("--isolated", help="Read no pyproject.toml.")]
 
 # What to read, where to work and where to write: only the command line says these.
-_NOT_KEPT = ("file", "files", "before", "after", "train", "validation", "output", "url", "config", "isolated", "echo")
+_NOT_KEPT = (
+    "file",
+    "files",
+    "before",
+    "after",
+    "train",
+    "validation",
+    "output",
+    "url",
+    "config",
+    "isolated",
+    "echo",
+    "stop",
+    "command",
+)
 # Help lists no more choices than fit in three lines.
 _CHOICES_SHOWN = 10
 

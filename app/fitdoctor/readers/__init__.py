@@ -3,16 +3,18 @@
 formats/ turns any file into tables, frameworks/ says what their names mean, and splitting.py gathers their series.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
+from fitdoctor.readers.cells import read_records
 from fitdoctor.readers.formats import File, formats, read_file
 from fitdoctor.readers.frameworks import interpret
 from fitdoctor.readers.objects import to_bytes
+from fitdoctor.readers.settings import settings_of
 from fitdoctor.readers.splitting import split_logs
 from fitdoctor.readers.table import LIMITS
 from fitdoctor.schemas.errors import InputError
@@ -21,7 +23,7 @@ from fitdoctor.schemas.log import Log
 from fitdoctor.schemas.quoting import distinct_names, quoted
 from fitdoctor.schemas.reading import FileOptions, Reading
 
-__all__ = ["LIMITS", "export_path", "log_bytes", "logs_bytes", "read_log"]
+__all__ = ["LIMITS", "export_path", "log_bytes", "logs_bytes", "read_log", "read_rows"]
 
 
 def read_log(data: bytes, options: FileOptions) -> list[Log] | list[Reading]:
@@ -32,6 +34,15 @@ def read_log(data: bytes, options: FileOptions) -> list[Log] | list[Reading]:
         if isinstance(content, list):
             return split_logs(list(map(interpret, content)), options)
         return [content] if isinstance(content, Reading) else [replace(content[name], part=name) for name in content]
+
+
+def read_rows(
+    rows: Iterable[object], settings: Mapping[str, object], format: str | None, options: FileOptions
+) -> list[Log]:
+    """The same for records that a training loop hands over, with its settings and its framework's name."""
+    with np.errstate(all="ignore"):
+        table = replace(read_records(rows), settings=settings_of(settings), format=format)
+        return split_logs([interpret(table)], options)
 
 
 def export_path(path: Path, options: FileOptions | None = None) -> bytes | None:
