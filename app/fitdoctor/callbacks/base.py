@@ -23,7 +23,8 @@ class Watching:
     def begin(self, format: str, settings: Mapping[str, Any], **options: Any) -> None:
         """One callback may serve several fits."""
         settings = {**settings, **(self._given.get("settings") or {})}
-        self.watch, self.diagnosis = self.watch_type(**options | self._given | {"settings": settings}), None
+        options |= self._given | {"settings": settings}
+        self.watch, self.diagnosis = self.watch_type(**options), None
         self.watch.format = format
 
     def finish(self) -> Diagnosis | None:

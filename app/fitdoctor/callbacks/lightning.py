@@ -22,7 +22,7 @@ class LightningCallback(Watching, Callback):
             plan = trainer.estimated_stepping_batches if module.automatic_optimization else trainer.max_steps
             rate = trainer.optimizers[0].defaults.get("lr") if trainer.optimizers else None
             settings = {"max_epochs": trainer.max_epochs, "precision": trainer.precision, **module.hparams}
-            settings |= {} if "learning_rate" in map(role_of, settings) else {"learning_rate": rate}
+            settings |= {} if "rate" in map(role_of, settings) else {"learning_rate": rate}
             self.begin("lightning", settings, x_column="step", planned_steps=plan if 0 < plan < math.inf else None)
 
     def on_train_batch_end(self, trainer: Any, module: Any, outputs: Any, batch: Any, index: int) -> None:

@@ -20,7 +20,7 @@ class _Watch(Watch):
 
 class XGBoostCallback(Watching, TrainingCallback):
     watch_type = _Watch
-    _start, _has_stopped = 0, False
+    _start = 0
 
     def before_training(self, model: Any) -> Any:
         with self.watch.lookout.harmless():
@@ -41,14 +41,17 @@ class XGBoostCallback(Watching, TrainingCallback):
         last = {f"{name}/{metric}": past[-1] for name, own in evals_log.items() for metric, past in own.items()}
         # cv gives a mean and a deviation.
         scores = {name: score[0] if isinstance(score, tuple) else score for name, score in last.items()}
-        self._has_stopped = self.watch.log(scores, round=self._start + epoch)
-        return self._has_stopped
+        if not self.watch.log(scores, round=self._start + epoch):
+            return False
+        # As XGBoost's own early stopping does. cv needs a best round before after_training is called.
+        model.set_attr(best_iteration=str(self._start + epoch))
+        with self.watch.lookout.harmless():
+            keep = diagnosis.keep if (diagnosis := self.finish()) else None
+            if keep := collective.broadcast(keep, 0) if collective.is_distributed() else keep:
+                model.set_attr(best_iteration=str(keep.x), best_score=str(keep.validation))
+        return True
 
     def after_training(self, model: Any) -> Any:
-        diagnosis = self.finish()
-        with self.watch.lookout.harmless():
-            keep = diagnosis and diagnosis.keep
-            if self._has_stopped and (keep := collective.broadcast(keep, 0) if collective.is_distributed() else keep):
-                # As XGBoost's own early stopping does.
-                model.set_attr(best_iteration=str(keep.x), best_score=str(keep.validation))
+        if not self.diagnosis:
+            self.finish()
         return model

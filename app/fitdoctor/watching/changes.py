@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.numerals import position
 
+# Every run starts short of its target, and a program that printed a traceback may have caught it.
+_ONLY_AT_THE_END = ("target_missed", "crashed")
+
 
 def reason_to_stop(now: Diagnosis, before: Diagnosis | None) -> str | None:
     """`before` is the previous look. Without a plan there is no `stop`, and only a lasting divergence counts."""
@@ -25,8 +28,7 @@ def news(now: Diagnosis) -> Iterator[tuple[str, str]]:
     if now.verdict == "diverged":
         yield "diverged", now.headline or now.summary
     for warning in now.warnings:
-        # A program that printed a traceback may have caught it. Its exit will tell.
-        if warning.severity == "critical" and warning.code != "crashed":
+        if warning.severity == "critical" and warning.code not in _ONLY_AT_THE_END:
             yield warning.code, warning.message
     if now.best is None:
         return
@@ -41,4 +43,4 @@ def news(now: Diagnosis) -> Iterator[tuple[str, str]]:
         planned = now.progress and now.progress.planned
         # Not even the hopeful end of the forecast gets there.
         if (ahead.step is None and ahead.low is None) or (planned and ahead.low and ahead.low > planned):
-            yield "out_of_reach", f"The target of {now.target:g} looks out of reach. {ahead.message}"
+            yield "out_of_reach", f"The target looks out of reach in this run. {ahead.message}"
