@@ -12,8 +12,8 @@ from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.numerals import position
 from fitdoctor.watching.changes import news, reason_to_stop
 
-# Looks take this share of the time, which leaves the rest of 1% for keeping the points.
-_SHARE_OF_TIME = 0.004
+# Looks take this share of the time, which leaves the rest of 1% for loading, and for keeping the points.
+_SHARE_OF_TIME = 0.002
 # The cheapest of so many looks sets the pace, as the first few also load code and forecasts.
 _COSTS_KEPT = 3
 # Most faults show early, so there is also a look whenever the run has grown by this factor: 20 in a million points.
