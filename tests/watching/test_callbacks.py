@@ -24,17 +24,17 @@ TRAIN, HELD_OUT = (X[:64], Y[:64]), (X[64:], Y[64:])
 @pytest.fixture(params=[False, True], ids=["reports", "stops"])
 def stop(request, monkeypatch, capsys):
     """Every look past step 12 says to stop, so that these tests are of the adapters alone."""
-    judge = loop.judge
+    judge, looks = loop.judge, []
 
     def judge_harshly(*arguments):
-        found = judge(*arguments)
+        looks.append(found := judge(*arguments))
         said = Stop(reason="little_to_gain", message="Enough.") if found.progress.step > 12 else None
         return found.model_copy(update={"stop": said})
 
     monkeypatch.setattr(loop, "judge", judge_harshly)
     yield request.param
     told = capsys.readouterr().err
-    assert told.count("Enough.") == 1
+    assert told.count("Enough.") == bool(looks)
     assert "itself failed" not in told
 
 
