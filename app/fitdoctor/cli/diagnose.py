@@ -15,6 +15,7 @@ from fitdoctor.cli.flags import (
     IsolatedOption,
     OutputOption,
     UrlOption,
+    VerboseOption,
     is_floor_file,
     option,
     options_of,
@@ -39,7 +40,7 @@ def diagnose(
     files: Annotated[list[Path] | None, typer.Argument(help=_FILES, metavar="FILE")] = None,
     format: FormatOption = None,
     output: OutputOption = None,
-    verbose: Annotated[bool | None, option("Give the whole report, with every action, warning and note.")] = None,
+    verbose: VerboseOption = None,
     train: Annotated[str | None, option("The training score that goes with --validation.", "SCORE")] = None,
     validation: Annotated[str | None, option("A score to judge, in place of a file.", "SCORE")] = None,
     echo: Annotated[bool | None, option(_ECHO)] = None,
@@ -60,9 +61,8 @@ def diagnose(
     kept = kept_options(context, config, isolated)
     floor = given["best_possible"] or kept.get("best_possible")
     inputs = [*(files or []), *([Path(floor)] if is_floor_file(floor) else [])]
-    outputs = Outputs.plan(format or kept.get("format", "text"), output or [], inputs)
-    if not isinstance(verbose := kept.get("verbose", False) if verbose is None else verbose, bool):
-        raise InputError("verbose: write true or false.")
+    is_verbose = kept.get("verbose", False) if verbose is None else verbose
+    outputs = Outputs.plan(format or kept.get("format", "text"), output or [], inputs, is_verbose)
     options = read_options(FileOptions, kept, given)
     with open_backend(url) as backend:
         if train is None and validation is None:
@@ -72,7 +72,7 @@ def diagnose(
             raise InputError("--train and --validation stand in place of a file. For its columns, use --train-column.")
         else:
             diagnosis, name = backend.diagnose(_metrics(train, validation, options)), ""
-    outputs.write(diagnosis, name, verbose)
+    outputs.write(diagnosis, name)
     exit_by(diagnosis.gate)
 
 

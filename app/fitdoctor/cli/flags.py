@@ -23,6 +23,7 @@ def option(help: str, metavar: str | None = None) -> Any:
 
 
 FormatOption = Annotated[Format | None, option("text (the default), json, markdown, junit, html or svg.", "FORMAT")]
+VerboseOption = Annotated[bool | None, option("Give the whole report, with every action, warning and note.")]
 OutputOption = Annotated[
     list[Path] | None,
     typer.Option(

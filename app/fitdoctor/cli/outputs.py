@@ -29,12 +29,15 @@ _PLAIN_SIGNS = str.maketrans({"·": "-", "²": "2", "±": "+/-", "…": "..."})
 class Outputs:
     printed: Format
     files: dict[Path, Format]
+    verbose: bool
 
     @classmethod
-    def plan(cls, chosen: Any, paths: Iterable[Path], inputs: Iterable[Path]) -> Self:
+    def plan(cls, chosen: Any, paths: Iterable[Path], inputs: Iterable[Path], verbose: Any = False) -> Self:
         """Made before the work, so that a mistake costs neither a long wait nor an input."""
         if chosen not in list(MEDIA_TYPES):
             raise InputError(f"format: write one of {', '.join(MEDIA_TYPES)}.")
+        if not isinstance(verbose, bool):
+            raise InputError("verbose: write true or false.")
         files = {path: _ENDINGS.get(path.suffix.lower(), chosen) for path in paths}
         # With `--format junit --output report.xml`, the terminal is better served by text.
         printed = files.pop(_STDOUT, "text" if chosen in files.values() else chosen)
@@ -44,16 +47,16 @@ class Outputs:
             if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
                 raise InputError(f"--output {path} would overwrite the input. Name another file.")
             path.parent.mkdir(parents=True, exist_ok=True)
-        return cls(printed, files)
+        return cls(printed, files, verbose)
 
-    def write(self, result: Result, name: str, verbose: bool = False) -> None:
+    def write(self, result: Result, name: str) -> None:
         # Printed first: if a file cannot be written, the answer is not lost.
         if self.printed == "text":
-            _print(_for_terminal(result, name, verbose))
+            _print(_for_terminal(result, name, self.verbose))
         else:
-            _print(render(result, self.printed, name, verbose=verbose).encode())
+            _print(render(result, self.printed, name, verbose=self.verbose).encode())
         for path, format in self.files.items():
-            path.write_bytes(render(result, format, name, verbose=verbose).encode())
+            path.write_bytes(render(result, format, name, verbose=self.verbose).encode())
 
 
 def _for_terminal(result: Result, name: str, verbose: bool) -> bytes:

@@ -26,6 +26,7 @@ def watch(
     stop: Annotated[bool, typer.Option("--stop", help=_STOP)] = False,
     format: flags.FormatOption = None,
     output: flags.OutputOption = None,
+    verbose: flags.VerboseOption = None,
     config: flags.ConfigOption = None,
     isolated: flags.IsolatedOption = False,
     **given: Any,
@@ -47,7 +48,8 @@ def watch(
     kept = kept_options(context, config, isolated)
     floor = given["best_possible"] or kept.get("best_possible")
     inputs = [*([path] if path else []), *([Path(floor)] if flags.is_floor_file(floor) else [])]
-    outputs = Outputs.plan(format or kept.get("format", "text"), output or [], inputs)
+    is_verbose = kept.get("verbose", False) if verbose is None else verbose
+    outputs = Outputs.plan(format or kept.get("format", "text"), output or [], inputs, is_verbose)
     options = flags.read_options(FileOptions, kept, given)
     if path:
         signal.signal(signal.SIGTERM, signal.default_int_handler)

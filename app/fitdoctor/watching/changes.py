@@ -13,7 +13,7 @@ def reason_to_stop(now: Diagnosis, before: Diagnosis | None) -> str | None:
     """`before` is the previous look. Without a plan there is no `stop`, and only a lasting divergence counts."""
     if now.stop:
         return now.stop.message
-    if now.verdict != "diverged" or not now.progress or now.progress.state not in ("unknown", "running"):
+    if now.verdict != "diverged" or not now.progress or now.progress.state != "unknown":
         return None
     # A lone NaN may heal, and a second look at the same point proves nothing.
     has_held = before and before.verdict == "diverged" and before.progress and before.progress.step < now.progress.step
