@@ -61,11 +61,12 @@ def test_examples_run_and_print_what_is_shown(run, page, language):
 
 
 def test_the_steps_of_the_ci_recipes(run, tmp_path):
-    github, gitlab = map(yaml.safe_load, blocks("yaml", TEXTS["ci.md"]))
-    steps = [step.get("run", "") for step in github["jobs"]["fit"]["steps"]] + gitlab["fit"]["script"]
-    (tmp_path / "runs").mkdir()
-    shutil.copy(ROOT / "examples/healthy.csv", tmp_path / "runs/log.csv")
-    run("sh", "\n".join(step for step in steps if step.startswith("fitdoctor")))
+    github, _, gitlab = map(yaml.safe_load, blocks("yaml", TEXTS["ci.md"]))
+    steps = [step.get("run", "") for job in github["jobs"].values() for step in job["steps"]] + gitlab["fit"]["script"]
+    shutil.copytree(ROOT / "examples/seeds", tmp_path / "runs")
+    (tmp_path / "train.py").write_text("print(open('examples/healthy.csv').read())")
+    run("sh", "\n".join(step for step in steps if re.search("fitdoctor (diagnose|compare)", step)))
+    assert "Gate passed" in (tmp_path / "comment.md").read_text()
     assert "Gate passed" in (tmp_path / "summary.md").read_text()
     assert "<testsuite" in (tmp_path / gitlab["fit"]["artifacts"]["reports"]["junit"]).read_text()
 

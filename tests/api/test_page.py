@@ -161,7 +161,7 @@ def test_a_log_that_has_grown_gets_a_new_answer_and_keeps_its_options(page, tmp_
 def test_a_printed_log_is_pasted_from_any_tab_and_says_what_each_change_gives(page):
     open_tab(page, "scores")
     paste(page, EXAMPLES["log"]["printed log"]["log"])
-    expect(page.locator("#report table").first).to_contain_text(re.compile("three times the width", re.IGNORECASE))
+    expect(page.locator("#report table").first).to_contain_text("A larger model")
     for drawn in ("Forecast", "accuracy"):
         expect(page.locator("#report svg:visible")).to_contain_text(drawn)
 

@@ -98,3 +98,9 @@ def test_any_run_gets_a_consistent_answer_or_a_clear_error(request):
     assert not set(codes(got.actions)) & set(codes(got.avoid))
     assert got.gate.passed or "ship" not in codes(got.actions) or got.verdict == "good_fit"
     assert not re.search(r"\b(nan|None|inf)\b|[Ii]nconclusive", f"{got.headline} {got.summary}")
+
+
+def test_a_target_that_only_another_set_misses_has_an_action():
+    other = [{"name": "night", "validation": [0.5]}]
+    got = ask("history", metric="accuracy", validation=[0.95], target=0.9, other_sets=other)
+    assert (got.gate.reasons, codes(got.actions)) == (["target_missed"], ["get_more_data"])

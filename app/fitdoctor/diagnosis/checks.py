@@ -164,7 +164,13 @@ def target_missed(observed: Observed, judgement: Judgement) -> Finding | None:
         for title, each in ({"Validation" if observed.pair else "The latest score": own} | sets).items()
         if ErrorPair(criteria, None, each).misses_target
     ]
-    return Finding("critical", " ".join(f"{each} ({scale.say(target)})." for each in short)) if short else None
+    if not short:
+        return None
+    message = " ".join(f"{each} ({scale.say(target)})." for each in short)
+    remedy = Suggestion(
+        "get_more_data", Priority.USUAL, message, "Train on more rows like those of the set that is short"
+    )
+    return Finding("critical", message, [] if ErrorPair(criteria, None, own).misses_target else [remedy])
 
 
 @check("possible_leakage", "Validation is clearly better than the best possible score.", fails_gate=True)
