@@ -39,6 +39,7 @@ TITLES: dict[ActionCode, str] = {
     "cross_validate": "Cross-validate, or score more rows",
     "lower_learning_rate": "Lower the learning rate",
     "raise_learning_rate": "Raise the learning rate",
+    "move_threshold": "Decide at another probability",
     "ship": "Ship it",
 }
 

@@ -43,6 +43,7 @@ ActionCode = Literal[
     "cross_validate",
     "lower_learning_rate",
     "raise_learning_rate",
+    "move_threshold",
     "ship",
 ]
 

@@ -11,6 +11,8 @@ class NextRun(Frozen):
     """The name of the run whose settings are changed."""
     settings: dict[str, JsonValue]
     """Every setting that was given for it, with the new values."""
+    threshold: float | None = None
+    """With two classes: the probability of the second from which to predict it."""
     change: str
     """The same in words, also where no setting is known."""
     action: ActionCode

@@ -9,6 +9,7 @@ WarningCode = Literal[
     "broken_validation",
     "crashed",
     "double_descent",
+    "duplicate_rows",
     "failed_points",
     "far_forecast",
     "forgetting",
