@@ -9,6 +9,7 @@ from .decomposition.estimator import decompose_estimator as decompose_estimator
 from .decomposition.tables import decompose_table as decompose_table
 from .decomposition.tables import estimate_floor as estimate_floor
 from .diagnosis import diagnose as diagnose
+from .estimators import diagnose_model as diagnose_model
 from .log_comparison import compare_logs as compare_logs
 from .logs import compare_runs as compare_runs
 from .logs import diagnose_log as diagnose_log

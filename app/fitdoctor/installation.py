@@ -14,7 +14,7 @@ _IN_FULL = (
 _FEATURES: dict[Feature, tuple[str, str, str]] = {
     "service": ("Running a service or a worker", "dbos", _IN_FULL),
     "learners": ("Fitting models here", "numba", f"{_IN_FULL} Or ask a service, with --url or fitdoctor.Client."),
-    "estimators": ("Decomposing an estimator", "sklearn", "Run `pip install scikit-learn`."),
+    "estimators": ("Refitting an estimator", "sklearn", "Run `pip install scikit-learn`."),
     "workbooks": ("Reading an Excel workbook", "openpyxl", "Run `pip install openpyxl`, or save it as CSV."),
     "parquet": ("Reading a Parquet file", "pyarrow", "Run `pip install pyarrow`, or save it as CSV."),
     "events": ("Reading TensorBoard's event files", "google.protobuf", "Run `pip install protobuf`."),

@@ -61,7 +61,7 @@ class _Experiment:
         from sklearn.base import clone
 
         for template in self.models:
-            model = _seeded(clone(template, safe=False), seed)
+            model = seeded(clone(template, safe=False), seed)
             model.fit(x, y)
             yield model
 
@@ -190,13 +190,13 @@ def _variants(estimator: Any, parameter: str | None, values: Sequence[Any] | Non
         hint = f"Did you mean {close[-1]}?" if close else f"It has {', '.join(known) or 'no get_params'}."
         raise InputError(f"parameter: the estimator has none named {parameter}. {hint}")
     plain = [value.item() if isinstance(value, np.generic) else value for value in values]
-    shown = [value if _is_plain(value) else " ".join(repr(value).split()) for value in plain]
+    shown = [value if is_plain(value) else " ".join(repr(value).split()) for value in plain]
     if len(set(shown)) < len(shown):
         raise InputError("values: two of them are the same. Give each once.")
     return shown, [clone(estimator, safe=False).set_params(**{parameter: value}) for value in plain]
 
 
-def _is_plain(value: Any) -> bool:
+def is_plain(value: Any) -> bool:
     return isinstance(value, int | str | None) or (isinstance(value, float) and bool(np.isfinite(value)))
 
 
@@ -222,7 +222,7 @@ def _run(experiment: _Experiment, trials: int, seed: int, cores: int, progress: 
     return join(tallies)
 
 
-def _seeded(model: Any, seed: int) -> Any:
+def seeded(model: Any, seed: int) -> Any:
     """Gives a seed to each part that has none, so that the run can be repeated."""
     settings = model.get_params() if hasattr(model, "get_params") else {}
     if unset := [name for name, value in settings.items() if name.endswith("random_state") and value is None]:

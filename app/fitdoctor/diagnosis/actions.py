@@ -40,6 +40,7 @@ TITLES: dict[ActionCode, str] = {
     "lower_learning_rate": "Lower the learning rate",
     "raise_learning_rate": "Raise the learning rate",
     "move_threshold": "Decide at another probability",
+    "change_model": "Use another kind of model",
     "ship": "Ship it",
 }
 

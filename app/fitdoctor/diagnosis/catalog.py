@@ -71,7 +71,6 @@ def check(
 
 
 declare("rank_deficient", "In a decomposition, some samples did not determine every coefficient.")
-declare("duplicate_rows", "Copies of a row would lie on both sides of a split. They are kept on one side.")
 
 
 def catalog() -> Catalog:

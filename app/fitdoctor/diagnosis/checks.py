@@ -11,6 +11,7 @@ from fitdoctor.schemas.codes import WarningCode
 from fitdoctor.schemas.metric import is_objective
 from fitdoctor.schemas.numerals import count, number
 from fitdoctor.schemas.omissions import what_is_missing
+from fitdoctor.schemas.quoting import listed
 from fitdoctor.stats.estimates import Z, difference, expected_maximum, measure
 from fitdoctor.stats.floats import exceeds
 from fitdoctor.stats.scale import may_be_fraction
@@ -173,9 +174,20 @@ def target_missed(observed: Observed, judgement: Judgement) -> Finding | None:
     return Finding("critical", message, [] if ErrorPair(criteria, None, own).misses_target else [remedy])
 
 
-@check("possible_leakage", "Validation is clearly better than the best possible score.", fails_gate=True)
+@check(
+    "possible_leakage",
+    "Validation is clearly better than the best possible score, or a column gives the target away.",
+    fails_gate=True,
+)
 def possible_leakage(observed: Observed, judgement: Judgement) -> Finding | None:
-    pair = observed.pair
+    pair, refits = observed.pair, observed.experiment.refits
+    if refits and refits.leaks:
+        facts = f"The target can be read off {listed(refits.leaks)} alone."
+        cure = "Leave out what is made from the target, or is known only after it."
+        remedy = Suggestion(
+            "check_leakage", Priority.FIX, f"{facts} {cure}", f"Check {listed(refits.leaks)} for a leak"
+        )
+        return Finding("critical", f"{facts} {cure}", [remedy])
     if not pair or pair.best is None or judgement.basis != "beats_best":
         return None
     best, by = pair.scale.say(pair.best), pair.scale.say_distance(pair.best - pair.validation.error)

@@ -66,7 +66,8 @@ def answer(
         explanation = sequence.explanation(explanation)
     asked_as: list[Cell] = ["C9"] if observed.experiment.is_sequence else []
     actions, avoid = ([_action(candidate, observed) for candidate in listed] for listed in advice)
-    if "too_good" in findings and judgement.is_sound:
+    refits = observed.experiment.refits
+    if ("too_good" in findings and judgement.is_sound) or (refits and refits.leaks):
         explanation = explanation._replace(
             conclusion="That is too good to be believed", label=_UNPROVEN_LABELS["beats_best"]
         )

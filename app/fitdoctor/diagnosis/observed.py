@@ -101,6 +101,7 @@ class Suggestion(NamedTuple):
     against: bool = False
     values: Mapping[str, int | float] | None = None
     """The settings that it changes, with their new values."""
+    threshold: float | None = None
     rest: str = ""
     """The end of its title, for a part of the change that no setting holds."""
     is_prospect: bool = False

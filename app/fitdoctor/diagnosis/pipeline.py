@@ -7,6 +7,7 @@ from fitdoctor.diagnosis.actions import rank
 from fitdoctor.diagnosis.checks import run_checks
 from fitdoctor.diagnosis.examination import Examination, examine_each, examine_whole
 from fitdoctor.diagnosis.observed import EarlierRuns, Priority, Suggestion
+from fitdoctor.diagnosis.refits import TriedAdvice
 from fitdoctor.diagnosis.stopping import stop_of
 from fitdoctor.diagnosis.tuning.advice import from_the_best, next_run, tuned
 from fitdoctor.diagnosis.tuning.trials import THIS_RUN, trials_of
@@ -53,7 +54,11 @@ def assess(experiment: Experiment) -> Diagnosis:
             experiment.is_sequence or bool(trials.varied),
         )
     )
-    if start.examined is examined:
+    if experiment.refits:
+        tried = TriedAdvice(experiment.refits, observed.criteria.scale)
+        advice = rank(tried.suggestions([*suggestions, *own]), family, may_ship=not objections)
+        proposal = tried.next_run()
+    elif start.examined is examined:
         advice = rank([*suggestions, *changes], family, may_ship=not objections, rows=experiment.rows)
         proposal = next_run(advice.actions, start, family)
     else:

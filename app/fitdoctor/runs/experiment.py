@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fitdoctor.runs.from_request import runs_of_request
+from fitdoctor.runs.refits import Refits
 from fitdoctor.runs.seeds import Seeds
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.observations import Iterations, Observation
@@ -25,6 +26,8 @@ class Experiment:
     """Its runs have no order, as in a folder of different settings, so the best of them is the one judged."""
     rows: RowOrigin = "caller"
     """Who made and split the rows. Where fitdoctor did, the advice does not blame the caller for that work."""
+    refits: Refits | None = None
+    """Where the model itself was at hand."""
     earlier: Diagnosis | None = None
     """A finished answer that the judged run was made from, and that saw more of it."""
 

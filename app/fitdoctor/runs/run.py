@@ -39,6 +39,8 @@ class Run:
     """The error that it ended in."""
     leeway: float = 0.0
     """An error that counts as small for a good fit, even where the values of a sweep are told apart more finely."""
+    best_is_of_this_size: bool = False
+    """Its best_possible is only what models reached on as many rows, so more rows may pass it."""
     metrics_offered: Sequence[MetricScores] = ()
     """The metrics that a target could belong to, where the request leaves that open."""
 

@@ -44,6 +44,7 @@ ActionCode = Literal[
     "lower_learning_rate",
     "raise_learning_rate",
     "move_threshold",
+    "change_model",
     "ship",
 ]
 

@@ -14,6 +14,7 @@ WarningCode = Literal[
     "far_forecast",
     "forgetting",
     "got_worse",
+    "group_on_both_sides",
     "impossible_score",
     "incomplete",
     "no_learning",

@@ -21,7 +21,7 @@ def observe(run: Run) -> Observed:
         case Metrics():
             return read_scores(run.request, run.leeway)
         case LearningCurve():
-            return ObservedCurve(run.request)
+            return ObservedCurve(run.request, run.best_is_of_this_size)
         case Sweep():
             return ObservedSweep(run.request, run.leeway)
     if getattr(run.request, "kind", None) != "examples":

@@ -36,7 +36,8 @@ _ROOM_BELOW = 0.1
 class ObservedCurve(ObservedScores):
     cells = ("C10",)
 
-    def __init__(self, request: LearningCurve) -> None:
+    def __init__(self, request: LearningCurve, may_pass_the_best: bool = False) -> None:
+        self.may_pass_the_best = may_pass_the_best
         criteria, folds = points.read_folds(request)
         self.sizes, by_size = request.sizes, _pool(request.sizes, folds)
         self.scored = {size: point for size in by_size if (point := points.score_point(criteria, size, by_size[size]))}
@@ -109,7 +110,8 @@ class ObservedCurve(ObservedScores):
                 message = f"A forecast takes scores at {MIN_SIZES} sizes or more, and this curve has {len(curve)}."
                 self.needed = SizeForTarget(size=None, low=None, high=None, message=message)
             return
-        forecaster, usual = _Forecaster(self.pair, curve), [float(largest * growth) for growth in DEFAULT_GROWTH]
+        forecaster = _Forecaster(self.pair, curve, None if self.may_pass_the_best else self.pair.best)
+        usual = [float(largest * growth) for growth in DEFAULT_GROWTH]
         asked = usual if request.forecast_sizes is None else request.forecast_sizes
         further = [size for size in request.forecast_sizes or [] if largest < size <= TESTED_GROWTH * largest]
         *self.forecasts, self.decisive = forecaster.at([*asked, max(further, default=_ADVICE_GROWTH * largest)])
@@ -119,13 +121,12 @@ class ObservedCurve(ObservedScores):
 class _Forecaster:
     """The fitted forecast in the request's terms, held to its best possible score."""
 
-    def __init__(self, pair: ErrorPair, curve: dict[int | float, Folds]) -> None:
+    def __init__(self, pair: ErrorPair, curve: dict[int | float, Folds], best: float | None) -> None:
         self.pair, self.scale, self.largest = pair, pair.scale, max(curve)
         train, validation = (_errors(self.scale, [folds[side] for folds in curve.values()]) for side in (0, 1))
         self.origin = 0.0 if self.scale.has_perfect else _origin(train, validation)
         train, validation = (np.maximum(errors - self.origin, 0.0) for errors in (train, validation))
         self.outlook = outlook(np.array(list(curve), float), train, validation, self.scale.metric.is_rate)
-        best = pair.best
         self.floor = -math.inf if best is None else min(best, pair.validation.error)
 
     def at(self, sizes: list[float]) -> list[Forecast]:

@@ -22,7 +22,7 @@ _NO_RUN: dict[ActionCode, Priority] = {
 }
 _RERUNS: tuple[ActionCode, ...] = (
     *("increase_capacity", "reduce_capacity", "regularize", "reduce_regularization", "train_longer"),
-    *("raise_learning_rate", "lower_learning_rate", "add_features", "augment_data", "ensemble"),
+    *("raise_learning_rate", "lower_learning_rate", "add_features", "augment_data", "ensemble", "move_threshold"),
 )
 # One step of a setting that counts something, and of any other. Less is lost in the noise of seeds.
 _WHOLE_STEP, _STEP = 2, 3
@@ -84,6 +84,7 @@ def next_run(actions: Sequence[Suggestion], start: Trial, family: ModelFamily | 
     return NextRun(
         start_from=start.name,
         settings={name: values.get(name, old) for name, old in start.settings.items()},
+        threshold=chosen.threshold,
         change=chosen.title or title_of(chosen.code, family),
         action=chosen.code,
         reason=chosen.reason,

@@ -12,7 +12,7 @@ from fitdoctor.schemas.codes import ActionCode
 from fitdoctor.schemas.setting_names import SettingRole, number_for, role_of
 
 # Parameters that are penalties, which only words the action.
-_PENALTY = re.compile(r"alpha|lambda|decay|dropout|penalty|regulari[sz]|(^|_)(c|l1|l2)$", re.IGNORECASE)
+_PENALTY = re.compile(r"alpha|lambda|decay|dropout|penalty|regulari[sz]|leaf_reg|(^|_)(c|l1|l2)$", re.IGNORECASE)
 # Without training scores, only its name says which way a parameter turns. gamma means opposite things in an SVM and
 # in XGBoost, so it is in neither list.
 _RICHER_WHEN_LARGER = re.compile(
