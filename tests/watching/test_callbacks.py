@@ -1,4 +1,4 @@
-"""Each callback against its real library. .ci/check-callbacks installs them."""
+"""Each callback against its real library. .ci/check-frameworks installs them."""
 
 import os
 import subprocess

@@ -208,7 +208,10 @@ def possible_leakage(observed: Observed, judgement: Judgement) -> Finding | None
 
 @check("too_good", "A held-out score is so near to perfect that the model probably sees its answer.")
 def too_good(observed: Observed, judgement: Judgement) -> Finding | None:
-    if observed.criteria.baseline or not (said := _too_good_on_a_table(observed) or _sees_the_next_token(observed)):
+    refits = observed.experiment.refits
+    if refits and refits.leaks:
+        return None
+    if (observed.criteria.baseline and not refits) or not (said := _too_good_on_a_table(observed) or _sees_the_next_token(observed)):
         return None
     facts, search = said
     return Finding("warning", facts, [Suggestion("check_leakage", Priority.FIX, search)], blocks_shipping=True)

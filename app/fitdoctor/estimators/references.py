@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from fitdoctor.decomposition.encoding import Features
 from fitdoctor.estimators.folds import Fold, Folds
 from fitdoctor.estimators.splits import Split
+from fitdoctor.schemas.estimator_names import family_named
 from fitdoctor.stats.scale import Floats
 
 # More trees move a score by less than the folds do.
@@ -32,6 +33,9 @@ def other_models(folds: Folds, splits: list[Split], features: Features | None, s
     if not (known := [fold for fold in inputs if fold]) or len(known) < len(inputs):
         return {}
     models = _models(folds.is_labelled, known[0], seed)
+    # The race has the trees of the model's own kind. A line is kept, since it may only have lacked scaling.
+    own = family_named(type(folds.estimator).__name__)
+    models = {name: model for name, model in models.items() if own == "linear" or family_named(name) != own}
     scores = folds.map(
         lambda task: folds.attempt(*task), [(model, fold) for model in models.values() for fold in known]
     )
