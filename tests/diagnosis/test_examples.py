@@ -265,3 +265,27 @@ def test_a_perfect_score_on_six_positives_is_not_sure(metric, low):
     assert ask(metric=metric, label=label, prediction=label, probability=label * 0.9).scores[0].low == approx(
         low, abs=0.01
     )
+
+
+def threshold_advice(metric, shift, seed=0):
+    """A logistic truth with a rare class, whose log odds the model overstates by `shift`."""
+    rng = np.random.default_rng(seed)
+    odds = np.exp(1.5 * rng.normal(size=3_000) - 3)
+    label, said = rng.random(3_000) < odds / (1 + odds), odds * np.exp(shift)
+    probability = said / (1 + said)
+    actions = ask(label=label, probability=probability, metric=metric).actions
+    return label, probability, next((each for each in actions if each.code == "move_threshold"), None)
+
+
+@pytest.mark.parametrize(("metric", "shift"), [("f1", 0), ("balanced_accuracy", 0), ("accuracy", 2)])
+def test_the_advised_threshold_is_as_good_as_any(metric, shift):
+    label, probability, advice = threshold_advice(metric, shift)
+    scorer, threshold = getattr(metrics, f"{metric}_score"), advice.title.split()[-1]
+    best = max(scorer(label, probability >= each) for each in np.linspace(0.02, 0.98, 49))
+    assert scorer(label, probability >= float(threshold)) == approx(best, abs=0.01)
+    assert threshold in advice.reason
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "roc_auc", "recall"])
+def test_no_threshold_is_advised_where_none_would_honestly_help(metric):
+    assert [threshold_advice(metric, 0, seed)[2] for seed in range(5)] == [None] * 5

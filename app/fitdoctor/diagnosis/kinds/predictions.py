@@ -1,5 +1,7 @@
 """One row per example: the last version is judged, set against the others, and searched for weak slices."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -8,22 +10,26 @@ import numpy as np
 from fitdoctor.comparison.versions import MeasuredVersions
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.kinds.scores import ObservedScores
-from fitdoctor.diagnosis.observed import Explanation, Failures, Judgement
+from fitdoctor.diagnosis.observed import Explanation, Failures, Judgement, Priority, Suggestion
 from fitdoctor.diagnosis.sequence import Entry, RunSequence
 from fitdoctor.diagnosis.verdict import judge
 from fitdoctor.runs.example_table import Evaluation, ScoredRows, Split, Version
 from fitdoctor.schemas.breakdown import Slice, SplitScore
 from fitdoctor.schemas.comparison import CompareRules
 from fitdoctor.schemas.examples import Examples
+from fitdoctor.schemas.metric import TRADED
 from fitdoctor.schemas.numerals import count, score
 from fitdoctor.stats.criteria import Criteria, read_criteria
-from fitdoctor.stats.intervals import TAIL, critical_value
+from fitdoctor.stats.intervals import TAIL, critical_value, student_interval
 from fitdoctor.stats.outcomes import Mask
-from fitdoctor.stats.scoring import Classified
+from fitdoctor.stats.scoring import OF_CLASSES, Classified
 from fitdoctor.stats.slices import FEWEST_ROWS, ExcessTest, FoundSlice, find_slices
+from fitdoctor.stats.thresholds import best_threshold, decided_by_others
 
 # A slice's cause is bias where training shows at least this share of the error that validation has in excess there.
 _SHARE_IN_TRAINING = 0.5
+# A threshold that was chosen on four fifths of the examples is nearly as good as the one from all of them.
+_THRESHOLD_FOLDS = 5
 
 
 class ObservedExamples(ObservedScores):
@@ -57,6 +63,11 @@ class ObservedExamples(ObservedScores):
             for part in self._others
             if part.scale.metric.name == "balanced_accuracy"
         ]
+
+    def candidates(self, judgement: Judgement) -> Iterator[Suggestion]:
+        yield from super().candidates(judgement)
+        if moved := _another_threshold(self.version.validation, self.criteria):
+            yield moved
 
     def explanation(self, judgement: Judgement) -> Explanation:
         explanation = super().explanation(judgement)
@@ -143,6 +154,35 @@ class ObservedExamples(ObservedScores):
         return f"The model is worst where {worst.column} is {worst.value} ({scored}){cause}."
 
 
+def _another_threshold(held_out: ScoredRows, criteria: Criteria) -> Suggestion | None:
+    """Where two classes are better told apart at another probability, beyond noise."""
+    rows, (name, _, scorer), scale = held_out.outcomes, held_out.measure, held_out.scale
+    if not isinstance(rows, Classified) or rows.probability is None or not rows.are_probabilities:
+        return None
+    # Recall alone is always best at a threshold of 0, and precision near 1.
+    if name not in OF_CLASSES or name in TRADED or rows.positive is None:
+        return None
+    if np.count_nonzero(sizes := np.bincount(rows.label, minlength=rows.classes)) != 2 or not sizes[rows.positive]:
+        return None
+    examples = np.arange(len(rows.label)) if held_out.ids is None else np.unique(held_out.ids, return_inverse=True)[1]
+    if examples.max() + 1 < _THRESHOLD_FOLDS * FEWEST_ROWS:
+        return None
+    parts = np.random.default_rng(0).permutation(examples.max() + 1)[examples] % _THRESHOLD_FOLDS
+    if not (scored := scorer(decided_by_others(rows, scorer, parts))):
+        return None
+    moved = replace(held_out, scored=scored)
+    if (gain := student_interval(held_out.errors - moved.errors)).low <= 0:
+        return None
+    threshold = best_threshold(rows, scorer)
+    reason = (
+        f"A threshold near {threshold:g} takes {scale.name} from {scale.say(held_out.error)} to "
+        f"{scale.say(moved.error)} with no new training. Each example was scored at a threshold chosen on others."
+    )
+    priority = Priority.SHOWN if gain.value > criteria.least_change(held_out.error) else Priority.FOLLOW_UP
+    title = f"Predict the positive class from a probability of {threshold:g}"
+    return Suggestion("move_threshold", priority, reason, title, gain=gain.value / held_out.error)
+
+
 def _criteria(evaluation: Evaluation, version: Version) -> Criteria:
     """What the rows say of themselves fills what the caller left out."""
     request = evaluation.settled
@@ -152,9 +192,9 @@ def _criteria(evaluation: Evaluation, version: Version) -> Criteria:
         "n_train": version.train and version.train.estimate.rows,
         "n_validation": version.validation.estimate.rows,
     }
-    request = request.model_copy(
-        update={name: value for name, value in known.items() if getattr(request, name) is None}
-    )
+    update = {name: value for name, value in known.items() if getattr(request, name) is None}
+    # As the caller wrote it, the metric has its average, by which a floor tells f1_macro from f1.
+    request = request.model_copy(update=update | {"metric": evaluation.request.metric or request.metric})
     return read_criteria(request, {"validation": version.validation.estimate.score})
 
 
