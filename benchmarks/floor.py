@@ -4,12 +4,21 @@
     python -m benchmarks.floor
 
 Each figure is cross-validated: a table is estimated with constants that were fitted on other source tables.
+
+    python -m benchmarks.floor metrics
+
+scores the floor in the other metrics instead, on made-up tables, against scikit-learn's score of the true model.
 """
+
+import sys
+from collections import defaultdict
 
 import numpy as np
 from scipy.optimize import minimize
+from sklearn import metrics
 
-from benchmarks.floor_tables import Case, cases
+from benchmarks.floor_tables import Case, cases, with_true_models
+from fitdoctor import estimate_floor
 from fitdoctor.decomposition.floor.excess import Calibration, FloorEvidence, estimate
 from fitdoctor.decomposition.tables import floor_request
 from fitdoctor.decomposition.work import open_work
@@ -81,5 +90,39 @@ def report(known: Known) -> None:
         print(f"| {name} | {len(rows)} | {miss:.1%} | {plain:.1%} | {covered:.0%} | {width:.0%} |")
 
 
+def true_scores(y, truth, is_labelled: bool, threshold: float) -> dict[str, float]:
+    if not is_labelled:
+        return {"mae": metrics.mean_absolute_error(y, truth)}
+    return {
+        "roc_auc": metrics.roc_auc_score(y, truth),
+        "average_precision": metrics.average_precision_score(y, truth),
+        "f1": metrics.f1_score(y, truth >= threshold),
+        "log_loss": metrics.log_loss(y, truth),
+    }
+
+
+def report_metrics(seed: int) -> None:
+    found = defaultdict(list)
+    for table, y, truth, is_labelled in with_true_models(seed):
+        threshold, rows = 0.5, len(table)
+        if is_labelled:
+            precision, recall, thresholds = metrics.precision_recall_curve(y, truth)
+            threshold = thresholds[(precision * recall / (precision + recall + 1e-12))[:-1].argmax()]
+        on_rows, on_all = (true_scores(y[:end], truth[:end], is_labelled, threshold) for end in (rows, None))
+        for floor in estimate_floor(table, "outcome", cores=1).metrics:
+            if (name := floor.metric) in on_rows:
+                error = on_rows[name] if name in ("mae", "log_loss") else 1 - on_rows[name]
+                best, reached = (abs(each - on_rows[name]) / error for each in (floor.best_possible, floor.reached))
+                found[name].append((best, reached, floor.low <= on_all[name] <= floor.high))
+    print("| Metric | Count | Median miss | The same, of `reached` | Covered |")
+    for name, figures in found.items():
+        best, reached, covered = np.array(figures).T
+        print(f"| `{name}` | {len(best)} | {np.median(best):.1%} | {np.median(reached):.1%} | {covered.mean():.0%} |")
+
+
 if __name__ == "__main__":
-    report([(case, weigh(case)) for case in cases()])
+    if sys.argv[1:] == ["metrics"]:
+        # The powers in floor/metrics.py were chosen on seeds 0 and 2.
+        report_metrics(seed=1)
+    else:
+        report([(case, weigh(case)) for case in cases()])

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from sklearn import datasets, ensemble, linear_model, neural_network, pipeline, preprocessing
 
 SIZES = (150, 500, 500, 1_000, 1_000, 2_000)
@@ -155,6 +155,22 @@ def _made_up(rng) -> Iterator[Case]:
             yield _labelled(
                 rng, name, "made up", table, (1 - flipped) * chances + flipped / len(slopes), np.arange(rows)
             )
+
+
+def with_true_models(seed: int) -> Iterator[tuple[pd.DataFrame, np.ndarray, np.ndarray, bool]]:
+    """A table; the targets of its rows and of many more; their true probability or median; whether they are classes."""
+    rng, total = np.random.default_rng(seed), 20_000
+    for x, signal in _signals(rng, total).values():
+        table, signal = pd.DataFrame(x).add_prefix("x"), (signal - signal.mean()) / (signal.std() or 1)
+        even, rare = expit(2 * signal), expit(2 * signal - 3)
+        skewed = rng.exponential(size=total) - np.log(2)
+        for y, truth, is_labelled in (
+            (signal + rng.normal(0, 0.5, total), signal, False),
+            (signal + skewed, signal, False),
+            *(((rng.random(total) < chance).astype(int), chance, True) for chance in (even, rare)),
+        ):
+            rows = rng.choice([500, 1_000])
+            yield table[:rows].assign(outcome=y[:rows]), y, truth, is_labelled
 
 
 def _signals(rng, rows: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy.special import expit
+from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeRegressor
 
-from fitdoctor import InputError, Metrics, decompose_table, diagnose, estimate_floor, render
+from fitdoctor import Examples, Floor, InputError, Metrics, decompose_table, diagnose, estimate_floor, render
 from fitdoctor.decomposition.floor.design import MODEL_COUNT, Design
 from fitdoctor.decomposition.floor.excess import FloorEvidence, estimate
 from fitdoctor.decomposition.floor.models import MODELS, Sample, linear
@@ -51,6 +52,75 @@ def test_labels_that_are_wrong_a_known_share_of_the_time(classes):
     assert floor.low < 0.2 < floor.high
 
 
+TRUTH = expit(3 * A - 3)
+IS_FRAUD = CHANCE < TRUTH
+
+
+@pytest.fixture(scope="module")
+def rare():
+    return estimate_floor({"a": A, "b": B, "y": np.where(IS_FRAUD, "fraud", "legit")}, "y", metric="AUC")
+
+
+def of(floor, name):
+    return next(each for each in floor.metrics if each.metric == name)
+
+
+@pytest.mark.parametrize(
+    ("name", "true_score"),
+    [
+        ("roc_auc", metrics.roc_auc_score(IS_FRAUD, TRUTH)),
+        ("average_precision", metrics.average_precision_score(IS_FRAUD, TRUTH)),
+        ("f1", metrics.f1_score(IS_FRAUD, TRUTH > 0.35)),
+        ("f1_macro", metrics.f1_score(IS_FRAUD, TRUTH > 0.35, average="macro")),
+        ("neg_log_loss", -metrics.log_loss(IS_FRAUD, TRUTH)),
+    ],
+)
+def test_one_floor_serves_a_diagnosis_in_each_metric_of_classes(rare, name, true_score):
+    own, sign = of(rare, name.removeprefix("neg_")), np.sign(true_score)
+    assert own.low < abs(true_score) < own.high
+    assert sign * own.best_possible >= sign * own.reached > sign * own.dummy
+    stored = rare.model_dump(mode="json")
+    diagnosis = diagnose(Metrics(metric=name, train=0.6 * sign, validation=0.6 * sign, best_possible=stored))
+    assert diagnosis.best_possible == approx(sign * own.best_possible)
+
+
+def test_the_metric_that_was_asked_for_leads(rare):
+    assert (rare.metric, rare.best_possible, rare.dummy) == ("roc_auc", of(rare, "roc_auc").best_possible, 0.5)
+    assert render(rare, "text").startswith(f"Best possible AUC: {rare.best_possible:.3g}")
+    assert rare.notes[-1] == 'Average precision and F1 are those of the class "fraud".'
+    in_percent = diagnose(Metrics(metric="accuracy", train=80, validation=79, best_possible=rare))
+    assert in_percent.best_possible == approx(100 - 100 * of(rare, "error_rate").best_possible)
+
+
+def test_examples_take_the_floor_of_their_own_average(rare):
+    examples = Examples(label=IS_FRAUD, prediction=A > 0, metric="f1_macro", best_possible=rare)
+    assert diagnose(examples).best_possible == approx(of(rare, "f1_macro").best_possible)
+
+
+def test_the_absolute_error_is_that_of_the_median():
+    skewed = -np.log(CHANCE)
+    floor = estimate_floor({"a": A, "y": A + skewed**2}, "y", metric="neg_mean_absolute_error")
+    assert (floor.metric, floor.best_possible) == ("mae", approx(np.abs(skewed**2 - np.log(2) ** 2).mean(), rel=0.08))
+    assert of(floor, "rmse").high == approx(of(floor, "mse").high ** 0.5)
+
+
+def test_a_floor_without_the_metric_says_what_to_do(floor):
+    old = Floor.model_validate(floor.model_dump(exclude={"metrics"}))
+    with pytest.raises(InputError, match="Run `fitdoctor floor` again, which gives mae too"):
+        diagnose(Metrics(metric="mae", train=1, validation=1, best_possible=old))
+    with pytest.raises(InputError, match="is in mse, rmse, r2, mae, and the scores are in AUC"):
+        diagnose(Metrics(metric="auc", train=0.8, validation=0.8, best_possible=floor))
+
+
+def test_a_leak_is_named_and_a_date_is_none():
+    days, growing = np.datetime64("2020-01-01") + np.arange(ROWS), np.arange(ROWS) + NOISE
+    table = {"day": days, "a": A, "b": B, "billed": 2 * growing, "y": growing}
+    leak, order = estimate_floor(table, "y").warnings
+    assert (leak.code, order.code) == ("possible_leakage", "random_split_of_time_series")
+    assert leak.message.startswith('"billed" gives the target away')
+    assert codes(decompose_table(table, "y", "ridge", [1], trials=2, time="day", ignore=["billed"])) == []
+
+
 def test_a_target_without_noise_may_have_a_floor_of_nothing():
     floor = estimate_floor({"a": A, "b": B, "y": np.abs(A) * (B > 0)}, "y")
     assert floor.low == 0
@@ -64,7 +134,7 @@ def test_a_column_that_restates_the_target_is_pointed_out():
 
 def test_copies_of_pure_noise_leave_the_floor_at_the_dummy():
     floor = estimate_floor({name: np.tile(cells, 3) for name, cells in {"a": A, "b": B, "y": NOISE}.items()}, "y")
-    assert (floor.best_possible, codes(floor)) == (approx(NOISE.var(), rel=0.04), ["no_learning"])
+    assert (floor.best_possible, codes(floor)) == (approx(NOISE.var(), rel=0.04), ["duplicate_rows", "no_learning"])
 
 
 def test_what_only_a_group_knows_is_noise_for_a_new_group():
@@ -153,6 +223,8 @@ def test_odd_tables_still_get_an_interval(table):
         ({"a": A, "y": np.arange(ROWS) % 101}, {"loss": "zero_one"}, "101 classes"),
         (TABLE, {"groups": "<city>"}, "only 3 groups"),
         (TABLE, {"time": "a", "holdout": "random"}, "keep one"),
+        (TABLE, {"metric": "auc"}, "does not suit a target of numbers"),
+        (TABLE, {"metric": "bleu"}, "choose one of mse"),
         (TABLE, {"group": "a"}, "Did you mean groups"),
     ],
 )

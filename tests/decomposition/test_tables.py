@@ -71,6 +71,7 @@ def test_a_neighbour_cannot_look_up_a_copy(rng, columns, loss):
     result = decompose_table(table, "y", "nearest_neighbors", [1], trials=2, holdout="k_fold")
     assert result.best.validation_error == approx(2 if loss == "squared" else 0.5, rel=0.2)
     assert "600 repeated rows" in result.notes[-1]
+    assert codes(result.warnings) == ["duplicate_rows"]
     assert "no_learning" in result.diagnosis.gate.reasons
 
 

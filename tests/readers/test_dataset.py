@@ -73,9 +73,10 @@ def test_dates_in_any_spelling(cells):
     assert (x["a"], x["a (weekday)"]) == ([day(2025, 1, 31), day(2025, 2, 1)], [4, 5])
 
 
-def test_a_date_brings_its_hour_and_over_years_its_month():
+def test_a_date_brings_its_hour_and_over_years_its_season():
     x = feature(["2021-03-01 06:30", "11/14/2024 6:00 PM", ""]).x
     assert (x["a (hour)"], x["a (month)"]) == ([6.5, 18, None], [3, 11, None])
+    assert x["a (day of the year)"] == [60, 319, None]
 
 
 @pytest.mark.parametrize("cells", [["01/02/2025", "01/03/2025"], ["02/01/2025", "03/01/2025"]])

@@ -5,6 +5,7 @@ from typing import TypeVar
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Tally
+from fitdoctor.decomposition.cautions import table_warnings
 from fitdoctor.decomposition.moments import split_squared
 from fitdoctor.decomposition.planning import Plan
 from fitdoctor.decomposition.sources import Dataset
@@ -105,7 +106,9 @@ def summarize(parameter: str, values: int, best: DecompositionPoint, *, noise_is
 
 
 def warnings_of(plan: Plan, points: list[DecompositionPoint]) -> list[Caution]:
-    warnings = []
+    warnings: list[Caution] = []
+    if isinstance(plan.source, Dataset) and plan.source.scheme:
+        warnings += table_warnings(plan.source, is_by_time=plan.source.scheme == "latest")
     if deficient := {point.value: point.rank_deficient_share for point in points if point.rank_deficient_share}:
         named = [f"{position(value)} ({number(100 * share)}% of fits)" for value, share in deficient.items()]
         listed = ", ".join(named[:_VALUES_NAMED]) + (" and more" if named[_VALUES_NAMED:] else "")

@@ -12,9 +12,11 @@ from fitdoctor.decomposition.expression import Expression
 from fitdoctor.decomposition.holdout import Fold, Partition, join_units, partition, require_training_rows
 from fitdoctor.decomposition.targets import as_codes, as_numbers, check_floor, dummy_losses, is_fractional, label_codes
 from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.examples import name_of
 from fitdoctor.schemas.experiment import DatasetSource, FunctionSource, Holdout, Loss, Scheme
 from fitdoctor.schemas.numerals import count
 from fitdoctor.schemas.scores import EstimatedBest
+from fitdoctor.stats.two_classes import customary
 
 # The mean over this many midpoints is within a percent of the integral, for any fit that is worth a look.
 _TEST_POINTS = 200
@@ -71,6 +73,15 @@ class Rows:
             self.units = join_units(self.units, groups)
         self.copies = int((self.originals != np.arange(len(self.y)))[: len(source.y)].sum())
         self.is_grouped, self._notes = bool(source.groups), source.notes
+        self.names = list(source.x) if isinstance(source.x, dict) else []
+        self.time_columns, self.ordered_by = source.time_columns, source.ordered_by
+        labels = label_codes("source.y", source.y + (source.y_test or [])) if self.classes else {}
+        self.labels = list(map(name_of, labels))
+
+    @property
+    def positive(self) -> int | None:
+        """Of two classes, the one that a table of examples would be judged on."""
+        return int(customary(self.labels) != 0) if self.classes == 2 else None
 
     @property
     def strata(self) -> Floats:
@@ -123,8 +134,8 @@ class Dataset(Rows):
 
     def use_floor(self, floor: EstimatedBest, luck: float = 1) -> None:
         """`luck` is how noisy the held-out rows are, as a multiple of all rows."""
-        self.floor = check_floor(floor, bool(self.classes))
-        self.noise_variance = None if self.classes else luck * floor.best_possible
+        self.floor = check_floor(floor.in_loss, bool(self.classes))
+        self.noise_variance = None if self.classes else luck * self.floor.best_possible
 
     def split(self, fold: Fold) -> Split:
         return Split(*fold, self.columns.encoded(fold.train, drop_first=self._drop_first))

@@ -13,6 +13,7 @@ from fitdoctor.schemas.errors import validate
 from fitdoctor.schemas.experiment import Family, Loss
 from fitdoctor.schemas.floor import Floor, FloorRequest
 from fitdoctor.schemas.job import UploadedTable
+from fitdoctor.schemas.metric import FLOOR_METRICS
 from fitdoctor.schemas.numerals import position
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.tabular import FloorOptions, TableOptions
@@ -50,7 +51,7 @@ def decompose_table(
 
 def floor_request(table: Any, options: FloorOptions) -> tuple[FloorRequest, UploadedTable]:
     fields, upload, _ = _prepare(table, options)
-    return validate(FloorRequest, fields), upload
+    return validate(FloorRequest, fields | _given(options, "metric")), upload
 
 
 def decomposition_request(table: Any, options: TableOptions) -> tuple[DecompositionRequest, UploadedTable]:
@@ -72,6 +73,7 @@ def _prepare(table: Any, options: FloorOptions | TableOptions) -> tuple[dict[str
     loss, reason = (options.loss, "") if options.loss else _choose_loss(dataset, options)
     notes = [*dataset.repairs, *filter(None, [reason])]
     source = {"kind": "dataset", "x": dataset.x, "y": dataset.y, "groups": dataset.groups, "notes": notes}
+    source |= {"time_columns": dataset.time_columns, "ordered_by": dataset.ordered_by}
     return (
         {"source": source | {"holdout": {"scheme": options.scheme}}, "loss": loss, **_given(options, "seed")},
         UploadedTable(target=options.target, features=dataset.features, rows=len(dataset.y), repairs=notes),
@@ -87,6 +89,8 @@ def _choose_loss(dataset: EncodedTable, options: FloorOptions | TableOptions) ->
         return "zero_one", ""
     if len(numbers) < len(values):
         return "squared", ""
+    if isinstance(options, FloorOptions) and options.metric:
+        return "squared" if options.metric in FLOOR_METRICS["squared"] else "zero_one", ""
     if isinstance(options, TableOptions) and options.noise_variance is not None:
         return "squared", ""
     if isinstance(options, TableOptions) and options.family == "logistic":

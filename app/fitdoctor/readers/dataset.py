@@ -28,7 +28,7 @@ from fitdoctor.schemas.tabular import ColumnRoles
 
 Cells = list[float | None] | list[str | None]
 
-# With less than a year and a half, the month says little that the date does not.
+# With less than a year and a half, the season says little that the date does not.
 _DAYS_FOR_SEASONS = 548
 # 1 January 1970 was a Thursday, and Monday is 0.
 _FIRST_WEEKDAY = 3
@@ -45,6 +45,10 @@ class EncodedTable:
     is_mixed: bool
     """Whether it holds categories or dates, so that its columns cannot share a unit."""
     repairs: list[str]
+    time_columns: list[str]
+    """Those of x that were made of dates, or of the column that was named as the time."""
+    ordered_by: str | None
+    """A column of dates that the rows are in order of, where they are not split by time."""
 
 
 def open_table(data: bytes, target: str) -> Table:
@@ -96,14 +100,20 @@ def read_dataset(table: Table, roles: ColumnRoles, *, latest: bool = False) -> E
         raise InputError(
             f"The table has no column to predict {quoted(target.name)} from. {' '.join(repairs[-3:])} Add the features."
         )
-    rows = _by_time(time, table.length, rows, repairs) if time else _by_dates(variables, rows, latest, repairs)
+    rows, ordered_by = (
+        (_by_time(time, table.length, rows, repairs), None) if time else _by_dates(variables, rows, latest, repairs)
+    )
+    parts = {name: dict(_parts(name, each)) for name, each in variables.items()}
+    times = [name for name, each in variables.items() if each.kind == "dates" or (time and name == time.name)]
     return EncodedTable(
-        x={part: _cells(values[rows]) for name, each in variables.items() for part, values in _parts(name, each)},
+        x={part: _cells(values[rows]) for own in parts.values() for part, values in own.items()},
         y=y[rows].tolist(),
         groups=_group_labels(groups, table.length, rows) if groups else None,
         features=list(variables),
         is_mixed=any(variable.kind in ("labels", "dates") for variable in variables.values()),
         repairs=repairs,
+        time_columns=[part for name in times for part in parts[name]],
+        ordered_by=ordered_by,
     )
 
 
@@ -187,8 +197,11 @@ def _by_time(column: Column, length: int, rows: Rows, repairs: list[str]) -> Row
     return rows[np.argsort(variable.values[rows], kind="stable")]
 
 
-def _by_dates(variables: dict[str, Variable], rows: Rows, latest: bool, repairs: list[str]) -> Rows:
-    """Where no column was named as the time, the dates still tell whether the file starts with its newest rows."""
+def _by_dates(variables: dict[str, Variable], rows: Rows, latest: bool, repairs: list[str]) -> tuple[Rows, str | None]:
+    """Where no column was named as the time, the dates still tell whether the file starts with its newest rows.
+
+    With the rows comes the column whose order a random split would break.
+    """
     steps = {name: np.diff(each.values[rows]) for name, each in variables.items() if each.kind == "dates"}
     steps = {name: step for name, step in steps.items() if np.nansum(np.abs(step))}
     rising, falling = ([name for name, step in steps.items() if not (sign * step < 0).any()] for sign in (1, -1))
@@ -197,15 +210,16 @@ def _by_dates(variables: dict[str, Variable], rows: Rows, latest: bool, repairs:
             f"The rows are in order of {quoted(ordered[0])}, but were not split by time. "
             "If the model will predict later rows, name that column in time."
         )
-    elif latest and falling and not rising:
+        return rows, ordered[0]
+    if latest and falling and not rising:
         repairs.append(f"Turned the rows round, because {quoted(falling[0])} shows the newest first.")
-        return rows[::-1]
-    elif latest and steps and not rising:
+        return rows[::-1], None
+    if latest and steps and not rising:
         repairs.append(
             f"Took the last rows as the latest, although they are not in order of {listed(steps)}. "
             "To sort them by a column, name it in time."
         )
-    return rows
+    return rows, None
 
 
 def _parts(name: str, variable: Variable) -> Iterator[tuple[str, Any]]:
@@ -216,8 +230,10 @@ def _parts(name: str, variable: Variable) -> Iterator[tuple[str, Any]]:
     whole = np.floor(days)
     parts = {"weekday": (whole + _FIRST_WEEKDAY) % 7, "hour": np.round(24 * (days - whole), 6)}
     if np.nanmax(days) - np.nanmin(days) >= _DAYS_FOR_SEASONS:
-        months = np.nan_to_num(whole).astype("datetime64[D]").astype("datetime64[M]").astype(int) % 12 + 1
-        parts["month"] = np.where(np.isnan(days), np.nan, months)
+        dates = np.nan_to_num(whole).astype("datetime64[D]")
+        months, in_year = dates.astype("datetime64[M]").astype(int) % 12, dates - dates.astype("datetime64[Y]")
+        for part, passed in {"month": months, "day of the year": in_year.astype(int)}.items():
+            parts[part] = np.where(np.isnan(days), np.nan, passed + 1)
     for part, values in parts.items():
         if np.nanmax(values) > np.nanmin(values) and np.nanmax(whole) > np.nanmin(whole):
             yield f"{name} ({part})", values

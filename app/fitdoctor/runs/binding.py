@@ -97,7 +97,8 @@ def bind(options: FileOptions, metrics: Sequence[MetricScores]) -> tuple[dict[st
         _refuse_rate_of_a_loss(field, given, metrics)
         return None
     if isinstance(given, EstimatedBest):
-        readings = readings[:1]
+        # The metric that leads the floor is the one that was asked for.
+        readings = [min(readings, key=lambda reading: not _is_lead(given, reading.scored.metric))]
     chosen = _choose_best_possible(readings) if field == "best_possible" else _choose(field, readings)
     if column := chosen.scored.unsided_column:
         raise InputError(
@@ -112,14 +113,16 @@ def bind(options: FileOptions, metrics: Sequence[MetricScores]) -> tuple[dict[st
     return update, f"Took {field} for a value of {chosen.scored.label}. Set metric if it belongs to another."
 
 
+def _is_lead(given: EstimatedBest, metric: Metric) -> bool:
+    lead = find_metric(given.metric or "")
+    return lead is None or metric.name in _SAME_ERRORS.get(lead.name, [lead.name])
+
+
 def _in_unit(given: Any, scored: MetricScores) -> float | None:
     """The given score in the unit of this metric's scores, or None if the metric cannot take it."""
     metric, factor = scored.metric, scored.factor
     if isinstance(given, EstimatedBest):
-        floor = find_metric(given.metric or "")
-        return (
-            given.best_possible if floor is None or metric.name in _SAME_ERRORS.get(floor.name, [floor.name]) else None
-        )
+        return given.best_possible if _is_lead(given, metric) or given.in_metric(metric.name) else None
     if isinstance(given, Counts | str):
         share, side = (given.correct / given.total, "right") if isinstance(given, Counts) else read_phrase(given)[:2]
         if not (metric.counts_answers if side else metric.is_rate or metric.name in _SHARES):

@@ -178,6 +178,10 @@ class DatasetSource(Frozen):
     """Without this and without x_test, a random quarter of the rows is held out."""
     groups: Targets | None = None
     """One label per row of x, such as its customer. The rows of a group stay on one side of every split."""
+    time_columns: list[str] = Field(default_factory=list)
+    """The columns of x that hold a time or a part of one. They are never taken to give the target away."""
+    ordered_by: str | None = None
+    """A column of dates that the rows are in order of. A random split then gets a warning."""
     notes: list[str] = Field(default_factory=list)
     """How the table was prepared. The result repeats them."""
 

@@ -127,6 +127,28 @@ def find_metric(name: str) -> Metric | None:
     return Metric(f"neg_{loss.name}", higher_is_better=True, perfect=0.0, spread=loss.spread)
 
 
+# The metrics of a floor under each loss, with their names in a sentence. The first is the loss itself.
+FLOOR_METRICS: dict[str, dict[str, str]] = {
+    "squared": {"mse": "mean squared error", "rmse": "RMSE", "r2": "R²", "mae": "mean absolute error"},
+    "zero_one": {
+        "error_rate": "error rate",
+        "accuracy": "accuracy",
+        "roc_auc": "AUC",
+        "average_precision": "average precision",
+        "f1": "F1",
+        "f1_macro": "macro F1",
+        "f1_weighted": "weighted F1",
+        "log_loss": "log loss",
+    },
+}
+
+
+def floor_name(name: str) -> str:
+    """As a floor lists this metric: without neg_, but with its average, as f1_macro is far from f1 on a rare class."""
+    metric, average = find_metric(name), re.search(_AVERAGE, _key(name))
+    return metric.name.removeprefix("neg_") + (f"_{average[0]}" if average else "") if metric else name
+
+
 _LOSSES_IN_WORDS = {
     "mse": "mean squared error",
     "rmse": "root mean squared error",

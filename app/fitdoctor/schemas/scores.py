@@ -7,6 +7,7 @@ from pydantic import AfterValidator, ConfigDict, Discriminator, Field, Strict, T
 
 from fitdoctor.schemas.base import Count, FromArray, Frozen, Name, Number
 from fitdoctor.schemas.limits import MAX_COUNT, MAX_FOLDS
+from fitdoctor.schemas.metric import floor_name
 
 _SPELLINGS = 'a number, a list of fold scores, "24%", "39/40", "1 in 10 wrong" or {"correct": 82, "total": 100}'
 _LONGEST_PHRASE = 80
@@ -108,6 +109,20 @@ PointOrFolds = Annotated[
 ]
 
 
+class MetricFloor(Frozen):
+    """A table's floor in one metric. A rate is a fraction."""
+
+    metric: Name
+    best_possible: Number
+    low: Number
+    """With high, a 90% interval."""
+    high: Number
+    reached: Number
+    """The best held-out score that a model really got."""
+    dummy: Number
+    """The held-out score of a model that ignores the columns."""
+
+
 class EstimatedBest(Frozen):
     """An estimate of the best possible score with its interval. The result of a floor job can be sent as it is."""
 
@@ -118,6 +133,15 @@ class EstimatedBest(Frozen):
     low: Number
     high: Number
     dummy: Number | None = None
+    metrics: list[MetricFloor] = []
+    """The same floor in each metric that it was estimated in, its loss first."""
+
+    @property
+    def in_loss(self) -> "EstimatedBest":
+        return EstimatedBest.model_validate(self.metrics[0]) if self.metrics else self
+
+    def in_metric(self, name: str) -> MetricFloor | None:
+        return next((each for each in self.metrics if each.metric == floor_name(name)), None)
 
     @model_validator(mode="after")
     def _within_its_interval(self) -> Self:

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from fitdoctor.schemas.base import FromArray, Frozen, Name
 from fitdoctor.schemas.experiment import Estimate, Family, Loss, Scheme
+from fitdoctor.schemas.floor import FloorMetric
 
 
 class ColumnRoles(Frozen):
@@ -42,6 +43,8 @@ class FloorOptions(_TableOptions):
 
     holdout: Scheme | None = None
     """Write latest to score on the last rows of a table that is in order of time. Otherwise rows fall into folds."""
+    metric: FloorMetric | None = None
+    """The metric that leads the result, such as roc_auc, f1 or mae. The others are estimated too."""
 
 
 class TableOptions(_TableOptions):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fitdoctor.schemas.codes import ModelFamily, Unit
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.metric import FLOOR_METRICS, find_metric
 from fitdoctor.schemas.observations import Observation
 from fitdoctor.schemas.scores import EstimatedBest, Score
 from fitdoctor.stats.estimates import Estimate, measure
@@ -107,9 +107,8 @@ def read_criteria(request: Observation, scores: Mapping[str, Written], unit: Uni
     target = None if request.target is None else measure(scale, "target", request.target).error
     dummy = None if request.dummy is None else measure(scale, "dummy", request.dummy).error
     if isinstance(given, EstimatedBest):
-        best, *ends = (_floor_error(scale, given, value) for value in (given.best_possible, given.low, given.high))
-        if dummy is None and given.dummy is not None:
-            dummy = _floor_error(scale, given, given.dummy)
+        (best, *ends), guessed = _floor_errors(scale, given, request.metric or scale.metric.name)
+        dummy = guessed if dummy is None else dummy
         return Criteria(request, scale, Baseline(best, min(ends), max(ends)), target, dummy)
     if given is None:
         return Criteria(request, scale, None, target, dummy)
@@ -117,8 +116,19 @@ def read_criteria(request: Observation, scores: Mapping[str, Written], unit: Uni
     return Criteria(request, scale, Baseline(best, best, best), target, dummy)
 
 
-def _floor_error(scale: Scale, floor: EstimatedBest, value: float) -> float:
+def _floor_errors(scale: Scale, given: EstimatedBest, name: str) -> tuple[list[float], float | None]:
+    """The estimate with the ends of its interval, and the dummy."""
+    if (own := given.in_metric(name)) and (metric := find_metric(own.metric)):
+        error = Scale(metric, None).error
+        return [error(value) for value in (own.best_possible, own.low, own.high)], error(own.dummy)
+    floor = given.in_loss
+    errors = [_floor_error(scale, given, value) for value in (floor.best_possible, floor.low, floor.high)]
+    return errors, None if floor.dummy is None else _floor_error(scale, given, floor.dummy)
+
+
+def _floor_error(scale: Scale, whole: EstimatedBest, value: float) -> float:
     """A floor job gives a mean squared error or an error rate, which several other metrics follow from."""
+    floor = whole.in_loss
     own, name = find_metric(floor.metric) if floor.metric else None, scale.metric.name.removeprefix("neg_")
     match own.name if own else floor.metric, name:
         case ("error_rate", "error_rate" | "accuracy") | ("mse", "mse"):
@@ -129,7 +139,11 @@ def _floor_error(scale: Scale, floor: EstimatedBest, value: float) -> float:
             return value / floor.dummy
         case given, _ if given in (None, scale.metric.name):
             return measure(scale, "best_possible", value).error
+    held = ", ".join(each.metric for each in whole.metrics)
+    # A floor that an earlier release wrote holds only its loss.
+    is_old = not held and any(name in names for names in FLOOR_METRICS.values())
+    remedy = f"Run `fitdoctor floor` again, which gives {name} too" if is_old else "Set metric to one that it is in"
     raise InputError(
-        f"best_possible: the estimate is in {floor.metric}, and the scores are in {scale.name}. "
-        f"Judge the run by {floor.metric} (set metric), or give best_possible as a number in {scale.metric.name}."
+        f"best_possible: the estimate is in {held or floor.metric}, and the scores are in {scale.name}. "
+        f"{remedy}, or give best_possible as a number in {scale.metric.name}."
     )

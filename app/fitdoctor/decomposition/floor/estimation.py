@@ -1,6 +1,7 @@
 """From the predictions of all fits to the floor."""
 
 import math
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
@@ -8,17 +9,20 @@ import numpy as np
 from fitdoctor.decomposition.arrays import Floats, Integers, Tally
 from fitdoctor.decomposition.floor.blend import blend
 from fitdoctor.decomposition.floor.design import Design
-from fitdoctor.decomposition.floor.excess import FloorEvidence, estimate
+from fitdoctor.decomposition.floor.excess import FloorEvidence, estimate, standard_error
 from fitdoctor.decomposition.floor.fitting import outputs_of
+from fitdoctor.decomposition.floor.metrics import Predicted, floor_in, following_from
 from fitdoctor.decomposition.floor.models import MODELS
-from fitdoctor.decomposition.floor.wording import describe_split, summarize, warnings_of
+from fitdoctor.decomposition.floor.wording import describe_metrics, describe_split, summarize, warnings_of
 from fitdoctor.decomposition.targets import losses
+from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.floor import Floor, ModelScore, SizeScore
+from fitdoctor.schemas.metric import FLOOR_METRICS
+from fitdoctor.schemas.scores import MetricFloor
+from fitdoctor.stats.scoring import Classified, Regressed
 
 # The scored rows are blended in this many parts, each by what the others show.
 _PARTS = 10
-# Even no mistake in n rows leaves room for an error rate of about 3 / n, which is 1.645 times this over n.
-_UNSEEN_MISTAKES = 1.8
 
 
 class Estimation:
@@ -30,6 +34,7 @@ class Estimation:
         self._y = outputs_of(self._data)[self._rows]
         self._units = np.unique(self._data.units[self._rows], return_inverse=True)[1]
         parts = self._units * _PARTS // (self._units.max() + 1) if design.is_by_time else self._units % _PARTS
+        self._parts = parts
         self._whole, self._halves = (
             blend([self._gather(predictions, model, fits) for model in range(len(MODELS))], self._y, parts)
             for fits in ([0], [1, 2])
@@ -43,12 +48,13 @@ class Estimation:
         design, data, evidence = self._design, self._data, self.evidence()
         weights = self._whole.weights / (self._whole.weights.sum() or 1)
         models = sorted(zip(self._errors, MODELS, weights, strict=True))
+        metrics = self._in_every_metric(evidence)
+        if not (lead := next((each for each in metrics if design.request.metric in (None, each.metric)), None)):
+            raise InputError(f"metric: the scored rows lack a class, so they give no {design.request.metric}.")
         floor = Floor(
             summary="",
-            metric="error_rate" if data.classes else "mse",
-            **estimate(evidence)._asdict(),
-            reached=evidence.reached,
-            dummy=self._dummy,
+            **lead.model_dump(),
+            metrics=metrics,
             loss=design.request.loss,
             rows=len(data.y),
             n_test=len(self._rows),
@@ -60,25 +66,44 @@ class Estimation:
                 SizeScore(rows=round(evidence.fitted_rows), error=evidence.error),
             ],
             warnings=[],
-            notes=[*data.describe(), describe_split(design)],
+            notes=[*data.describe(), describe_split(design), *describe_metrics(data)],
         )
-        return floor.model_copy(update={"summary": summarize(floor), "warnings": warnings_of(floor)})
+        return floor.model_copy(update={"summary": summarize(floor), "warnings": warnings_of(floor, design)})
+
+    def _in_every_metric(self, evidence: FloorEvidence) -> list[MetricFloor]:
+        design, names = self._design, list(FLOOR_METRICS[self._design.request.loss])
+        loss = MetricFloor(metric=names[0], **estimate(evidence)._asdict(), reached=evidence.reached, dummy=self._dummy)
+        known = {each.metric: each for each in (loss, *following_from(loss))}
+        models = [self._predicted(each) for (each,) in (self._whole.predictions, *self._whole.members)]
+        seen = self._data.y[design.fits[design.rounds[0].fits[0]].train]
+        dummy = models[0].dummy(replace(models[0], label=seen.astype(models[0].label.dtype)))  # type: ignore[arg-type]
+        found = (known.get(name) or floor_in(name, models, dummy, evidence, self._units, self._parts) for name in names)
+        return list(filter(None, found))
+
+    def _predicted(self, predictions: Floats) -> Predicted:
+        """In the target's own units."""
+        y, classes = self._data.y, self._data.classes
+        if not classes:
+            return Regressed(y[self._rows], y.mean() + y.std() * predictions[:, 0])
+        label, chances = y[self._rows].astype(np.intp), _chances(predictions)
+        return Classified(
+            label, chances.argmax(axis=1), chances, classes, self._data.positive, columns=np.arange(classes)
+        )
 
     def evidence(self) -> FloorEvidence:
         (predicted,), error, is_labelled = self._whole.predictions, float(self._losses.mean()), bool(self._data.classes)
         squared = np.square(predicted - self._y).mean() + 1e-300
         line = self._whole.members[list(MODELS).index("linear model")]
-        # The rows of one group err together.
-        spread = float(np.linalg.norm(np.bincount(self._units, self._losses - error)))
         return FloorEvidence(
             error=error,
             expected_error=float(1 - _chances(predicted).max(axis=-1).mean()) if is_labelled else error,
-            standard_error=math.hypot(spread, _UNSEEN_MISTAKES * is_labelled) / len(self._rows),
+            standard_error=standard_error(self._losses, self._units, len(self._rows) if is_labelled else math.inf),
             reached=min(error, self._dummy, *self._errors),
             movement=float(np.square(self._halves.predictions.mean(axis=0) - predicted).mean() / squared),
             bend=float(np.square(line - self._y).mean() / squared - 1),
             fitted_rows=fmean(len(self._design.fits[each.fits[0]].train) for each in self._design.rounds),
             is_labelled=is_labelled,
+            is_rate=is_labelled,
         )
 
     def luck(self, rows: Integers) -> float:
@@ -96,12 +121,8 @@ class Estimation:
 
     def _score(self, predictions: Floats) -> Floats:
         """(fits, rows) of losses, in the target's own units."""
-        y, classes = self._data.y, self._data.classes
-        if classes:
-            predicted = _chances(predictions).argmax(axis=-1).astype(float)
-        else:
-            predicted = y.mean() + y.std() * predictions[..., 0]
-        return losses(predicted, y[self._rows], bool(classes))
+        predicted = np.array([self._predicted(fit).prediction for fit in predictions], dtype=float)
+        return losses(predicted, self._data.y[self._rows], bool(self._data.classes))
 
 
 def _chances(predictions: Floats) -> Floats:

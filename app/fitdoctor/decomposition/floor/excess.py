@@ -8,8 +8,14 @@ constants below.
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from fitdoctor.decomposition.arrays import Floats, Integers
+
 # Of a 90% interval.
 _NORMAL_QUANTILE = 1.645
+# Even no mistake in n rows leaves room for an error rate of about 3 / n, which is 1.645 times this over n.
+_UNSEEN_MISTAKES = 1.8
 # In standard errors. Probabilities that are further from the observed error are wrong, as they may be after a drift.
 _MOST_LUCK = 2
 # The constants come from fits on up to this many rows. In larger fits, more of the movement is the trees' own
@@ -34,6 +40,8 @@ class FloorEvidence(NamedTuple):
     """By what share a linear model's squared error exceeds the blend's."""
     fitted_rows: float
     is_labelled: bool
+    is_rate: bool = False
+    """Whether the error cannot pass 1."""
 
 
 class Calibration(NamedTuple):
@@ -60,7 +68,14 @@ NUMBERS = Calibration(1.29, 0.7, 0.13, 0.0, 1.13, 0.15, 0.44)
 LABELS = Calibration(2.43, 0.92, 0.21, 1.0, 0.9, 0.6, 0.41)
 
 
-def estimate(evidence: FloorEvidence, calibration: Calibration | None = None) -> FloorEstimate:
+def standard_error(losses: Floats, units: Integers, trials: float) -> float:
+    """The rows of one unit err together. A rate rests on this many trials, and any other error on endless ones."""
+    spread = float(np.linalg.norm(np.bincount(units, losses - losses.mean())))
+    return math.hypot(spread / len(losses), _UNSEEN_MISTAKES / trials)
+
+
+def estimate(evidence: FloorEvidence, calibration: Calibration | None = None, power: float = 1) -> FloorEstimate:
+    """The error is taken to go as this power of the loss that the constants were fitted on."""
     fitted = calibration or (LABELS if evidence.is_labelled else NUMBERS)
     luck = _MOST_LUCK * evidence.standard_error
     error = evidence.error + fitted.trust * min(max(evidence.expected_error - evidence.error, -luck), luck)
@@ -70,8 +85,9 @@ def estimate(evidence: FloorEvidence, calibration: Calibration | None = None) ->
         * (min(max(evidence.bend, 0), 1) + _LEAST_BEND) ** fitted.bend
     )
     discount = max(evidence.fitted_rows / _CALIBRATED_ROWS, 1) ** _DISCOUNT_POWER
+    discounted, avoidable = ((1 + share) ** power - 1 for share in (avoidable / discount, avoidable))
     # The floor cannot be above what a model reached, unless the held-out rows were lucky. Only `high` allows for that.
-    best_possible = min(error / (1 + avoidable / discount), evidence.reached)
+    best_possible = min(error / (1 + discounted), evidence.reached)
     # The discount rests on few tables, and so does not narrow the interval.
     sampling, excess = fitted.sampling * evidence.standard_error, error * avoidable / (1 + avoidable)
     # Where most of the error is avoidable, all of it may be.
@@ -79,4 +95,4 @@ def estimate(evidence: FloorEvidence, calibration: Calibration | None = None) ->
     above = math.hypot(sampling / (1 + avoidable), fitted.above * excess)
     high = min(best_possible + _NORMAL_QUANTILE * above, max(error, best_possible) + _NORMAL_QUANTILE * sampling)
     low = max(best_possible - _NORMAL_QUANTILE * below, 0)
-    return FloorEstimate(best_possible, low, min(high, 1) if evidence.is_labelled else high)
+    return FloorEstimate(best_possible, low, min(high, 1) if evidence.is_rate else high)

@@ -1,9 +1,12 @@
 """A floor in words."""
 
+from fitdoctor.decomposition.cautions import table_warnings
 from fitdoctor.decomposition.floor.design import Design
+from fitdoctor.decomposition.sources import Rows
 from fitdoctor.schemas.diagnosis import Caution
 from fitdoctor.schemas.floor import Floor
 from fitdoctor.schemas.numerals import count
+from fitdoctor.schemas.quoting import quoted
 
 # Real columns seldom leave less than this share of the dummy's error, unless one of them restates the target.
 _TOO_GOOD = 0.001
@@ -14,24 +17,32 @@ _WIDE = 0.6
 
 
 def summarize(floor: Floor) -> str:
-    name = floor.metric_in_words
     best, low, high, reached, dummy = map(
         floor.written, (floor.best_possible, floor.low, floor.high, floor.reached, floor.dummy)
     )
     return (
-        f"The lowest {name} that any model could reach on these columns is about {best}, with a 90% interval from "
-        f"{low} to {high}. The best model here reached {reached} on held-out rows, and always predicting the "
-        f"{floor.dummy_predicts} gives {dummy}."
+        f"The {'highest' if floor.higher_is_better else 'lowest'} {floor.metric_in_words} that any model could reach "
+        f"on these columns is about {best}, with a 90% interval from {low} to {high}. The best model here reached "
+        f"{reached} on held-out rows, and always predicting the {floor.dummy_predicts} gives {dummy}."
     )
 
 
-def warnings_of(floor: Floor) -> list[Caution]:
-    if floor.best_possible >= (1 - _NOTHING_TO_GAIN) * floor.dummy:
+def warnings_of(floor: Floor, design: Design) -> list[Caution]:
+    of_table = list(table_warnings(design.rows, is_by_time=design.is_by_time))
+    return of_table + [each for each in _of_figures(floor) if all(each.code != said.code for said in of_table)]
+
+
+def _of_figures(whole: Floor) -> list[Caution]:
+    floor = whole.in_loss
+    # Whoever asks for more than the count of mistakes may have a rare class, which only the probabilities find.
+    looks_deeper = whole.loss == "zero_one" and whole.metric not in ("error_rate", "accuracy")
+    judged = [floor, *(whole.led_by(each) for each in whole.metrics if looks_deeper and each.metric == "log_loss")]
+    if all(each.best_possible >= (1 - _NOTHING_TO_GAIN) * each.dummy for each in judged):
         message = (
-            f"No model is likely to do much better on these columns than always predicting the {floor.dummy_predicts}. "
+            f"No model is likely to do much better on these columns than always predicting the {whole.dummy_predicts}. "
             "Look for better features before you try other models."
         )
-        if floor.metric == "error_rate":
+        if whole.loss == "zero_one" and not looks_deeper:
             message += " Where one class is rare, a model may still rank the rows well, which an error rate hides."
         return [Caution(code="no_learning", severity="warning", message=message)]
     if floor.reached <= _TOO_GOOD * floor.dummy:
@@ -42,11 +53,17 @@ def warnings_of(floor: Floor) -> list[Caution]:
         return [Caution(code="possible_leakage", severity="info", message=message)]
     if floor.high - floor.low > _WIDE * floor.reached:
         message = (
-            f"With {count(floor.rows, 'row')} the interval is wide, so go by it and not by the single figure. "
+            f"With {count(whole.rows, 'row')} the interval is wide, so go by it and not by the single figure. "
             "More rows would narrow it."
         )
         return [Caution(code="small_validation_set", severity="info", message=message)]
     return []
+
+
+def describe_metrics(rows: Rows) -> list[str]:
+    if rows.positive is None:
+        return ["AUC, average precision and F1 are plain means over the classes."] if rows.classes else []
+    return [f"Average precision and F1 are those of the class {quoted(rows.labels[rows.positive])}."]
 
 
 def describe_split(design: Design) -> str:

@@ -12,6 +12,7 @@ _LONGEST = 4
 
 
 def draw(sheet: Sheet, floor: Floor) -> None:
+    floor = floor.in_loss
     blend = floor.curve[-1].error
     errors = {
         "Blend of all models": blend,
