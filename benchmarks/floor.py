@@ -12,6 +12,7 @@ scores the floor in the other metrics instead, on made-up tables, against scikit
 
 import sys
 from collections import defaultdict
+from itertools import chain
 
 import numpy as np
 from scipy.optimize import minimize
@@ -101,9 +102,9 @@ def true_scores(y, truth, is_labelled: bool, threshold: float) -> dict[str, floa
     }
 
 
-def report_metrics(seed: int) -> None:
+def report_metrics(seeds: tuple[int, ...]) -> None:
     found = defaultdict(list)
-    for table, y, truth, is_labelled in with_true_models(seed):
+    for table, y, truth, is_labelled in chain.from_iterable(map(with_true_models, seeds)):
         threshold, rows = 0.5, len(table)
         if is_labelled:
             precision, recall, thresholds = metrics.precision_recall_curve(y, truth)
@@ -122,7 +123,7 @@ def report_metrics(seed: int) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["metrics"]:
-        # The powers in floor/metrics.py were chosen on seeds 0 and 2.
-        report_metrics(seed=1)
+        # The constants in floor/metrics.py were chosen on seeds 0 to 3.
+        report_metrics(seeds=(4, 5))
     else:
         report([(case, weigh(case)) for case in cases()])

@@ -21,6 +21,8 @@ Predicted = Classified | Regressed
 # Each error goes as this power of the loss, and a ranking's as the loss itself. An absolute error is like the root of
 # a squared one. The other two did best of four powers on the benchmark's tables of seeds 0 and 2.
 _POWERS = {"mae": 0.5, "log_loss": 0.75, "f1": 0.75}
+# An error rate's interval is too narrow for the other metrics of classes. This one covered 92% on seeds 0 to 3.
+_OF_CLASSES = LABELS._replace(sampling=1.3, below=0.8, above=0.7)
 # A blend by least squares can be certain and wrong, which a log loss punishes without bound. These are tried as the
 # least probability of a class, times the number of classes.
 _LEAST_CHANCES = (2e-4, 2e-3, 2e-2)
@@ -56,9 +58,7 @@ def floor_in(
         reached=min(map(_loss, [best, guessed, *others])),
         is_rate=best.is_rate,
     )
-    # No probabilities steady these scores as they do an error rate, so the rows' luck counts as it does for numbers.
-    calibration = LABELS._replace(sampling=NUMBERS.sampling) if evidence.is_labelled else NUMBERS
-    floor = estimate(own, calibration, _POWERS.get(measure.name, 1))
+    floor = estimate(own, _OF_CLASSES if evidence.is_labelled else NUMBERS, _POWERS.get(measure.name, 1))
     return _written(name, best.to_score, floor, own.reached, _loss(guessed))
 
 
