@@ -211,7 +211,9 @@ def too_good(observed: Observed, judgement: Judgement) -> Finding | None:
     refits = observed.experiment.refits
     if refits and refits.leaks:
         return None
-    if (observed.criteria.baseline and not refits) or not (said := _too_good_on_a_table(observed) or _sees_the_next_token(observed)):
+    if (observed.criteria.baseline and not refits) or not (
+        said := _too_good_on_a_table(observed) or _sees_the_next_token(observed)
+    ):
         return None
     facts, search = said
     return Finding("warning", facts, [Suggestion("check_leakage", Priority.FIX, search)], blocks_shipping=True)

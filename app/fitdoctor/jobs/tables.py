@@ -11,7 +11,7 @@ from fitdoctor.schemas.job import UNFINISHED
 
 # Raise it when a stored request or result changes shape, and keep reading every earlier one.
 # Format 2 added floor jobs, idempotency keys, and fields of requests and results that all have defaults.
-# Format 3 added fields of the diagnosis in a result, which also have defaults.
+# Format 3 added more such fields, to tables, floors and the diagnosis in a result.
 FORMAT = 3
 # Pieces are folded only with pieces of the same release, as another may cut or seed the trials differently.
 # The format is part of the name, because two installs from git can differ in it and still share a version.

@@ -12,7 +12,7 @@ class NextRun(Frozen):
     settings: dict[str, JsonValue]
     """Every setting that was given for it, with the new values."""
     threshold: float | None = None
-    """With two classes: the probability of the second from which to predict it."""
+    """The probability from which to predict the positive class, which for an estimator is the second of its two."""
     change: str
     """The same in words, also where no setting is known."""
     action: ActionCode

@@ -180,7 +180,7 @@ def _another_threshold(held_out: ScoredRows, criteria: Criteria) -> Suggestion |
     )
     priority = Priority.SHOWN if gain.value > criteria.least_change(held_out.error) else Priority.FOLLOW_UP
     title = f"Predict the positive class from a probability of {threshold:g}"
-    return Suggestion("move_threshold", priority, reason, title, gain=gain.value / held_out.error)
+    return Suggestion("move_threshold", priority, reason, title, gain.value / held_out.error, threshold=threshold)
 
 
 def _criteria(evaluation: Evaluation, version: Version) -> Criteria:
