@@ -211,7 +211,7 @@ def test_a_target_that_was_given_is_not_asked_for():
 
 
 def test_with_evidence_for_its_family_a_cure_comes_before_the_question():
-    got = scores(20, 22, context={"model_family": "decision_tree"})
+    got = scores(20, 22, context={"model_family": "random_forest"})
     assert codes(got.actions)[0] == "increase_capacity"
     assert "fitdoctor floor" in next(each.reason for each in got.actions if each.code == "estimate_best_possible")
 

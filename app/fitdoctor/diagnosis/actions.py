@@ -6,9 +6,10 @@ from typing import NamedTuple, get_args
 
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.observed import Judgement, Priority, Side, Suggestion
-from fitdoctor.forecast.capacity import typical_gains
+from fitdoctor.forecast.capacity import shipped_rule
 from fitdoctor.runs.experiment import RowOrigin
 from fitdoctor.schemas.codes import ActionCode, ModelFamily
+from fitdoctor.schemas.numerals import probability
 
 FAMILY_NAMES: dict[ModelFamily, str] = {
     "linear": "a linear model",
@@ -128,6 +129,22 @@ _CURES: dict[ModelFamily | None, dict[ActionCode, str | None]] = {
     },
 }
 
+# A family's first cure for each side, where scores alone chose it: a guess, and worded as one.
+_GUESSES: dict[ModelFamily, dict[Side, str]] = {
+    "linear": {
+        "bias": "Try a weaker penalty (lower alpha, or higher C)",
+        "variance": "Try a stronger penalty (higher alpha, or lower C)",
+    },
+    "decision_tree": {"bias": "Try a deeper tree, or smaller leaves", "variance": "Try less depth, or larger leaves"},
+    "random_forest": {
+        "bias": "Try smaller leaves, deeper trees or more features per split",
+        "variance": "Try larger leaves",
+    },
+    "gradient_boosting": {"bias": "Try deeper trees or more leaves", "variance": "Try shallower trees"},
+    "nearest_neighbors": {"bias": "Try fewer neighbours", "variance": "Try more neighbours"},
+    "svm": {"bias": "Try a higher C", "variance": "Try a lower C"},
+}
+
 # How each cure works. In a reason it follows the size of the bias or the variance.
 _WHY: dict[Side, dict[ActionCode, str]] = {
     "bias": {
@@ -149,6 +166,8 @@ AGAINST_BIAS, AGAINST_VARIANCE = tuple(_WHY["bias"]), tuple(_WHY["variance"])
 FLOOR_COMMAND = "fitdoctor floor TABLE --target COLUMN --output floor.json"
 
 _OTHER: dict[Side, Side] = {"bias": "variance", "variance": "bias"}
+# These help whichever way capacity should go.
+_EITHER_WAY: tuple[ActionCode, ...] = ("get_more_data", "add_features", "ensemble")
 # One answer does not move a setting both ways.
 _OPPOSITES: dict[ActionCode, ActionCode] = {
     "increase_capacity": "reduce_capacity",
@@ -232,19 +251,34 @@ def usual_candidates(pair: ErrorPair, judgement: Judgement) -> Iterator[Suggesti
         yield from _close_call(pair, judgement)
     elif judgement.verdict == "both":
         yield from cures_for(pair, judgement, judgement.lead, Priority.USUAL, 2)
-        later, preface = judgement._replace(split=None), "Later, one cure at a time: "
-        yield from cures_for(pair, later, _OTHER[judgement.lead], Priority.LATER, 3, preface)
+        # Beside a long shot, the opposite way is a longer one.
+        if not (judgement.split and judgement.split.is_long_shot):
+            later, preface = judgement._replace(split=None), "Later, one cure at a time: "
+            yield from cures_for(pair, later, _OTHER[judgement.lead], Priority.LATER, 3, preface)
     else:
         yield from _one_cure(pair, judgement, judgement.lead)
+    if judgement.basis == "wide_gap":
+        yield asking_for_reference(pair, Priority.FOLLOW_UP)
 
 
 def cures_for(
     pair: ErrorPair, judgement: Judgement, side: Side, priority: Priority, most: int | None = None, preface: str = ""
 ) -> Iterator[Suggestion]:
-    size, codes = _size(pair, side), _cures(pair.criteria.family, side)[:most]
-    for code in codes:
-        measured = judgement.split and code in (codes[0], "get_more_data") and _measured_reason(pair, judgement, code)
-        yield Suggestion(code, priority, upper_first(preface + (measured or f"{size}. {_WHY[side][code]}")))
+    family, split, size = pair.criteria.family, judgement.split, _size(pair, side)
+    for place, code in enumerate(_cures(family, side)[:most]):
+        title, reason = None, f"{size}. {_WHY[side][code]}"
+        if family and split and split.odds and place == 0:
+            title = _GUESSES[family][side]
+            reason = (
+                f"{_corrected_size(pair, judgement)}. This is a guess from the scores: one step helped in "
+                f"{probability(split.odds.helps)} of real cases like this, and hurt in {probability(split.odds.hurts)}."
+            )
+        elif family and split and code == "get_more_data":
+            saved = shipped_rule().twice_the_data[family]
+            reason = f"{size}. In real cases of this kind, twice the data saved a median {saved:.0%} of the error."
+        # A long shot is told, but is not the next run.
+        is_put_off = split and split.is_long_shot and code not in _EITHER_WAY
+        yield Suggestion(code, Priority.LATER if is_put_off else priority, upper_first(preface + reason), title)
 
 
 def asking_for_reference(pair: ErrorPair, priority: Priority) -> Suggestion:
@@ -287,8 +321,6 @@ def _shipping(pair: ErrorPair) -> Iterator[Suggestion]:
 
 def _one_cure(pair: ErrorPair, judgement: Judgement, lead: Side) -> Iterator[Suggestion]:
     yield from cures_for(pair, judgement, lead, Priority.USUAL)
-    if judgement.basis == "wide_gap":
-        yield asking_for_reference(pair, Priority.FOLLOW_UP)
     size, opposite = _size(pair, lead), _cures(pair.criteria.family, _OTHER[lead])[0]
     harm = "fit the training rows still worse" if lead == "bias" else "widen the gap"
     yield Suggestion(opposite, Priority.USUAL, f"It would {harm}, and {size}.", against=True)
@@ -299,10 +331,13 @@ def _one_cure(pair: ErrorPair, judgement: Judgement, lead: Side) -> Iterator[Sug
 
 def _close_call(pair: ErrorPair, judgement: Judgement) -> Iterator[Suggestion]:
     size = upper_first(_corrected_size(pair, judgement) or _size(pair, "variance"))
-    yield Suggestion("get_more_data", Priority.USUAL, f"{size}. More rows help whichever way capacity should go.")
+    data, features = Priority.USUAL, Priority.LATER
+    if judgement.verdict == "underfitting":
+        data, features = features, data
+    yield Suggestion("get_more_data", data, f"{size}. More rows help whichever way capacity should go.")
     bias = upper_first(_size(pair, "bias"))
-    yield Suggestion("add_features", Priority.LATER, f"{bias}. {_WHY['bias']['add_features']}")
-    reason = f"{size}. That is too close to say whether a larger or a smaller model is better."
+    yield Suggestion("add_features", features, f"{bias}. {_WHY['bias']['add_features']}")
+    reason = f"{size}. These scores cannot say whether a larger or a smaller model is better."
     yield Suggestion("cross_validate", Priority.LATER, reason, "Try both a larger and a smaller model")
 
 
@@ -361,15 +396,3 @@ def _corrected_size(pair: ErrorPair, judgement: Judgement) -> str | None:
         f"for {FAMILY_NAMES[family]}, about {split.optimism:.0%} of a gap comes from a training score that is too "
         f"optimistic, which leaves {bias} of bias within reach against {variance} of variance"
     )
-
-
-def _measured_reason(pair: ErrorPair, judgement: Judgement, code: ActionCode) -> str | None:
-    split, family = judgement.split, pair.criteria.family
-    if not split or not split.turn or not family:
-        return None
-    gains = typical_gains(family, split.turn)
-    if code == "get_more_data":
-        size, cure, saved = _size(pair, "variance"), "twice the data", gains.twice_the_data
-    else:
-        size, cure, saved = _corrected_size(pair, judgement) or "", "one step", gains.one_step
-    return f"{size}. In real cases of this kind, {cure} saved a median {saved:.0%} of the error."

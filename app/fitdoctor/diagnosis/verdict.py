@@ -1,10 +1,11 @@
 """The verdict on one pair of errors, and the cells that describe it."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.observed import Basis, Judgement, Side
-from fitdoctor.forecast.capacity import Turn, corrected_split
+from fitdoctor.forecast.capacity import Scores, Turn, corrected_split
 from fitdoctor.schemas.codes import Cell, Verdict
 from fitdoctor.stats.criteria import Baseline
 from fitdoctor.stats.estimates import Estimate
@@ -117,8 +118,12 @@ def _short_of_target(pair: ErrorPair, train: Estimate, target: float, judgement:
         return judgement if stands else judgement._replace(verdict="inconclusive", basis="noise")
     if best is not None and exceeds(best, target) and pair.at_best:
         return Judgement("inconclusive", "target_beats_best", plain="good_fit")
-    sizes = _Sizes(max(train.error - (target if best is None else best), 0.0), pair.variance or 0.0)
-    return _name(pair, sizes, "target" if best is None else "best_possible")
+    return _name(pair, _plain_sizes(pair, train), "target" if best is None else "best_possible")
+
+
+def _plain_sizes(pair: ErrorPair, train: Estimate) -> _Sizes:
+    reference = pair.criteria.target if pair.best is None else pair.best
+    return _Sizes(max(train.error - (reference or 0.0), 0.0), pair.variance or 0.0)
 
 
 def _name(pair: ErrorPair, sizes: _Sizes, basis: Basis) -> Judgement:
@@ -132,14 +137,17 @@ def _name(pair: ErrorPair, sizes: _Sizes, basis: Basis) -> Judgement:
 
 def _weigh_evidence(pair: ErrorPair, judgement: Judgement) -> Judgement:
     family, scale = pair.criteria.family, pair.scale
-    is_settled = judgement.basis in ("beats_best", "maybe_swapped", "meets_target", "target_beats_best", "wide_gap")
+    is_settled = judgement.basis in ("beats_best", "maybe_swapped", "meets_target", "target_beats_best")
     if family is None or not pair.train or not scale.has_perfect or is_settled:
         return judgement
-    split = corrected_split(family, pair.train.error, pair.validation.error, pair.best, scale.metric.is_rate)
+    split = corrected_split(Scores(family, pair.train.error, pair.validation.error, pair.best, scale.metric.is_rate))
     if split is None:
         return judgement
-    lead, verdict = _LEADS[split.turn], judgement.verdict
-    # The verdict must not point one way and the advice the other.
-    if verdict in ("underfitting", "overfitting") and lead != judgement.lead:
-        verdict = "both"
-    return judgement._replace(verdict=verdict, lead=lead, split=split)
+    lead = _LEADS[split.turn]
+    if judgement.verdict not in ("underfitting", "overfitting") or lead == judgement.lead:
+        return judgement._replace(lead=lead, split=split)
+    # The verdict must not point one way and the advice the other. It names both faults only where the caller's own
+    # numbers show both. Otherwise it stands, and the advice gives way.
+    if judgement.basis != "wide_gap" and exceeds(min(_plain_sizes(pair, pair.train)), pair.tolerance):
+        return judgement._replace(verdict="both", lead=lead, split=split)
+    return judgement._replace(lead=None, split=replace(split, turn=None, odds=None))
