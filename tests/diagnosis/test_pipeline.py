@@ -104,3 +104,7 @@ def test_a_target_that_only_another_set_misses_has_an_action():
     other = [{"name": "night", "validation": [0.5]}]
     got = ask("history", metric="accuracy", validation=[0.95], target=0.9, other_sets=other)
     assert (got.gate.reasons, codes(got.actions)) == (["target_missed"], ["get_more_data"])
+
+
+def test_losses_of_any_two_sizes_have_a_ratio():
+    assert ask("history", metric="loss", validation=[1e100, 1, 0.5, 1e-100, 1e-300], planned_steps=9).best.x == 4

@@ -91,8 +91,8 @@ def features(shape: Shape) -> Array:
     steps, has_train = shape.steps, shape.train is not None
     places = (steps - min(steps[0], 0) + (steps[0] <= 0)) / (steps[-1] - min(steps[0], 0) + (steps[0] <= 0))
     best = shape.validation.min()
-    held_out = np.log(shape.validation / best)
-    train = np.log(shape.train / best).clip(-5, None) if shape.train is not None else held_out * 0
+    held_out = np.log(shape.validation) - np.log(best)
+    train = (np.log(shape.train) - np.log(best)).clip(-5, None) if shape.train is not None else held_out * 0
     (held_falls, held_rises, held_noise), (train_falls, train_rises, train_noise) = (
         _course(places, each) for each in (held_out, train)
     )

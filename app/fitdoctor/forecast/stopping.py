@@ -18,7 +18,7 @@ def is_hopeless(shape: reruns.Shape, share: float) -> tuple[bool, float]:
 
 
 def features(shape: reruns.Shape, share: float) -> Array:
-    levels = np.log(shape.validation / shape.validation.min())
+    levels = np.log(shape.validation) - np.log(shape.validation.min())
     best_so_far, count = np.minimum.accumulate(levels), len(levels)
     earlier = np.interp(np.array([0.5, 0.7, 0.85]) * (count - 1), np.arange(count), best_so_far)
     latest = levels[np.arange(count - _LATEST, count).clip(0)]
