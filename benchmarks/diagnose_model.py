@@ -26,7 +26,7 @@ TABLES = [
     ("AER", "CPS1988", "wage"),
     ("Ecdat", "Computers", "price"),
     ("ISLR", "Wage", "health_ins"),
-    ("modeldata", "credit_data", "Status"),
+    ("AER", "HMDA", "deny"),
     ("modeldata", "mlc_churn", "churn"),
     ("modeldata", "concrete", "compressive_strength"),
 ]

@@ -21,7 +21,6 @@ from fitdoctor.schemas.numerals import count, number
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.stats.differences import shared_rows
 from fitdoctor.stats.distributions import critical_value, normal_tail
-from fitdoctor.stats.estimates import expected_maximum
 from fitdoctor.stats.scale import Floats, Scale
 
 # A smaller share of the error is not worth changing a setting for.
@@ -29,7 +28,10 @@ _WORTH_A_CHANGE = 0.005
 # Nor is less than this worth another kind of model, with all that must be tested again.
 _WORTH_ANOTHER_MODEL = 0.05
 # Within this many standard errors of the best, the change of the fewest settings wins.
-_AS_GOOD = 0.5
+_AS_GOOD = 0.25
+# What being picked adds to a gain, in standard errors. The candidates are much alike, so it is less than the best of
+# independent ones would get. At this value the promised gains came true on new rows of real tables.
+_LUCK = 0.75
 _TAIL = 0.05
 # No refit can try these, so the usual advice on them stands.
 _UNTRIED: tuple[ActionCode, ...] = ("add_features", "get_more_data")
@@ -45,10 +47,10 @@ class _Gain(NamedTuple):
     folds: int
 
     @classmethod
-    def of(cls, scores: Floats, start: Floats, candidates: int) -> "_Gain":
+    def of(cls, scores: Floats, start: Floats) -> "_Gain":
         gains, folds = scores - start, len(start)
         seen, noise = float(gains.mean()), float(gains.std(ddof=1)) / math.sqrt(folds)
-        luck = expected_maximum(candidates + 1) * noise
+        luck = _LUCK * noise
         return cls(seen, seen - luck**2 / seen if seen > luck else 0.0, noise * shared_rows(folds, None), folds)
 
     @property
@@ -74,7 +76,7 @@ class TriedAdvice:
         best = max(self.finished, key=lambda each: each.scores.mean(), default=refits.given)
         as_good = (each for each in self.finished if _is_as_good(each.scores, best.scores))
         best = min(as_good, key=lambda each: (len(each.settings), -each.scores.mean()), default=best)
-        self.gain = _Gain.of(best.scores, start, max(len(self.finished), 1))
+        self.gain = _Gain.of(best.scores, start)
         self.winner = best if self.gain.fair > _WORTH_A_CHANGE * abs(self.error) else None
         self.other_model = self._other_model((self.winner or refits.given).scores)
 
@@ -122,7 +124,7 @@ class TriedAdvice:
         others = self.refits.other_models
         if not (name := max(others, key=lambda each: others[each].mean(), default=None)):
             return None
-        gain = _Gain.of(others[name], tuned, len(others))
+        gain = _Gain.of(others[name], tuned)
         if gain.fair <= _WORTH_ANOTHER_MODEL * abs(self._error(tuned)) or gain.seen <= gain.margin:
             return None
         error, say = self._error(others[name]), self.scale.say

@@ -10,7 +10,7 @@ from fitdoctor.estimators.copying import copy_of
 from fitdoctor.estimators.folds import Folds
 from fitdoctor.runs.refits import Refit
 
-_ROUNDS = 3
+ROUNDS = 5
 # Every change gets so many folds, and the best few get the rest.
 _FIRST_FOLDS, _FINALISTS = 2, 3
 # A class under this share is rare enough for a threshold of a half to be wrong.
@@ -23,7 +23,7 @@ def race(folds: Folds, dials: Dials, given: Refit, fitted: Sequence[Any], advanc
     tried = _thresholds(folds, fitted)
     best = max([given, *tried], key=_mean)
     seen: list[Settings] = []
-    for place in range(_ROUNDS):
+    for place in range(ROUNDS):
         changes = [(each, best.threshold) for each in dials.around(best.settings, not place) if each not in seen]
         if not place and _decides_on_a_rare_class(folds, tried):
             positives = np.mean(folds.each[0].y == np.unique(folds.each[0].y)[1])

@@ -20,7 +20,7 @@ from fitdoctor.estimators import references, table
 from fitdoctor.estimators.changes import Dials
 from fitdoctor.estimators.columns import Columns
 from fitdoctor.estimators.folds import Fold, Folds, fit, part_of
-from fitdoctor.estimators.race import race
+from fitdoctor.estimators.race import ROUNDS, race
 from fitdoctor.estimators.scoring import Scorer, scorer_for
 from fitdoctor.estimators.splits import Rows, split
 from fitdoctor.options import from_flat
@@ -35,8 +35,8 @@ from fitdoctor.schemas.observations import LearningCurve, Options
 # The shares of the training rows in the learning curve, which together cost less than one more fit.
 _SHARES = (1 / 8, 1 / 4, 1 / 2)
 _FEWEST_ROWS = 30
-# The model, its curve, the other models, and three rounds of changes.
-_STAGES = 6
+# The model, its curve, the other models, and the rounds of changes.
+_STAGES = 3 + ROUNDS
 
 
 class Asked(NamedTuple):
