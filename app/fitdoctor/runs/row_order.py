@@ -28,7 +28,7 @@ def as_separate_fits(log: Log, notes: list[Note]) -> Log:
         return log
     if not (held_out := [*pairing.held_out(log), *log.named.values()]):
         return log if any(each.meaning.side for each in log.series) else _as_held_out(log, notes)
-    if log.kind == "metrics":
+    if log.kind == "metrics" or any(len(set(each.rows[: _MOST_ROWS + 1])) > _MOST_ROWS for each in log.series):
         return log
     rows = np.unique(np.concatenate([series.rows for series in log.series])).tolist()
     if len(rows) == 1 and (log.format not in _OF_ANY_MODEL or not np.isfinite([s.values[0] for s in held_out]).all()):
