@@ -9,6 +9,7 @@ import numpy as np
 from fitdoctor.diagnosis.actions import AGAINST_BIAS, AGAINST_VARIANCE, upper_first
 from fitdoctor.diagnosis.catalog import check
 from fitdoctor.diagnosis.checks import doubt_priority
+from fitdoctor.diagnosis.explain import lower_first
 from fitdoctor.diagnosis.observed import Finding, Judgement, Observed, Priority, Suggestion
 from fitdoctor.diagnosis.prospects import SUREST
 from fitdoctor.diagnosis.tuning.trials import THIS_RUN
@@ -110,7 +111,7 @@ class TriedAdvice:
             start_from=THIS_RUN,
             settings=dict(winner.settings),
             threshold=winner.threshold,
-            change=f"To keep this model, {change[0].lower()}{change[1:]}" if self.other_model else change,
+            change=f"To keep this model, {lower_first(change)}" if self.other_model else change,
             action=self._code(winner),
             reason=self._reason(winner),
             validation=self.scale.score(expected),
