@@ -1,22 +1,27 @@
 """The logs from before a change and from after it, to their comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fitdoctor.comparison.answer import answer
-from fitdoctor.comparison.groups import first_metric, measure_runs
+from fitdoctor.comparison.groups import compare, first_metric, measure_runs
 from fitdoctor.diagnosis.comparing import scores_of
 from fitdoctor.diagnosis.examination import examine_each
 from fitdoctor.logs import read_files
 from fitdoctor.options import from_flat
 from fitdoctor.readers import logs_bytes
+from fitdoctor.readers.formats import File
+from fitdoctor.readers.names import meaning_of
+from fitdoctor.readers.typed import MAX_TYPED_BYTES, TypedList, read_lists
 from fitdoctor.runs.from_files import as_one_table, seeds_in
 from fitdoctor.runs.run import Run
 from fitdoctor.runs.seeds import Seeds
-from fitdoctor.schemas.comparison import CompareOptions, Comparison
-from fitdoctor.schemas.errors import InputError
+from fitdoctor.schemas.comparison import CompareOptions, CompareRequest, CompareRules, Comparison
+from fitdoctor.schemas.errors import InputError, blaming, validate
+from fitdoctor.schemas.metric import find_metric
 from fitdoctor.schemas.quoting import quoted
 
+_NUMBERED = "Took the whole number before each score for its seed, fold or example, and not for an epoch."
 _ONE_SIDE = "after: there is no log. Send the logs of both sides, or a table of examples with two versions."
 
 
@@ -26,11 +31,15 @@ def compare_logs(
     """Compare the logs from before a change with those from after it, or the last two versions in one table.
 
     Each side is a log or a folder of logs, in any form that `diagnose_log` takes, or a list of those, or a mapping
-    from names to them. Options may also be written flat, as in `compare_logs("main", "branch", max_drop=0.01)`.
+    from names to them. Both sides may also be the text of their scores, such as "[0.91, 0.93]". Options may be written
+    flat, as in `compare_logs("main", "branch", max_drop=0.01)`.
     """
     options = from_flat(CompareOptions, flat, options or CompareOptions())
     given = {"before": before, "after": after}
     files = {when: logs_bytes(logs, options.for_reading()) for when, logs in given.items() if logs is not None}
+    typed = {when: _typed_list(logs) for when, logs in files.items()}
+    if any(each and not each.name for each in typed.values()):
+        return _compare_typed(typed, options)
     sides = [_side(when, logs, options) for when, logs in files.items()]
     if table := as_one_table(sides):
         is_alone = len({tuple(logs.values()) for logs in files.values()}) == 1
@@ -40,6 +49,34 @@ def compare_logs(
     old, new = (scores_of(examine_each(side)) for side in sides)
     is_chosen = bool(options.metric or options.validation_column)
     return answer(measure_runs(old, new, first_metric([*old, *new], is_chosen), options, is_chosen))
+
+
+def _typed_list(logs: Mapping[str, bytes]) -> TypedList | None:
+    """A side that is only scores, in one file or in one for each seed."""
+    found = []
+    for name, data in logs.items():
+        with blaming(name):
+            lists = read_lists(File(data).text) if len(data) <= MAX_TYPED_BYTES else None
+        if not lists or len(lists) > 1 or (len(logs) > 1 and len(lists[0].numbers) > 1):
+            return None
+        found += lists
+    return found[0]._replace(points=[point for each in found for point in each.points]) if found else None
+
+
+def _compare_typed(typed: Mapping[str, TypedList | None], options: CompareOptions) -> Comparison:
+    sides = {when: scores for when, scores in typed.items() if scores}
+    if len(sides) < 2:
+        raise InputError(f"{next(iter(sides))}: this holds only scores. Give scores on both sides, or logs on both.")
+    if any(len(point) > 1 for scores in sides.values() for point in scores.points):
+        raise InputError("These are lists of lists. Give one score for each seed, fold or example.")
+    named = (meaning_of(name).metric for name in (options.metric, *(each.name for each in sides.values())) if name)
+    metric = options.metric if find_metric(options.metric or "") else next((m.name for m in named if m), options.metric)
+    if not metric:
+        raise InputError("metric: these scores do not say what they measure. Set it, such as accuracy or loss.")
+    rules = options.model_dump(include=set(CompareRules.model_fields), exclude_unset=True) | {"metric": metric}
+    request = validate(CompareRequest, rules | {when: scores.numbers for when, scores in sides.items()})
+    comparison, is_numbered = compare(request), any(scores.is_numbered for scores in sides.values())
+    return comparison.model_copy(update={"notes": [*comparison.notes, *[_NUMBERED] * is_numbered]})
 
 
 def _compare_versions(tables: Sequence[Run], options: CompareOptions) -> Comparison:

@@ -6,8 +6,12 @@ from pytest import approx
 
 from fitdoctor import DecompositionRequest, InputError, decompose, decompose_table, render
 from fitdoctor.decomposition.copies import find_originals
+from fitdoctor.decomposition.families import HYPERPARAMETERS
+from fitdoctor.decomposition.planning import plan
 from fitdoctor.decomposition.sources import Dataset
+from fitdoctor.decomposition.tables import decomposition_request
 from fitdoctor.schemas.experiment import DatasetSource
+from fitdoctor.schemas.tabular import TableOptions
 
 
 def dataset(loss="squared", **fields):
@@ -153,3 +157,23 @@ def test_any_number_of_cores_gives_the_same_numbers(rng):
     )
     assert one == three
     assert shares[0] < shares[-1] == 1
+
+
+def wide_table(rows, features):
+    x = np.random.default_rng(0).normal(size=(rows, features))
+    return {f"x{place}": column for place, column in enumerate(x.T)} | {"y": x[:, 0] * x[:, 1] + x[:, 2]}
+
+
+def test_a_table_needs_only_its_target():
+    result = decompose_table(wide_table(120, 4), "y", trials=5, cores=1)
+    assert (result.family, result.trials) == ("gradient_boosting", 5)
+    assert result.best.value > result.points[0].value
+
+
+@pytest.mark.parametrize("family", sorted(HYPERPARAMETERS.keys() - {"logistic"}))
+@pytest.mark.parametrize("shape", [(20, 3), (3000, 60)])
+def test_the_usual_values_are_cut_to_what_the_table_allows(family, shape):
+    request, _ = decomposition_request(wide_table(*shape), TableOptions(target="y", family=family))
+    assert plan(request).seconds <= 60
+    assert set(request.model.values) <= set(HYPERPARAMETERS[family].usual)
+    assert 20 <= request.trials <= 200

@@ -1,17 +1,20 @@
-"""The page for people, at the root. It is a client of the API like any other."""
+"""The page for people, at the root. It is a client of the API, with one route of its own for typed numbers."""
 
 from functools import cache
 from importlib.resources import files
 from typing import get_args
 
 from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fitdoctor.api.page_examples import EXAMPLES
+from fitdoctor.api.page_numbers import read_fields
+from fitdoctor.decomposition.families import HYPERPARAMETERS
 from fitdoctor.reports.html import STYLESHEET, STYLESHEET_SOURCE
 from fitdoctor.schemas.codes import ModelFamily
-from fitdoctor.schemas.metric import METRICS
+from fitdoctor.schemas.metric import FLOOR_METRICS, METRICS
+from fitdoctor.schemas.reading import BEST_RUN
 
 router = APIRouter(include_in_schema=False)
 
@@ -41,6 +44,9 @@ def _page(needs_key: bool, max_bytes: int) -> str:
         examples=EXAMPLES,
         metrics=[metric.name for metric in METRICS],
         model_families={family: family.replace("_", " ") for family in get_args(ModelFamily)},
+        floor_metrics={name: words for metrics in FLOOR_METRICS.values() for name, words in metrics.items()},
+        families=HYPERPARAMETERS,
+        best_run=BEST_RUN,
     )
 
 
@@ -49,6 +55,11 @@ async def page(request: Request) -> Response:
     settings = request.app.state.settings
     html = _page(settings.api_key is not None, settings.max_body_bytes)
     return HTMLResponse(html, headers={**_FRESH, "content-security-policy": _POLICY})
+
+
+@router.get("/page/numbers")
+async def numbers(request: Request) -> Response:
+    return JSONResponse(read_fields(request.query_params.multi_items()))
 
 
 @router.get("/static/{name}")

@@ -19,9 +19,9 @@ class ExperimentOptions(TableOptions):
     target: str | None = None  # type: ignore[assignment]
     """For a table: the column to predict. The other columns are the features."""
     family: Family | None = None  # type: ignore[assignment]
-    """The model family."""
-    values: list[float] | None = None  # type: ignore[assignment]
-    """The degrees, depths and so on to compare, as in 1,3,9."""
+    """The model family. For a table, gradient_boosting by default."""
+    values: list[float] | None = None
+    """The degrees, depths and so on to compare, as in 1,3,9. For a table, the usual ones by default."""
     function: str | None = None
     """Arithmetic in x, such as sin(2*pi*x), in place of a file."""
     noise_sd: float | None = None

@@ -1,15 +1,18 @@
 """From a table and its flat options to a request, and the Python functions that take a table."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from fitdoctor.decomposition.cores import Progress, run
+from fitdoctor.decomposition.families import HYPERPARAMETERS
+from fitdoctor.decomposition.planning import plan
 from fitdoctor.options import from_flat
 from fitdoctor.readers.dataset import EncodedTable, open_table, read_dataset, table_bytes
 from fitdoctor.schemas.decomposition import Decomposition, DecompositionRequest
-from fitdoctor.schemas.errors import validate
+from fitdoctor.schemas.errors import InputError, validate
 from fitdoctor.schemas.experiment import Family, Loss
 from fitdoctor.schemas.floor import Floor, FloorRequest
 from fitdoctor.schemas.job import UploadedTable
@@ -20,6 +23,10 @@ from fitdoctor.schemas.tabular import FloorOptions, TableOptions
 
 # Up to this many whole numbers, each in several rows, may as well be the codes of classes.
 _FEW_VALUES = 20
+# Of one core: how long a job may take where the user has not said how large it should be.
+_SECONDS_UNASKED = 60
+# Fewer leave the variance unsure by more than a third.
+_FEWEST_TRIALS = 20
 
 
 def estimate_floor(
@@ -37,8 +44,8 @@ def estimate_floor(
 def decompose_table(
     table: Any,
     target: str,
-    family: Family,
-    values: Sequence[float],
+    family: Family | None = None,
+    values: Sequence[float] | None = None,
     *,
     progress: Progress | None = None,
     cores: int | None = None,
@@ -60,8 +67,25 @@ def decomposition_request(table: Any, options: TableOptions) -> tuple[Decomposit
     fields["source"]["holdout"] |= _given(options, "fraction", "folds", "test_fraction")
     # Dates count days and a category is 0 or 1, so that no distance between rows means anything until they are scaled.
     scaled = {"standardize": True} if is_mixed and options.family == "nearest_neighbors" else {}
-    fields |= {"model": scaled | _given(options, "family", "values", "standardize"), **_given(options, "trials")}
-    return validate(DecompositionRequest, fields), upload
+    model = scaled | {"family": options.family} | _given(options, "values", "standardize")
+    fields |= {"model": {"values": list(HYPERPARAMETERS[options.family].usual)} | model, **_given(options, "trials")}
+    request = validate(DecompositionRequest, fields)
+    return request if options.values is not None else _sized_to_the_table(request, options.trials), upload
+
+
+def _sized_to_the_table(request: DecompositionRequest, trials: int | None) -> DecompositionRequest:
+    """Without the values that the table is too small or too large for, and with as many trials as there is time for."""
+    values, fewest = request.model.values, trials or _FEWEST_TRIALS
+
+    def with_the_first(count: int, trials: int) -> DecompositionRequest:
+        model = request.model.model_copy(update={"values": sorted(values[:count])})
+        return request.model_copy(update={"model": model, "trials": trials})
+
+    for count in range(len(values), 1, -1):
+        with suppress(InputError):
+            if (seconds := plan(with_the_first(count, fewest)).seconds) <= _SECONDS_UNASKED:
+                return with_the_first(count, trials or min(request.trials, int(fewest * _SECONDS_UNASKED / seconds)))
+    return with_the_first(1, fewest)
 
 
 def _prepare(table: Any, options: FloorOptions | TableOptions) -> tuple[dict[str, Any], UploadedTable, bool]:

@@ -81,7 +81,10 @@ def may_be_examples(names: Iterable[str], options: FileOptions) -> bool:
         return True
     names = list(names)
     spelled, parts = set(map(plain, names)), {word for name in names for word in words(name)}
-    if options.validation_column or any(meaning_of(name).side and meaning_of(name).metric for name in names):
+    if options.validation_column:
+        # Its cells tell whether it marks each example as passed or failed.
+        return not any(counter_kind(name) in ("epoch", "step") for name in names)
+    if any(meaning_of(name).side and meaning_of(name).metric for name in names):
         return False
     predicts = not spelled.isdisjoint(PREDICTION + PROBABILITY) or not parts.isdisjoint(PREDICTS | OF_A_CLASS)
     is_graded = not spelled.isdisjoint(GRADE + ID + MAYBE_ID) or not parts.isdisjoint(SCORES)

@@ -122,7 +122,7 @@ def read_columns(columns: dict[str, Cells], options: FileOptions, repairs: list[
     roles = _Roles(_without_other_rows(columns, repairs), options, repairs)
     found = _outcome(roles)
     if found is None:
-        if chosen_columns(options) or names_a_prediction(columns):
+        if chosen_columns(options) or (names_a_prediction(columns) and not options.validation_column):
             raise InputError(
                 "A table of examples needs a label and a prediction, or a score. "
                 "Name label_column with prediction_column, or else score_column. "
@@ -202,6 +202,12 @@ Found = tuple[dict[str, Any], list[str]]
 def _outcome(roles: _Roles) -> Found | None:
     if score := roles.chosen("score"):
         return _graded(roles, score)
+    if named := roles.options.validation_column:
+        marks = next(roles.named([plain(named)]), None)
+        if marks and len(roles.free[marks]) >= _FEWEST_GRADED and _is_pass_or_fail(roles.free[marks]):
+            return _graded(roles, marks)
+        if not chosen_columns(roles.options):
+            return None
     label = roles.find("label", LABEL)
     prediction = roles.find("prediction", PREDICTION) if label else None
     if label and prediction and (score := _judged_by(roles, label, prediction)):

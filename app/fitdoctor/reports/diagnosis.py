@@ -42,6 +42,7 @@ def outline(diagnosis: Diagnosis) -> Outline:
         gate=diagnosis.gate,
         facts=[fact for facts in (_verdict, _scores, _best, _gaps, _other_series, _ahead) for fact in facts(diagnosis)],
         step=next_run(diagnosis),
+        done=_done(diagnosis),
         tables=[*experiment, *tables(diagnosis), *([_runs_in_file(source)] if source and source.runs else [])],
         # The table of prospects has the figures behind these actions, and marks those to skip.
         actions=[
@@ -53,6 +54,11 @@ def outline(diagnosis: Diagnosis) -> Outline:
         notes=notes_with([*_what_was_read(source), *source.repairs] if source else [], diagnosis.left_out, warned),
     )
     return replace(whole, short=glance(diagnosis, whole))
+
+
+def _done(diagnosis: Diagnosis) -> float | None:
+    progress = diagnosis.progress
+    return progress.step / progress.planned if progress and progress.state == "running" and progress.planned else None
 
 
 def _is_tabled(diagnosis: Diagnosis, action: Action) -> bool:

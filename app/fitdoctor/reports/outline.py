@@ -48,6 +48,8 @@ class Outline:
     """What was read, and each repair that was made."""
     step: Fact | None = None
     """The next run, or in a short report the first action."""
+    done: float | None = None
+    """The share of its planned steps that a run has made, while it is running."""
     short: "Outline | None" = None
     """What is read at a glance, where the whole is too long for that."""
 
@@ -57,7 +59,7 @@ def folded(whole: Outline, verbose: bool) -> tuple[Outline, Outline | None]:
     if verbose or not (short := whole.short):
         return whole, None
     labels, codes = {fact.label for fact in short.facts}, {each.code for each in short.warnings}
-    return replace(short, subject=whole.subject), replace(
+    return replace(short, subject=whole.subject, done=whole.done), replace(
         whole,
         step=None,
         facts=[fact for fact in whole.facts if fact.label not in labels],

@@ -22,7 +22,7 @@ from fitdoctor.schemas.log import Log
 from fitdoctor.schemas.observations import Iterations
 from fitdoctor.schemas.omissions import Omission, sentences
 from fitdoctor.schemas.quoting import listed, quoted
-from fitdoctor.schemas.reading import FileOptions, Reading
+from fitdoctor.schemas.reading import BEST_RUN, FileOptions, Reading
 from fitdoctor.schemas.seed_names import names_seeds, seed_in, without_numbers, without_seed
 from fitdoctor.schemas.setting_names import role_of, settings_in
 from fitdoctor.schemas.source import SourceRun
@@ -56,11 +56,11 @@ def experiment_in(files: Files, options: FileOptions) -> Experiment:
     for file in read.values():
         file.found[:] = [each._replace(key=next(keys)) for each in file.found]
     first, *rest = read.values()
-    is_search = not rest and options.run is None and _is_search(first)
+    is_search = not rest and _is_search(first, options.run)
     chosen = (
         _as_search(first)
         if is_search
-        else [each for name, file in read.items() for each in _choose(name, file, options.run)]
+        else [each for name, file in read.items() for each in _choose(name, file, _asked_run(file, options.run))]
     )
     compared = _grouped(chosen)
     if bound := bind(options, compared[-1].runs[0].metrics_offered):
@@ -131,7 +131,9 @@ def _read_file(file: str, logs: Sequence[Log | Reading], options: FileOptions) -
     seen: dict[tuple[str, bytes], str] = {}
     latest = 0
     # Beside runs that were validated, one that was not is a run that lost its scores, unless it is asked for.
-    needs_validation = not options.run and any(isinstance(log, Log) and pairing.is_validated(log) for log in logs)
+    needs_validation = options.run in (None, BEST_RUN) and any(
+        isinstance(log, Log) and pairing.is_validated(log) for log in logs
+    )
     for position, log in enumerate(logs):
         try:
             own = list(_runs_of(file, log, options, needs_validation))
@@ -197,9 +199,16 @@ def _no_run(faults: dict[Log, InputError]) -> InputError:
     return InputError(f"In {quoted(log.part)}: {last}") if log.part else last
 
 
-def _is_search(file: _File) -> bool:
-    """Whether a folder's runs, which have no order, differ in their settings."""
+def _asked_run(file: _File, run: str | None) -> str | None:
+    """None for the best, unless a run has that name."""
+    return None if run == BEST_RUN and all(each.name != run for each in file.found) else run
+
+
+def _is_search(file: _File, asked: str | None) -> bool:
+    """Whether the best run is asked for, or a folder's runs, which have no order, differ in their settings."""
     groups = _by_key(file.found)
+    if asked is not None:
+        return _asked_run(file, asked) is None and len(groups) > 1
     last = {each.place.part for each in groups[-1]}
     settings = {
         repr(sorted((k, v) for k, v in group[0].runs[0].settings.items() if not names_seeds(k))) for group in groups
@@ -267,7 +276,7 @@ def _last(named: dict[str, list[_Found]], unscored: list[Log]) -> str:
     if strays or not all(own <= parts[-1] for own in parts):
         raise InputError(
             f"There are several logs here, and nothing tells which is the latest: {listed([*named, *strays])}. "
-            "Name one in run, or send it by itself."
+            f"Name one in run{f', or set run to {BEST_RUN} to judge them together' * (len(named) > 1)}."
         )
     return next(reversed(named))
 

@@ -23,7 +23,7 @@ def metric_fields(log: Log, pair: Pair, options: FileOptions, repairs: list[Note
         _require_direction(pair.validation, options)
     if asked and find_metric(asked):
         return {"metric": asked}
-    if asked and not is_labelled(pair.validation, asked):
+    if asked and not is_labelled(pair.validation, asked) and asked.lower() != pair.validation.name.lower():
         return {"metric": asked, "higher_is_better": pair.validation.higher_is_better}
     return _describe_metric(log, pair, repairs)
 
@@ -71,7 +71,7 @@ def _describe_metric(log: Log, pair: Pair, repairs: list[Note]) -> Fields:
         return {"metric": meaning.label or "score", "higher_is_better": series.higher_is_better}
     if meaning.quantity.endswith("score"):
         return _describe_score(scores, repairs)
-    if not meaning.quantity or not meaning.side:
+    if meaning.quantity in ("", "value") or not meaning.side:
         raise InputError(
             f"metric: {quoted(series.name)} does not say what it measures. Set it, such as accuracy or loss."
         )

@@ -349,8 +349,11 @@ def no_validation(log: Log) -> InputError:
     elif trains := [series.name for series in _trains(log)]:
         found = f"The file has training scores ({listed(trains[:3])}), but no column is named as a validation series."
     else:
-        found = "No column is named as a training or a validation score."
+        return InputError(
+            f"No column is named as a training or a validation score. The columns are {listed(log.columns)}. If each "
+            "row is one example, name its score in score_column, or else name label_column and prediction_column. "
+            "If each row is an epoch or a run, name the held-out score in validation_column."
+        )
     return InputError(
-        f"{found} The columns are {listed(log.columns)}. {fix} If one is that series, name it in validation_column. "
-        "If each row is one example, name score_column instead, or label_column and prediction_column."
+        f"{found} The columns are {listed(log.columns)}. {fix} If one is that series, name it in validation_column."
     )

@@ -110,6 +110,8 @@ class CompareOptions(CompareRules):
     """For tables of examples: each one's own score, such as a pass or a fail."""
     split_column: Name | None = None
     """For tables of examples: which rows were held out."""
+    version_column: Name | None = None
+    """For one table of examples: which model or prompt made the prediction. The last two are compared."""
     id_column: Name | None = None
     """For tables of examples: what lines up the rows of both sides."""
     positive: Name | None = None

@@ -13,6 +13,7 @@ from fitdoctor.schemas.observations import Observation, Options, Request, Settin
 from fitdoctor.schemas.omissions import Note, Omission, omissions, sentences
 from fitdoctor.schemas.source import Source
 
+BEST_RUN = "best"
 # These say what to read, and are no part of a request.
 _CHOICES = {
     "run",
@@ -33,7 +34,7 @@ class FileOptions(Options):
     x_column: Name | None = None
     """The column of epochs, steps, training sizes or parameter values."""
     run: Name | None = None
-    """Which run to judge in a file of several: its name, or its number from 1. Without it, the last is judged."""
+    """Which run to judge in a file of several: its name, its number from 1, or best. Without it, the last is judged."""
     label_column: Name | None = None
     """For a table with one row per example: the true label."""
     prediction_column: Name | None = None

@@ -50,12 +50,12 @@ class FloorOptions(_TableOptions):
 class TableOptions(_TableOptions):
     """How to decompose a model's error on a table."""
 
-    family: Family
-    """The model family."""
-    values: Annotated[list[float], FromArray]
-    """The values of the family's parameter to compare, between commas."""
+    family: Family = "gradient_boosting"
+    """The model family. The default suits most tables, whatever their columns and their target."""
+    values: Annotated[list[float], FromArray] | None = None
+    """The values of the family's parameter to compare, between commas. By default, some that suit the table."""
     trials: int | None = None
-    """How many bootstrap samples to draw and fit."""
+    """How many bootstrap samples to draw and fit: 200, or without values as many of them as a minute allows."""
     standardize: bool | None = None
     """Scale features to mean 0 and variance 1 first."""
     noise_variance: float | None = None

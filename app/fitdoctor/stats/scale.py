@@ -81,6 +81,11 @@ class Scale:
     def spelled_out(self, field: str, written: str | Counts) -> float:
         """A phrase or a pair of counts, as a number in the request's units."""
         share = read_phrase(written) if isinstance(written, str) else Share(written.correct / written.total, "right")
+        if share.side is None and field == "target" and self.metric.name in ("loss", "log_loss"):
+            raise InputError(
+                "target: this is a rate, such as an accuracy, and the scores are a loss. "
+                "Set metric to the one that you mean, or write a plain number."
+            )
         if share.side is None:
             return tidy(share.fraction * self.factor)
         if not self.metric.counts_answers:

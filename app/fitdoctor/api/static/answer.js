@@ -1,27 +1,37 @@
-// The half of the page that shows a report. Each tab keeps its own, and only that of the open tab is in the document.
+// The half of the page that shows a report. Each tab keeps its last one, and marks it once its form has changed.
 
-import { curl, preparation } from "./curl.js";
+import { curl } from "./curl.js";
+import { controlsOf, textsOf } from "./fields.js";
+import { reportOf } from "./report.js";
 import { recall, remember } from "./storage.js";
 import { currentForm } from "./tabs.js";
+import { uploadsOf } from "./uploads.js";
 
-const answer = document.getElementById("answer");
-const commandText = document.getElementById("curl");
-const copied = document.getElementById("copied");
-const save = document.getElementById("save");
+const [answer, report, commandText, copied] = ["answer", "report", "curl", "copied"].map((id) =>
+  document.getElementById(id),
+);
+
+/** Equal for as long as a form asks the same. */
+export function stateOf(form) {
+  return JSON.stringify([textsOf(controlsOf(form)), uploadsOf(form).map(({ stamp }) => stamp)]);
+}
 
 /** What an answer keeps of its request, which itself may hold files. */
-export function describe(request) {
-  return { name: request.name, command: curl(request), note: preparation(request) };
+export async function describe(request) {
+  return { name: request.name, ...(await curl(request)) };
 }
 
 export function answerOf(form) {
   return recall(`answer ${form.id}`);
 }
 
-/** An answer is {html, name?, command, note, estimate?}. Without one, the tab is emptied. */
-export function setAnswer(form, given) {
-  remember(`answer ${form.id}`, given && { ...given, day: new Date().toISOString().slice(0, 10) });
-  if (form === currentForm()) render();
+/** An answer is {html, state, name?, command, note, estimate?}. A newer one to the same files stays open as it was. */
+export function setAnswer(form, given, { isUpdate = false } = {}) {
+  remember(`answer ${form.id}`, { ...given, day: new Date().toISOString().slice(0, 10) });
+  if (form !== currentForm()) return;
+  const wasOpen = report.querySelector("details")?.open;
+  render();
+  if (isUpdate) report.querySelector("details").open = wasOpen;
 }
 
 export function setBusy(isBusy) {
@@ -33,36 +43,26 @@ export function goToAnswer() {
   answer.scrollIntoView();
 }
 
-/** The report is the service's own HTML, so the page says exactly what a saved report says. */
 function render() {
   const form = currentForm();
   const shown = answerOf(form);
   for (const empty of answer.querySelectorAll(".empty")) empty.hidden = Boolean(shown) || empty.dataset.tab !== form.id;
   document.getElementById("command").hidden = !shown;
   document.getElementById("estimate").hidden = !shown?.estimate;
-  document.getElementById("report").replaceChildren();
-  if (!shown) return;
-  const report = named(shown);
-  URL.revokeObjectURL(save.href);
-  save.href = URL.createObjectURL(
-    new Blob(["<!doctype html>\n", report.documentElement.outerHTML], { type: "text/html" }),
-  );
-  save.download = `fitdoctor-${(shown.name || form.id).replace(/[^\p{L}\p{N}]+/gu, "-")}-${shown.day}.html`;
-  document.getElementById("report").append(report.querySelector(".report"));
-  document.getElementById("command-note").textContent = shown.note;
-  commandText.textContent = shown.command;
+  report.replaceChildren(...(shown ? [reportOf(form, shown)] : []));
+  document.getElementById("command-note").textContent = shown?.note ?? "";
+  commandText.textContent = shown?.command ?? "";
   copied.textContent = "";
+  markIfOutdated();
 }
 
-/** The service names a single log itself, but keeps no name with a job or a comparison. */
-function named({ html, name }) {
-  const report = new DOMParser().parseFromString(html, "text/html");
-  const subject = report.querySelector(".subject");
-  if (name && !subject.textContent.startsWith(name)) subject.prepend(`${name} · `);
-  return report;
+export function markIfOutdated() {
+  const shown = answerOf(currentForm());
+  document.getElementById("outdated").hidden = !shown || shown.state === stateOf(currentForm());
 }
 
 document.addEventListener("tab", render);
+for (const type of ["input", "upload"]) document.addEventListener(type, markIfOutdated);
 
 document.getElementById("copy").addEventListener("click", async () => {
   try {

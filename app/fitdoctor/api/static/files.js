@@ -3,30 +3,39 @@
 import { Problem } from "./problem.js";
 
 const MAX_BYTES = Number(document.body.dataset.maxBytes);
-// A run's folder also holds weights and pictures, which are large and never a log.
-const NO_LOG = /^\.|\.(pth?|ckpt|safetensors|bin|h5|keras|onnx|pkl|np[yz]|png|jpe?g|gif|mp4)$/i;
+// A run's folder also holds weights, vocabularies and pictures, which are large and never a log.
+const NO_LOG =
+  /^\.|^(tokenizer\.json|vocab\.|merges\.)|\.(pth?|ckpt|safetensors|bin|gguf|model|h5|keras|onnx|pkl|np[yz]|png|jpe?g|gif|mp4)$/i;
 
 export function chosenEntries(files) {
-  return [...files].map((file) => ({ path: file.name, file }));
+  const entries = [...files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
+  const withinFolder = ({ path }) => path.split("/").slice(1);
+  return entries.filter((entry) => !withinFolder(entry).some((name) => NO_LOG.test(name)));
 }
 
-/** The browser gives access to a folder only while its drop event lasts, so this must be called from the event. */
-export async function droppedEntries({ items }) {
-  const found = [...items]
+/**
+ * A function that lists what was dropped, as it is at the time of each call.
+ * The browser gives that access only while the drop event lasts, so this must be called from the event.
+ */
+export function dropped({ items }) {
+  const places = [...items]
     .filter((item) => item.kind === "file")
-    .map((item) =>
-      item.webkitGetAsEntry()?.isDirectory ? walk(item.webkitGetAsEntry()) : chosenEntries([item.getAsFile()]),
-    );
-  return (await Promise.all(found)).flat();
+    .map((item) => item.webkitGetAsEntry() ?? item.getAsFile());
+  const list = (place) => (place instanceof File ? chosenEntries([place]) : walk(place));
+  return async () => (await Promise.all(places.map(list))).flat();
 }
 
 async function walk(entry) {
-  if (NO_LOG.test(entry.name)) return [];
   if (entry.isFile) return [{ path: entry.fullPath.slice(1), file: await new Promise(entry.file.bind(entry)) }];
   const [reader, children] = [entry.createReader(), []];
   // A folder is listed a batch at a time.
   for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length;) children.push(...batch);
-  return (await Promise.all(children.map(walk))).flat();
+  return (await Promise.all(children.filter(({ name }) => !NO_LOG.test(name)).map(walk))).flat();
+}
+
+/** Equal for as long as no file is added or written to. */
+export function stampOf(entries) {
+  return JSON.stringify(entries.map(({ path, file }) => [path, file.size, file.lastModified]).sort());
 }
 
 /** Copies in memory, since a browser refuses to send a file that has changed on disk, as a growing log does. */
@@ -38,8 +47,8 @@ export async function snapshot(entries) {
       `This is ${megabytes(size)}, and the service takes up to ${megabytes(MAX_BYTES)}. Send less at once.`,
     );
   }
-  const copy = async ({ path, file }) => ({ path, file: new File([await file.arrayBuffer()], file.name) });
-  return Promise.all(entries.map(copy));
+  const copy = async (file) => new File([await file.arrayBuffer()], file.name, { lastModified: file.lastModified });
+  return Promise.all(entries.map(async ({ path, file }) => ({ path, file: await copy(file) })));
 }
 
 function megabytes(bytes) {
@@ -49,14 +58,4 @@ function megabytes(bytes) {
 /** What was dropped: the names of its files and folders, without what the folders hold. */
 export function topNames(entries) {
   return [...new Set(entries.map(({ path }) => path.split("/")[0]))];
-}
-
-/** Whether `later` is the same log as `earlier`, with or without more lines at its end. */
-export async function continues(earlier, later) {
-  if (earlier?.length !== later.length) return false;
-  for (const [index, { path, file }] of earlier.entries()) {
-    const start = later[index].file.slice(0, file.size);
-    if (later[index].path !== path || (await start.text()) !== (await file.text())) return false;
-  }
-  return true;
 }

@@ -1,16 +1,10 @@
 // What a form shows, as it follows from what the form holds.
 
-import { splitTable } from "./columns.js";
-import { fill, findControl, labelOf, read } from "./fields.js";
+import { estimateIn } from "./estimate.js";
+import { fill, optionsOf, read } from "./fields.js";
 import { forms } from "./tabs.js";
 
-const { curve, decompose } = document.forms;
-const X_COLUMNS = {
-  "learning-curve": { label: "Rows", hint: "100\n200\n…" },
-  history: { label: "Steps", hint: "optional" },
-  sweep: { label: "Values", hint: "2\n4\n…" },
-  iterations: { label: "Names", hint: "optional" },
-};
+const { decompose } = document.forms;
 // Enough for the header of a wide table.
 const HEADER_BYTES = 65_536;
 
@@ -18,14 +12,12 @@ function showWhatApplies(form) {
   for (const group of form.querySelectorAll("fieldset"))
     group.disabled = read(form, group.dataset.when) !== group.dataset.is;
   const metric = read(form, "metric") ?? form.dataset.metric;
-  for (const note of form.querySelectorAll(".in-metric")) note.textContent = metric ? `in ${metric}` : "";
-}
-
-function nameFirstColumn() {
-  const column = findControl(curve, "x");
-  const { label, hint } = X_COLUMNS[read(curve, "kind")];
-  labelOf(column).textContent = label;
-  column.placeholder = hint;
+  for (const note of form.querySelectorAll(".in-metric")) {
+    note.textContent = estimateIn(note.nextElementSibling) ? "(estimated)" : metric ? `in ${metric}` : "";
+  }
+  // An option that changes the answer must not be out of sight.
+  const { length } = optionsOf(form).filter((control) => control.value && control.closest("details"));
+  for (const note of form.querySelectorAll(".set")) note.textContent = length ? ` (${length} set)` : "";
 }
 
 /** Only suggestions: the service reads the table, and lists its columns if a name is wrong. */
@@ -40,14 +32,10 @@ for (const form of forms) {
   showWhatApplies(form);
 }
 
-nameFirstColumn();
-findControl(curve, "kind").addEventListener("input", nameFirstColumn);
-findControl(curve, "x").addEventListener("paste", (event) => {
-  const columns = splitTable(event.clipboardData.getData("text/plain"));
-  if (!columns) return;
-  event.preventDefault();
-  fill(curve, columns);
-});
-findControl(decompose, "family").addEventListener("input", ({ target }) => {
-  fill(decompose, { values: target.selectedOptions[0].dataset.values });
-});
+// Values are those of one family's parameter. For a table, the service chooses them.
+for (const family of decompose.querySelectorAll("[name=family]")) {
+  const isForTable = family.closest("fieldset").dataset.is === "table";
+  family.addEventListener("input", () => {
+    fill(decompose, { values: isForTable ? "" : family.selectedOptions[0].dataset.values });
+  });
+}

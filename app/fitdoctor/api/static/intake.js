@@ -1,7 +1,8 @@
 // Whatever is dropped or pasted anywhere on the page goes to the upload that it is most likely meant for.
 
 import { fill } from "./fields.js";
-import { chosenEntries, droppedEntries } from "./files.js";
+import { chosenEntries, dropped } from "./files.js";
+import { wasSent } from "./options.js";
 import { currentForm, openTab } from "./tabs.js";
 import { isAllSelected, uploadsOf } from "./uploads.js";
 
@@ -17,10 +18,12 @@ function destination(target) {
   );
 }
 
-/** Pasting into a field is editing, unless it replaces all that an upload's box holds. */
-function isEditing(target) {
-  if (!target.matches?.("input:not([type=radio], [type=file]), textarea")) return false;
-  return !target.closest(".upload") || !isAllSelected(target);
+/** Pasting into a field is editing. But several lines take the place of a log that has been sent, as a second log. */
+function isEditing(target, text) {
+  if (!target.matches?.("input:not([type=radio], [type=file], [type=checkbox]), textarea")) return false;
+  if (!target.closest(".upload")) return true;
+  const isAfterName = /[=:] *$/.test(target.value.slice(0, target.selectionStart));
+  return !isAllSelected(target) && (isAfterName || !wasSent(target.form) || !text.trim().includes("\n"));
 }
 
 document.addEventListener("paste", (event) => {
@@ -28,7 +31,7 @@ document.addEventListener("paste", (event) => {
   const text = event.clipboardData.getData("text/plain");
   // A spreadsheet puts a picture of its cells beside their text.
   const areFiles = files.length > 0 && !files[0].type.startsWith("image/");
-  if (!areFiles && (isEditing(event.target) || !text.trim())) return;
+  if (!areFiles && (isEditing(event.target, text) || !text.trim())) return;
   event.preventDefault();
   if (areFiles) destination(event.target).takeFiles(chosenEntries(files));
   else destination(event.target).takeText(text);
@@ -44,5 +47,5 @@ document.addEventListener("drop", (event) => {
   document.body.classList.remove("dragging");
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
-  destination(event.target).takeFiles(droppedEntries(event.dataTransfer));
+  destination(event.target).takeFiles(dropped(event.dataTransfer));
 });

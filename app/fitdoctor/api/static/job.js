@@ -1,7 +1,8 @@
 // A form whose answer takes a while: one job at a time, followed in its own card, which shows on every tab.
 
-import { describe, goToAnswer, setAnswer } from "./answer.js";
+import { describe, goToAnswer, setAnswer, stateOf } from "./answer.js";
 import { clearProblems, showProblem } from "./messages.js";
+import { noteSent } from "./options.js";
 import { requestOf } from "./requests.js";
 import { fetchJson, fetchReport, UNAUTHORIZED, withQuery } from "./service.js";
 import { recall, remember } from "./storage.js";
@@ -34,12 +35,12 @@ export class Job {
   start() {
     if (this.#isBusy) return;
     this.#busyWith(async () => {
-      const request = await requestOf(this.form);
+      const [state, request] = [stateOf(this.form), await requestOf(this.form)];
+      noteSent(this.form);
       const { id } = await fetchJson(request);
-      const about = describe(withQuery(request, { wait: COMMAND_WAIT_SECONDS }));
+      const about = { state, ...(await describe(withQuery(request, { wait: COMMAND_WAIT_SECONDS }))) };
       remember(`job ${this.form.id}`, { path: `v1/decompose/jobs/${id}`, about });
       clearProblems(this.form);
-      setAnswer(this.form, undefined);
       this.card.querySelector("progress").value = 0;
       this.#say("running", "starting");
       this.card.scrollIntoView({ block: "nearest" });

@@ -1,45 +1,63 @@
-// The form for a log. Its options belong to one log, and its lists come from what the service found in it.
+// The form for a log. Its lists of metrics and runs come from what the service found in it.
 
-import { clear, read } from "./fields.js";
+import { estimateIn } from "./estimate.js";
+import { fill, read } from "./fields.js";
 
 const form = document.forms.log;
+const [metricList, runList] = ["metric", "run"].map((name) => form.querySelector(`[name=${name}]`));
+const KNOWN_METRICS = [...document.getElementById("metrics").options].map(({ value }) => value);
 
-/** A choice has a list where the log offers several, and otherwise a field to type in. */
-function offer(name, options, judged) {
-  const [typed, list] = ["input", "select"].map((tag) => form.querySelector(`${tag}[name=${name}]`));
-  const asked = read(form, name) ?? "";
-  const isListed = options.length > 1 && options.some((option) => option.value === judged);
-  list.replaceChildren(new Option(asked ? "automatic" : `automatic: ${judged}`, ""), ...options);
-  list.value = asked && judged;
-  typed.value = asked;
-  typed.placeholder = judged || "from the log";
-  list.parentElement.hidden = !isListed;
-  typed.parentElement.hidden = isListed;
+function group(label, names) {
+  const element = Object.assign(document.createElement("optgroup"), { label });
+  element.append(...names.map((name) => new Option(name, name)));
+  return names.length ? [element] : [];
 }
 
-/** Takes the service's answer, or nothing where there is none yet. */
-export function showChoices({ metric = "", source = {} } = {}) {
-  const { metrics = [], runs = [] } = source;
-  const judged = source.metric ?? metric;
-  const runOption = ({ name, points }) => new Option(`${name} (${points} ${points === 1 ? "score" : "scores"})`, name);
-  offer(
-    "metric",
-    metrics.map((name) => new Option(name)),
-    judged,
-  );
-  offer("run", runs.map(runOption), source.run ?? "");
-  form.dataset.metric = read(form, "metric") ? "" : judged;
-  form.dispatchEvent(new Event("input"));
+/** Any known metric may be picked, since a column called loss may hold any of them. */
+function offerMetrics(logged, judged) {
+  const asked = metricList.value;
+  const own = [...new Set([...logged, ...(asked && !KNOWN_METRICS.includes(asked) ? [asked] : [])])];
+  const others = KNOWN_METRICS.filter((name) => !own.includes(name));
+  const automatic = new Option(judged && !asked ? `automatic: ${judged}` : "automatic", "");
+  metricList.replaceChildren(automatic, ...group("In this log", own), ...group("Say what it measures", others));
+  metricList.value = asked;
+  form.dataset.metric = asked ? "" : judged;
+  form.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-export function forgetOptions() {
-  clear(form, "log");
-  form.querySelector("details").open = false;
-  showChoices();
+/** The runs of several files have no order, so they are judged together. Those of one file end with the latest. */
+function offerRuns(names, { isFolder, asked }) {
+  const best = new Option("all together, starting from the best", form.dataset.bestRun);
+  const usual = isFolder ? [best] : [new Option("the last", ""), best];
+  const kept = new Set([...names, ...(usual.some(({ value }) => value === asked) || !asked ? [] : [asked])]);
+  runList.replaceChildren(...usual, ...[...kept].map((name) => new Option(name, name)));
+  runList.value = asked || usual[0].value;
+  runList.parentElement.hidden = !isFolder && !kept.size;
 }
 
-form.addEventListener("replace", forgetOptions);
-// The service lists runs only in an answer, and a folder of several logs gets none until one of them is named.
-form.addEventListener("upload", ({ detail: upload }) => {
-  document.getElementById("paths").replaceChildren(...(upload.entries ?? []).map(({ path }) => new Option(path)));
+let isFolder = false;
+
+/** Takes the service's answer. */
+export function showChoices({ metric, source, experiment }) {
+  const runs = source.runs.length ? source.runs : (experiment?.runs ?? []);
+  offerRuns(runs.length > 1 ? runs.map(({ name }) => name) : [], { isFolder, asked: runList.value });
+  offerMetrics(source.metrics, source.metric ?? metric);
+}
+
+export function forgetChoices() {
+  offerRuns([], { isFolder, asked: "" });
+  offerMetrics([], "");
+}
+
+form.addEventListener("upload", ({ detail: { upload, isNew } }) => {
+  isFolder = upload.entries?.length > 1;
+  if (isNew) forgetChoices();
 });
+
+// A goal is labelled with the metric that was judged, so it must be sent as a value of that one.
+form.addEventListener("input", ({ target }) => {
+  const isGoal = target.dataset.reads === "score" && target.value.trim() && !estimateIn(target);
+  if (isGoal && !read(form, "metric") && form.dataset.metric) fill(form, { metric: form.dataset.metric });
+});
+
+forgetChoices();

@@ -3,10 +3,13 @@
 import "./intake.js";
 import { answerOf } from "./answer.js";
 import { handOver } from "./estimate.js";
-import { clear, controlsOf, fill, findControl, missingControl, reveal, textsOf } from "./fields.js";
+import { clear, controlsOf, fill, findControl, missingControl, read, textsOf } from "./fields.js";
+import { follow } from "./following.js";
 import { suggestColumns } from "./hints.js";
 import { Job } from "./job.js";
-import { forgetOptions, showChoices } from "./log.js";
+import { connectKey } from "./key.js";
+import { forgetChoices, showChoices } from "./log.js";
+import { forgetOptions, wasSent } from "./options.js";
 import { ask } from "./question.js";
 import { keyField } from "./service.js";
 import { recall, remember } from "./storage.js";
@@ -14,7 +17,6 @@ import { currentForm, forms, openTab } from "./tabs.js";
 import { uploadsOf } from "./uploads.js";
 
 const { log, scores, curve, compare, decompose, floor } = document.forms;
-const NO_TABLE_OPTIONS = { target: "", groups: "", time: "", ignore: "", loss: "", holdout: "" };
 
 function onSubmit(form, action) {
   form.addEventListener("submit", (event) => {
@@ -30,39 +32,41 @@ function proceed(form) {
   else form.requestSubmit();
 }
 
-if (keyField) {
-  keyField.value = recall("key") ?? "";
-  keyField.addEventListener("input", () => remember("key", keyField.value));
-  onSubmit(keyField.form, () => currentForm().requestSubmit());
-}
+if (keyField) connectKey();
 
 // Files do not outlive a reload, so neither do the options of a log.
 for (const form of forms.filter((form) => form !== log)) {
   fill(form, recall(`form ${form.id}`) ?? {});
-  // An option that changes the answer must not come back out of sight.
-  for (const control of controlsOf(form).filter(({ value }) => value)) reveal(control);
-  form.addEventListener("input", () => remember(`form ${form.id}`, textsOf(form)));
+  form.addEventListener("input", () => remember(`form ${form.id}`, textsOf(controlsOf(form))));
 }
 openTab(currentForm());
 
-onSubmit(log, () => ask(log, showChoices));
-log.addEventListener("upload", () => log.requestSubmit());
+// The options of a comparison serve both sides, so a new log on one side keeps them.
+for (const form of [log, curve, decompose, floor]) {
+  form.addEventListener("upload", ({ detail }) => detail.isNew && forgetOptions(form), { capture: true });
+}
 
-for (const form of [scores, curve, compare]) onSubmit(form, () => ask(form));
-compare.addEventListener("upload", () => proceed(compare));
+for (const form of [log, scores, curve, compare]) {
+  const onJson = form === log ? showChoices : undefined;
+  onSubmit(form, () => ask(form, { onJson }));
+  form.addEventListener("upload", ({ detail }) => detail.isWhole && proceed(form));
+  form.addEventListener("change", ({ target }) => {
+    if (target.matches("select") && wasSent(form)) ask(form, { onJson, isQuiet: true });
+  });
+}
+follow(log, () => ask(log, { onJson: showChoices, isQuiet: true }));
 
 for (const form of [decompose, floor]) {
   const job = new Job(form);
   onSubmit(form, () => job.start());
-  form.addEventListener("replace", () => fill(form, NO_TABLE_OPTIONS));
-  form.addEventListener("upload", () => findControl(form, "target").focus());
+  form.addEventListener("upload", ({ detail }) => detail.isWhole && findControl(form, "target").focus());
   form.addEventListener("focusin", () => uploadsOf(form).forEach(suggestColumns));
 }
 
 for (const button of document.querySelectorAll("[data-example]")) {
   button.addEventListener("click", () => {
-    clear(button.form);
-    if (button.form === log) forgetOptions();
+    clear(button.form, controlsOf(button.form));
+    if (button.form === log) forgetChoices();
     fill(button.form, JSON.parse(button.dataset.example));
     button.form.requestSubmit();
   });
@@ -71,6 +75,8 @@ for (const button of document.querySelectorAll("[data-example]")) {
 for (const button of document.querySelectorAll("#estimate button")) {
   button.addEventListener("click", () => {
     const form = document.forms[button.value];
+    // The service finds a metric of the log that the estimate is in, unless a target has settled it.
+    if (form === log && !read(log, "target")) fill(log, { metric: "" });
     fill(form, { best_possible: handOver(answerOf(floor).estimate) });
     openTab(form);
     proceed(form);

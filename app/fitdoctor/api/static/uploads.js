@@ -1,8 +1,9 @@
 // An upload is a place to drop or choose files, with a box to paste into. It holds files or text, never both.
-// It sends the event "replace" when what it held gives way to something else, and "upload" when it has taken something.
+// It sends the event "upload" when it takes something. That `isNew` unless it is what was there before, grown or not,
+// and `isWhole` unless the user is still typing it.
 
 import { fill } from "./fields.js";
-import { chosenEntries, continues, snapshot, topNames } from "./files.js";
+import { chosenEntries, snapshot, stampOf, topNames } from "./files.js";
 import { clearProblems, showProblem } from "./messages.js";
 import { Problem } from "./problem.js";
 import { zip } from "./zip.js";
@@ -17,24 +18,44 @@ export function isAllSelected(box) {
 class Upload {
   /** Undefined where nothing was given, or text was. */
   entries;
-  #wasUsed = false;
+  /** Lists the same files anew, where the browser allows that. */
+  #list;
 
   constructor(element) {
     this.element = element;
     this.box = element.querySelector("textarea");
-    this.picker = element.querySelector("input");
-    this.picker.addEventListener("change", () => {
-      const entries = chosenEntries(this.picker.files);
-      // Or choosing the same file again would go unnoticed.
-      this.picker.value = "";
-      if (entries.length) this.takeFiles(entries);
+    this.picker = element.querySelector(".drop input");
+    this.isOptional = "optional" in element.dataset;
+    for (const picker of element.querySelectorAll("[type=file]")) {
+      picker.addEventListener("change", () => {
+        const [isChosen, entries] = [picker.files.length > 0, chosenEntries(picker.files)];
+        // Or choosing the same file again would go unnoticed.
+        picker.value = "";
+        if (isChosen) this.takeFiles(entries);
+      });
+    }
+    element.querySelector(".remove").addEventListener("click", () => {
+      this.takeText("");
+      this.picker.focus();
     });
-    this.box.addEventListener("beforeinput", () => isAllSelected(this.box) && this.#giveWay());
+    this.box.addEventListener("beforeinput", () => {
+      if (!isAllSelected(this.box) || this.isEmpty) return;
+      this.#hold(undefined);
+      this.#announce({ isNew: true, isWhole: false });
+    });
     this.box.addEventListener("input", () => this.#hold(undefined));
   }
 
   get isEmpty() {
     return !this.entries && !this.box.value.trim();
+  }
+
+  get canReread() {
+    return Boolean(this.#list);
+  }
+
+  get stamp() {
+    return stampOf(this.entries ?? []);
   }
 
   /** For the report and its file. Pasted text has none. */
@@ -43,15 +64,16 @@ class Upload {
     return names.length > NAMES_SHOWN ? `${names[0]} and ${names.length - 1} more` : names.join(", ");
   }
 
-  /** Takes entries, or a promise of them. */
-  async takeFiles(found) {
+  /** Takes entries, or a function that lists them. Files of the same names are taken for the same log. */
+  async takeFiles(given) {
+    const list = Array.isArray(given) ? undefined : given;
     try {
-      const entries = await snapshot(await found);
+      const entries = await snapshot(list ? await list() : given);
       if (entries.length > 1 && !this.picker.multiple) throw new Problem("Drop one table at a time.");
-      if (!(await continues(this.entries, entries))) this.#giveWay();
+      const isNew = String(topNames(entries).sort()) !== String(topNames(this.entries ?? []).sort());
       fill(this.box.form, { [this.box.name]: "" });
-      this.#hold(entries);
-      this.#announce("upload");
+      this.#hold(entries, list);
+      this.#announce({ isNew, isWhole: true });
     } catch (error) {
       const message = error instanceof Problem ? error.message : "This file could not be read. Choose it again.";
       showProblem(this.box.form, new Problem(message, { field: this.box.name }));
@@ -60,44 +82,50 @@ class Upload {
 
   takeText(text) {
     // A box turns every line ending into a newline.
-    if (!this.box.value || !text.replace(/\r\n?/g, "\n").startsWith(this.box.value)) this.#giveWay();
+    const isNew = !this.box.value || !text.replace(/\r\n?/g, "\n").startsWith(this.box.value);
     fill(this.box.form, { [this.box.name]: text });
-    this.#announce("upload");
+    this.#announce({ isNew, isWhole: Boolean(text) });
+  }
+
+  /** Whether the files have changed, and were taken again. One that is being written is left for the next time. */
+  async reread() {
+    const list = this.#list;
+    try {
+      const found = await list?.();
+      const entries = found && stampOf(found) !== this.stamp && (await snapshot(found));
+      if (!entries || list !== this.#list) return false;
+      this.#hold(entries, list);
+      return true;
+    } catch (error) {
+      if (error instanceof Problem) showProblem(this.box.form, error, { isQuiet: true });
+      return false;
+    }
   }
 
   /** The parts of a request under this field. Folders are packed, and so are several files unless they may go apart. */
   async parts(field, { apart = false } = {}) {
     const { name } = this.box;
     if (this.isEmpty) throw new Problem("Drop, choose or paste something here first.", { field: name });
-    if (!this.entries) {
-      const file = new File([this.box.value], `pasted-${name}.txt`);
-      return [{ field, file, preparation: `First save what you pasted as ${file.name}.` }];
-    }
+    if (!this.entries) return [{ field, file: new File([this.box.value], `pasted-${name}.txt`), isPasted: true }];
     const areLoose = this.entries.every(({ path, file }) => path === file.name);
     if (areLoose && (apart || this.entries.length === 1)) return this.entries.map(({ file }) => ({ field, file }));
     const [first, ...others] = topNames(this.entries);
-    const file = await zip(this.entries, `${others.length ? "logs" : first}.zip`);
-    return [{ field, file, preparation: `First pack ${this.name} as ${file.name}.` }];
+    return [{ field, file: await zip(this.entries, `${others.length ? "logs" : first}.zip`), packs: this.name }];
   }
 
-  #hold(entries) {
-    this.entries = entries;
-    this.#wasUsed ||= !this.isEmpty;
+  #hold(entries, list) {
+    [this.entries, this.#list] = [entries, list];
     const title = this.element.querySelector("strong");
     title.textContent = this.name || title.dataset.empty;
     const time = new Date().toLocaleTimeString([], { timeStyle: "short" });
     const files = entries?.length > 1 ? `${entries.length} files, as they were` : "As it was";
     this.element.querySelector(".note").textContent = entries ? `${files} at ${time}` : "";
+    this.element.querySelector(".remove").hidden = this.isEmpty;
   }
 
-  #giveWay() {
-    if (this.#wasUsed) this.#announce("replace");
-    this.#wasUsed = false;
-  }
-
-  #announce(type) {
+  #announce(what) {
     clearProblems(this.box.form);
-    this.element.dispatchEvent(new CustomEvent(type, { bubbles: true, detail: this }));
+    this.element.dispatchEvent(new CustomEvent("upload", { bubbles: true, detail: { upload: this, ...what } }));
   }
 }
 

@@ -96,6 +96,8 @@ class FormatOrder(IntEnum):
     """An archive, or any folder that no format above took for its store. The later ones see only text."""
     DOCUMENT = auto()
     """A particular kind of JSON document, such as a notebook."""
+    LISTS = auto()
+    """Nothing but lists of numbers and their names."""
     EXAMPLES = auto()
     """A table that is known by its header."""
     MARKUP = auto()

@@ -150,6 +150,7 @@ def read_below(header: PrintedHeader, lines: Iterator[bytes]) -> Iterator[tuple[
     gap: list[bytes] = []
     places: list[int] = []
     unread: dict[int, bytes] = {}
+    header, lines = _with_index_name(header, lines)
     is_reopened, is_counted = False, any(map(counter_kind, header.names))
 
     for place, line in enumerate(lines):
@@ -178,6 +179,15 @@ def read_below(header: PrintedHeader, lines: Iterator[bytes]) -> Iterator[tuple[
         lost = [line.decode(errors="replace") for place, line in unread.items() if places[0] < place < places[-1]]
         table.repairs += unread_lines(len(lost), len(rows), lost[0]) if lost else []
         yield places, table
+
+
+def _with_index_name(header: PrintedHeader, lines: Iterator[bytes]) -> tuple[PrintedHeader, Iterator[bytes]]:
+    """pandas prints the name of its index on a line of its own, below the other names."""
+    first = list(islice(lines, 2))
+    words = [line.decode(errors="replace").split() for line in first]
+    if len(first) == 2 and len(words[0]) == 1 and is_log_name(words[0][0]) and len(words[1]) == len(header.names) + 1:
+        header = header._replace(names=(*words[0], *header.names))
+    return header, chain(first, lines)
 
 
 def unread_lines(count: int, read: int, example: str) -> list[Omission]:

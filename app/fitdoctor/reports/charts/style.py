@@ -16,6 +16,9 @@ INK, MUTED, RULE, GRID, TRACK = "#1b2430", "#566170", "#9aa4b1", "#e3e7ec", "#f3
 # From Okabe and Ito's palette for colour-blind readers. Each mark also has a dash, shape or hatch of its own.
 BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
 _GREY = "#c3cad3"
+# What each colour becomes in a report on a dark screen. The others stand out on both.
+IN_THE_DARK = {"white": "var(--paper)", INK: "var(--ink)", MUTED: "var(--muted)", GRID: "var(--line)"}
+IN_THE_DARK |= {TRACK: "var(--wash)", RULE: "#7d8896", _GREY: "#5b6675", BLUE: "#3d9be0", ORANGE: "#f07f2a"}
 
 
 @dataclass(frozen=True)

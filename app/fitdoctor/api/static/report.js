@@ -1,0 +1,41 @@
+// The service's own report, arranged for the page: in its words, with its details folded away and a way to save it.
+
+import { rewordReport } from "./words.js";
+
+let savedAddress;
+
+/** The service names a single log itself, but keeps no name with a job or a comparison. */
+function name(report, given) {
+  const subject = report.querySelector(".subject");
+  if (given && !subject.textContent.startsWith(given)) subject.prepend(`${given} · `);
+}
+
+/** A diagnosis comes folded. Of any other report, only what leads stays open, above the chart. */
+function fold(report) {
+  if (report.querySelector("details")) return;
+  const details = document.createElement("details");
+  details.append(Object.assign(document.createElement("summary"), { textContent: "Details" }));
+  details.append(...report.querySelectorAll("section:not(.leads)"));
+  report.querySelector("figure").before(...report.querySelectorAll("section"));
+  report.append(details);
+}
+
+function saveButton(page, title) {
+  URL.revokeObjectURL(savedAddress);
+  const file = new Blob(["<!doctype html>\n", page.documentElement.outerHTML], { type: "text/html" });
+  savedAddress = URL.createObjectURL(file);
+  const download = `fitdoctor-${title.replace(/[^\p{L}\p{N}]+/gu, "-")}.html`;
+  const fields = { id: "save", className: "button", textContent: "Save the report", href: savedAddress, download };
+  return Object.assign(document.createElement("a"), fields);
+}
+
+export function reportOf(form, answer) {
+  const page = new DOMParser().parseFromString(answer.html, "text/html");
+  const report = page.querySelector(".report");
+  name(report, answer.name);
+  rewordReport(form, report);
+  const save = saveButton(page, `${answer.name || form.id} ${answer.day}`);
+  (report.querySelector(".gate") ?? report.querySelector("h1")).after(save);
+  fold(report);
+  return report;
+}
