@@ -2,7 +2,7 @@
 
     python -m benchmarks.next_run FILE...
 
-Each file holds fine-tunes over rates and lengths, or sweeps of a rate, as docs/forecasts.md describes them. A proposal
+Each file holds fine-tunes over rates and lengths, or sweeps of a rate, as docs/accuracy.md describes them. A proposal
 is moved to the nearest run of the grid that was not tried yet.
 """
 

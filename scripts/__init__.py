@@ -1,1 +1,1 @@
-"""Fits the files that fitdoctor.forecast ships. docs/forecasts.md describes the data and gives the commands."""
+"""Fits the files that fitdoctor.forecast ships. docs/development.md gives the commands."""

@@ -1,4 +1,4 @@
-"""The data that the scripts take: gzipped JSON Lines files, described in docs/forecasts.md."""
+"""The data that the scripts take: gzipped JSON Lines files, described in docs/accuracy.md."""
 
 import gzip
 import json

@@ -1,6 +1,6 @@
 """Fit the forecasts for language models, and print their record: python -m scripts.fit_language DATA_FOLDER
 
-Reads language_schedules and language_rates (.jsonl.gz), which docs/forecasts.md describes.
+Reads language_schedules and language_rates (.jsonl.gz), which docs/accuracy.md describes.
 """
 
 import json

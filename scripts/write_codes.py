@@ -1,9 +1,11 @@
 """Rewrite what follows from the checks' own declarations: the list of warning codes, and docs/codes.md."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from fitdoctor.diagnosis.catalog import catalog
+from fitdoctor.schemas.catalog import MetricEntry
 
 ROOT = Path(__file__).parents[1]
 
@@ -19,19 +21,25 @@ def _cell(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
+def _metrics(metrics: Iterable[MetricEntry]) -> str:
+    kinds: dict[tuple[object, ...], list[str]] = defaultdict(list)
+    for one in metrics:
+        kinds[one.higher_is_better, one.is_rate, one.perfect, one.chance].append(f"`{one.name}`")
+    header = ("Names", "Higher is better", "A rate", "Perfect", "Chance")
+    return _table("Metrics", header, ((", ".join(names), *kind) for kind, names in kinds.items()))
+
+
 def page() -> str:
     known, plain, gated = catalog(), ("Code", "Meaning"), ("Code", "Meaning", "Fails the gate")
     sections = [
-        "# Codes\n\n`make generate` writes this page. `GET /v1/catalog` gives the same as JSON.\n",
+        "# Codes\n\nA diagnosis has one verdict, and any number of warnings and actions. The options `allow` and\n"
+        "`fail_on` change which codes fail the gate. `make generate` writes this page, and `GET /v1/catalog` gives\n"
+        "the same as JSON.\n",
         _table("Verdicts", gated, ((f"`{one.code}`", one.meaning, one.fails_gate) for one in known.verdicts)),
         _table("Warnings", gated, ((f"`{one.code}`", one.meaning, one.fails_gate) for one in known.warnings)),
         _table("Actions", plain, ((f"`{one.code}`", one.meaning) for one in known.actions)),
         _table("Cells", plain, ((f"`{one.code}`", one.meaning) for one in known.cells)),
-        _table(
-            "Metrics",
-            ("Name", "Higher is better", "A rate", "Perfect", "Chance"),
-            ((f"`{one.name}`", one.higher_is_better, one.is_rate, one.perfect, one.chance) for one in known.metrics),
-        ),
+        _metrics(known.metrics),
         "Letter case and separators do not matter, spellings such as `auc` work, and `neg_` turns a loss around.\n",
     ]
     return "\n".join(sections)

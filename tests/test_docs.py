@@ -51,12 +51,12 @@ def run(api, tmp_path):
     return run_script
 
 
-@pytest.mark.parametrize(
-    ("page", "language"), [(page, kind) for page in TEXTS for kind in ("sh", "python") if blocks(kind, TEXTS[page])]
-)
-def test_examples_run_and_print_what_is_shown(run, page, language):
-    printed = " ".join(run(language, "\n".join(blocks(language, TEXTS[page]))).split())
-    for shown in blocks("text", TEXTS[page]) if language == "sh" else []:
+@pytest.mark.parametrize("page", [page for page in TEXTS if blocks("(?:python|sh|text)", TEXTS[page])])
+def test_examples_run_and_print_what_is_shown(run, page):
+    # Python goes first, so that it can write a file for the page's commands.
+    scripts = {language: "\n".join(blocks(language, TEXTS[page])) for language in ("python", "sh")}
+    printed = " ".join(" ".join(run(language, script) for language, script in scripts.items() if script).split())
+    for shown in blocks("text", TEXTS[page]):
         assert " ".join(shown.split()) in printed
 
 
@@ -72,7 +72,7 @@ def test_the_steps_of_the_ci_recipes(run, tmp_path):
 
 
 def test_the_settings_in_pyproject_toml_are_valid(run, tmp_path):
-    (tmp_path / "pyproject.toml").write_text(*blocks("toml", TEXTS["cli.md"]))
+    (tmp_path / "pyproject.toml").write_text(*blocks("toml", TEXTS["ci.md"]))
     assert '"target": 0.2' in run("sh", "fitdoctor diagnose examples/healthy.csv --format json")
     assert '"max_drop": 0.005' in run("sh", "fitdoctor compare 0.9,0.91 0.9,0.92 --metric accuracy --format json")
 
@@ -86,12 +86,15 @@ def test_every_route_field_and_function_is_in_the_docs():
     requests = [model for kind, model in REQUEST_TYPES.items() if kind != "examples"]
     fields = [name for model in (*requests, fitdoctor.Context, fitdoctor.Diagnosis) for name in model.model_fields]
     options = set(flat_fields(fitdoctor.FileOptions)) - {"retention_after"}
-    routes = [path for path in create_api().openapi()["paths"] if path.startswith(("/v1/diagnose", "/v1/compare"))]
+    routes = [path.removesuffix("{id}") for path in create_api().openapi()["paths"]]
     assert missing([*fields, *options, *routes], "api.md") == []
-    functions = [
-        name for name in (*fitdoctor.__all__, *vars(fitdoctor.Client)) if name[0].islower() and name != "close"
-    ]
-    assert missing(functions, "python.md") == []
+    methods = [name for name in vars(fitdoctor.Client) if name[0].islower() and name != "close"]
+    assert missing([*fitdoctor.__all__, *methods], "cli-and-python.md") == []
+
+
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)", TEXTS["README.md"]))
+    assert linked == {page.name for page in (ROOT / "docs").glob("*.md")}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
