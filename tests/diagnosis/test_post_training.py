@@ -9,7 +9,7 @@ import pytest
 
 from fitdoctor.diagnosis import assess
 from fitdoctor.diagnosis.faults.post_training import course_of, post_training_fault
-from fitdoctor.logs import read_experiment
+from fitdoctor.logs import diagnose_log, read_experiment
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.observations import HistoryOptions
 from fitdoctor.schemas.reading import FileOptions
@@ -39,6 +39,7 @@ def run_with(signals, **fields):
         steps=np.array([1.0]),
         step_name="step",
         quantities=[],
+        has_validation=False,
         signals=signals,
         **fields,
     )
@@ -171,3 +172,20 @@ def test_completions_that_are_cut_off_are_a_fault_only_without_a_gain():
 )
 def test_spellings(name, signal):
     assert signal_of(name) == signal
+
+
+@pytest.mark.parametrize(("gain", "passes"), [(0.3, True), (0.0, False)])
+def test_a_flat_reward_passes_where_the_held_out_one_rises(gain, passes):
+    rewards = noisy(0, 60, [0.5, 0.5], 0.03)
+    rows = [{"step": 10 * step, "loss": 0.01, "reward": reward} for step, reward in enumerate(rewards, 1)]
+    rows += [{"step": step, "eval_reward": 0.4 + gain * step / 600} for step in range(100, 700, 100)]
+    assert diagnose_log(sorted(rows, key=lambda row: row["step"])).gate.passed == passes
+
+
+def test_vanished_entropy_is_told_even_after_a_gain():
+    signals = {"reward": trace(np.minimum(np.linspace(0.1, 0.7, 60), 0.2)), "entropy": trace(np.geomspace(2, 1e-3, 60))}
+    assert "unless that is the highest reward" in course_of(run_with(signals))
+
+
+def test_frozen_weights_are_named_without_a_reference_model_too():
+    assert "no_learning" in diagnosis("orpo-frozen").gate.reasons

@@ -180,6 +180,9 @@ RUNS = {
     "orpo-usual-rate": lambda: preference(3e-4, orpo.ORPOTrainer, orpo.ORPOConfig, remove_unused_columns=False),
     "grpo-usual-rate": lambda: reward(2e-4, beta=0.04, evaluate=True),
     "grpo-until-solved": lambda: reward(3e-3, liked_and_ended),
+    "orpo-frozen": lambda: preference(
+        3e-4, orpo.ORPOTrainer, orpo.ORPOConfig, remove_unused_columns=False, frozen=True
+    ),
     "rloo-usual-rate": lambda: reward(2e-4, liked, trl.RLOOTrainer, trl.RLOOConfig, max_steps=60),
     "grpo-constant-reward": lambda: reward(2e-4, constant, max_steps=60),
     "grpo-unrelated-reward": lambda: reward(

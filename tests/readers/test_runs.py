@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from fitdoctor import FileOptions, InputError, diagnose_log
+from fitdoctor import FileOptions, InputError, diagnose_log, render
 from fitdoctor.logs import read_experiment
 from fitdoctor.readers import export_path
 from tests.readers.support import read, request, table
@@ -399,3 +399,48 @@ def test_a_folder_of_seeds_is_one_run(tmp_path):
     got = diagnose_log(tmp_path)
     assert (got.validation, len(got.curve.seeds)) == (0.6, 3)
     assert diagnose_log(tmp_path, run="seed2.csv").validation == 0.7
+
+
+def trainer_folder(folder, rate, floor, steps=(100, 200, 300, 400)):
+    """With a straight decay, whose first logged rate is well under the one that was set."""
+    history = [
+        {
+            "step": step,
+            "loss": floor + 20 / step,
+            "learning_rate": rate * (401 - step) / 400,
+            "eval_loss": floor + 25 / step,
+        }
+        for step in steps
+    ]
+    (own := folder / f"checkpoint-{steps[-1]}").mkdir(parents=True)
+    (own / "trainer_state.json").write_text(json.dumps({"log_history": history, "max_steps": 400}))
+
+
+def test_a_folder_of_trainer_runs_is_an_experiment_by_their_logged_rates(tmp_path):
+    trainer_folder(tmp_path / "first", 1e-5, 0.5)
+    trainer_folder(tmp_path / "second", 3e-5, 0.4)
+    diagnosis = diagnose_log(tmp_path)
+    assert [[*run.settings.values()] for run in diagnosis.experiment.runs] == [[1e-5], [3e-5]]
+    assert "start from second;" in render(diagnosis, "text")
+    assert diagnose_log(tmp_path, run="first").validation == 0.5625
+
+
+def test_runs_that_nothing_orders_are_judged_together_when_the_best_is_asked_for(tmp_path):
+    trainer_folder(tmp_path / "a", 1e-5, 0.4)
+    trainer_folder(tmp_path / "b", 1e-5, 0.5)
+    with pytest.raises(InputError, match="set run to best"):
+        diagnose_log(tmp_path)
+    assert diagnose_log(tmp_path, run="best").validation == 0.4625
+
+
+def test_a_metric_may_be_named_by_its_column():
+    assert diagnose_log(b"epoch,val_loss,val_acc\n1,2,0.5\n2,1,0.6\n", metric="val_acc").metric == "accuracy"
+
+
+def test_a_rate_is_no_target_for_a_loss():
+    with pytest.raises(InputError, match="target: this is a rate"):
+        diagnose_log(b"epoch,val_loss\n1,0.9\n2,0.8\n", metric="loss", target="95%")
+
+
+def test_a_short_training_loss_that_falls_at_each_point_is_improving():
+    assert diagnose_log(b"epoch,loss\n1,1\n2,.8\n3,.6\n4,.5\n5,.45\n").trend == "improving"

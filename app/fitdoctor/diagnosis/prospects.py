@@ -132,7 +132,9 @@ class Prospects:
         is_unset = "epochs" in factors and len(factors) > 1 and not any(map(is_length, new))
         rest = self._in_its_words(f", for {factors.get('epochs', 1):g} times the {{steps}}") * is_unset
         is_whole = "rate" not in factors or any(role_of(name) == "rate" for name in new)
-        candidate = self._candidate(outlook.action, outlook.change, outlook, gain, objection)
+        # Two models may speak of one change, and an answer gives it only one set of figures.
+        shown = next((each for each in self.changes.values() if each.change == outlook.change), outlook)
+        candidate = self._candidate(outlook.action, outlook.change, shown, gain, objection)
         return candidate._replace(values=new if is_whole else {}, rest=rest)
 
     def toward_the_target(self) -> Suggestion | None:

@@ -74,7 +74,9 @@ def _verdict(diagnosis: Diagnosis) -> Iterator[Fact]:
 
 def _scores(diagnosis: Diagnosis) -> Iterator[Fact]:
     where = at(diagnosis, diagnosis.judged_at)
-    trend = f", {TRENDS[diagnosis.trend]}" if diagnosis.trend and where else ""
+    # A run that is past its best may be judged at that very point.
+    is_best = diagnosis.trend == "turned_up" and diagnosis.best and diagnosis.best.x == diagnosis.judged_at
+    trend = f", {'its best' if is_best else TRENDS[diagnosis.trend]}" if diagnosis.trend and where else ""
     for label, value, note in (
         ("Training", diagnosis.train, where),
         ("Validation", diagnosis.validation, where + trend),

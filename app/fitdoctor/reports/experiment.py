@@ -8,6 +8,7 @@ from fitdoctor.reports.outline import Grid, Heading
 from fitdoctor.reports.tables import known_columns
 from fitdoctor.schemas.next_run import ExperimentTable, TriedRun
 from fitdoctor.schemas.numerals import change, score
+from fitdoctor.schemas.seed_names import short_names
 
 
 def ranked(experiment: ExperimentTable) -> list[TriedRun]:
@@ -15,6 +16,10 @@ def ranked(experiment: ExperimentTable) -> list[TriedRun]:
     return sorted(
         experiment.runs, key=lambda run: (not run.is_best, run.validation is None, sign * (run.validation or 0))
     )
+
+
+def names_of(experiment: ExperimentTable | None) -> dict[str, str]:
+    return short_names(run.name for run in experiment.runs) if experiment else {}
 
 
 def setting(value: JsonValue) -> str:
@@ -31,12 +36,12 @@ def trouble(run: TriedRun) -> str:
 def experiment_table(experiment: ExperimentTable, most_runs: int, most_settings: int) -> Grid:
     runs = ranked(experiment)
     shown, rest = runs[:most_runs], runs[most_runs:]
-    # Where there is no room for all, those that tell the runs shown apart come first.
-    varied = sorted(experiment.varied, key=lambda name: len({setting(run.settings.get(name)) for run in shown}) < 2)
-    names = varied[:most_settings]
+    # Where there is no room for all, those that tell the runs shown apart best are kept.
+    varied = sorted(experiment.varied, key=lambda name: -len({setting(run.settings.get(name)) for run in shown}))
+    names, short = [name for name in experiment.varied if name in varied[:most_settings]], names_of(experiment)
     rows = [
         [
-            f"{run.name} (best)" if run.is_best else run.name,
+            short[run.name] + " (best)" * run.is_best,
             *(setting(run.settings[name]) if name in run.settings else "" for name in names),
             score(run.validation, experiment.unit),
             f"{run.seeds:,}" if run.seeds > 1 else "",

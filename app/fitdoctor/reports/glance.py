@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fitdoctor.reports.experiment import experiment_table, setting
+from fitdoctor.reports.experiment import experiment_table, names_of, setting
 from fitdoctor.reports.outline import Fact, Outline
 from fitdoctor.reports.wording import at, chance
 from fitdoctor.schemas.diagnosis import Diagnosis
@@ -49,7 +49,8 @@ def next_run(diagnosis: Diagnosis, headline: str = "") -> Fact | None:
     if not (run := diagnosis.next_run):
         return None
     runs = diagnosis.experiment.runs if diagnosis.experiment else diagnosis.runs or []
-    parts = [_unsaid(run.change, headline), f"start from {run.start_from}" if len(runs) > 1 else ""]
+    start = names_of(diagnosis.experiment).get(run.start_from, run.start_from)
+    parts = [_unsaid(run.change, headline), f"start from {start}" if len(runs) > 1 else ""]
     parts += [", ".join(_unnamed_settings(diagnosis, run)), _odds(diagnosis, run)]
     what = "; ".join(part.removesuffix(".") for part in parts if part)
     reason = "" if run.validation is not None else _unsaid(run.reason, headline)

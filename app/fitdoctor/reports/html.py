@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fitdoctor.reports.charts import NARROW, WIDE, draw
 from fitdoctor.reports.charts.style import IN_THE_DARK
-from fitdoctor.reports.outline import Outline, folded, what_else
+from fitdoctor.reports.outline import Fact, Outline, folded, what_else
 from fitdoctor.reports.topics import outline
 from fitdoctor.reports.wording import gate_line, printable
 from fitdoctor.schemas.base import Result
@@ -47,7 +47,8 @@ _TEMPLATES.filters.update(gate_line=gate_line, what_else=what_else)
 def _folded(whole: Outline, verbose: bool) -> tuple[Outline, Outline | None]:
     """The next run has a box of its own, so it names its change even where the headline does."""
     said, rest = folded(whole, verbose)
-    return replace(said, step=whole.step or said.step), rest
+    first = next((Fact("Next", f"{action.title}.") for action in whole.actions), None)
+    return replace(said, step=whole.step or said.step or first), rest
 
 
 def report(result: Result, name: str = "", verbose: bool = False) -> str:

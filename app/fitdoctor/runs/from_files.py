@@ -23,7 +23,7 @@ from fitdoctor.schemas.observations import Iterations
 from fitdoctor.schemas.omissions import Omission, sentences
 from fitdoctor.schemas.quoting import listed, quoted
 from fitdoctor.schemas.reading import BEST_RUN, FileOptions, Reading
-from fitdoctor.schemas.seed_names import names_seeds, seed_in, without_numbers, without_seed
+from fitdoctor.schemas.seed_names import names_seeds, seed_in, short_names, without_numbers, without_seed
 from fitdoctor.schemas.setting_names import role_of, settings_in
 from fitdoctor.schemas.source import SourceRun
 
@@ -210,10 +210,16 @@ def _is_search(file: _File, asked: str | None) -> bool:
     if asked is not None:
         return _asked_run(file, asked) is None and len(groups) > 1
     last = {each.place.part for each in groups[-1]}
-    settings = {
-        repr(sorted((k, v) for k, v in group[0].runs[0].settings.items() if not names_seeds(k))) for group in groups
-    }
+    settings = {_as_set_up(group[0].runs[0]) for group in groups}
     return len(settings - {"[]"}) > 1 and any(each.place.part not in last for each in file.found)
+
+
+def _as_set_up(run: Run) -> str:
+    """The Trainer keeps its rate only in a pickle and in its log. A run that was resumed shows only a decayed one."""
+    settings = {name: value for name, value in run.settings.items() if not names_seeds(name)}
+    if isinstance(run, TrainingRun) and run.shows_its_start and (rate := run.setup.rate):
+        settings["rate"] = rate
+    return repr(sorted(settings.items()))
 
 
 def _as_search(file: _File) -> list[_Found]:
@@ -284,7 +290,8 @@ def _last(named: dict[str, list[_Found]], unscored: list[Log]) -> str:
 def _named(named: dict[str, list[_Found]], found: list[_Found], asked: str) -> str:
     """A run by its name or number, or one of its seeds."""
     names = [*(each.name for each in found), *named]
-    spellings = {name.casefold(): name for name in names} | {name: name for name in names}
+    spellings = {short: name for name, short in short_names(named).items()}
+    spellings |= {name.casefold(): name for name in names} | {name: name for name in names}
     spellings |= {str(number): name for number, name in enumerate(named, 1) if str(number) not in named}
     if (name := spellings.get(asked) or spellings.get(asked.casefold())) is None:
         raise InputError(f"run: no run with scores is named {quoted(asked)}. Choose from {listed(named)}.")

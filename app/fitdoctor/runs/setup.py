@@ -32,6 +32,8 @@ _TASKS: dict[Objective, re.Pattern[str]] = {
 }
 _DIFFUSION = re.compile(r"diffusion|sdxl|flux|unet2d", re.IGNORECASE)
 _NO_ADAPTER = ("full", "freeze")
+# Trainers log the rate of the step before, which moves a straight decay by up to this share.
+_A_STEP_LATE = 0.01
 
 
 class Setup(NamedTuple):
@@ -96,6 +98,11 @@ def _peak(rates: Trace) -> float | None:
     """The peak lies between two logged steps, or before the first. People set a rate with one digit or two."""
     place = int(rates.values.argmax())
     highest, after = float(rates.values[place]), rates.values[place : place + 2]
+    if place == 0 and len(after) > 1 and (span := rates.steps[1] - rates.steps[0]) > 0:
+        # Without a warm-up, a straight decay leads back to the very rate that was set.
+        start = highest + float((after[0] - after[1]) * rates.steps[0] / span)
+        if math.isclose(rounded := float(f"{start:.1g}"), start, rel_tol=_A_STEP_LATE):
+            return rounded or None
     reach = highest + 1.5 * float(after[0] - after[-1])
     for digits in (1, 2):
         unit = 10 ** (math.floor(math.log10(highest)) - digits + 1) if highest > 1 / MAX_MAGNITUDE else 1

@@ -1,6 +1,7 @@
-"""How the name of a file, a run or a column says which seed or fold it is."""
+"""How the name of a file, a run or a column says which seed or fold it is, and which part of it tells runs apart."""
 
 import re
+from collections.abc import Iterable
 
 _WORDS = "seed|k?fold|split|repeat|rep"
 _NUMBERED = re.compile(rf"(?<![a-z])({_WORDS})[\W_]?(\d+)", re.IGNORECASE)
@@ -36,3 +37,19 @@ def names_seeds(name: str) -> bool:
 def is_fold(name: str) -> bool:
     """Folds of two runs hold the same rows, and so can be paired. Seeds cannot."""
     return "fold" in seed_in(name)
+
+
+def short_names(paths: Iterable[str]) -> dict[str, str]:
+    """Without the folders that all start with, and the parts that all end with, unless two would then be alike."""
+    parts = {path: path.split("/") for path in paths}
+    for end in (0, -1) if len(parts) > 1 else ():
+        while all(len(own) > 1 for own in parts.values()) and len({_kind(own[end]) for own in parts.values()}) == 1:
+            shorter = {path: own[:-1] if end else own[1:] for path, own in parts.items()}
+            if len(set(map(tuple, shorter.values()))) < len(parts):
+                break
+            parts = shorter
+    return {path: "/".join(own) for path, own in parts.items()}
+
+
+def _kind(part: str) -> str:
+    return re.sub(r"^checkpoint-\d+$", "checkpoint", part)

@@ -111,14 +111,18 @@ class LogCurve:
             return "turned_up" if is_plain else "too_short"
         if self._rises_for_good(least_rise) or self._lost_all_it_gained(least_rise):
             return "turned_up"
-        late_fall = self.late_fall()
-        # A curve that bends sharply looks noisy, but noise does not go one way at every step.
-        if self._streak(rising=False) >= min(_STREAK, len(levels) - 1):
-            late_fall = late_fall._replace(noise=0.0)
         # In so short a run, one rise may be the turn or may be noise.
         if len(levels) == MIN_POINTS and exceeds(levels[-1] - levels.min(), math.log1p(least_rise)):
             return "too_short"
-        return "improving" if late_fall.beyond(STILL_IMPROVING) else "plateau"
+        return "improving" if self.is_improving else "plateau"
+
+    @property
+    def is_improving(self) -> bool:
+        late_fall = self.late_fall()
+        # A curve that bends sharply looks noisy, but noise does not go one way at every step.
+        if self._streak(rising=False) >= min(_STREAK, len(self.levels) - 1):
+            late_fall = late_fall._replace(noise=0.0)
+        return late_fall.beyond(STILL_IMPROVING)
 
     def late_fall(self) -> Move:
         """Over about the last third of the series."""

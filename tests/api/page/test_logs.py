@@ -82,7 +82,7 @@ def test_a_folder_of_runs_is_shown_together_with_the_next_run(phone, tmp_path, i
     expect_report(phone, "Experiment")
     expect(phone.locator("#log .drop")).to_contain_text("6 files")
     expect(phone.locator("#report table").first.locator("tbody tr")).to_have_count(3)
-    expect(phone.locator(".step")).to_contain_text(re.compile("Next run.*learning_rate.*fastest"))
+    expect(phone.locator(".step")).to_contain_text(re.compile("Next run: Raise learning_rate.* start from fastest;"))
     for on_top in ("#report h1", ".step", "#save"):
         expect(phone.locator(on_top)).to_be_in_viewport(ratio=0.99)
     control(phone, "run").select_option(label=control(phone, "run").locator("option", has_text="slow").inner_text())
@@ -92,7 +92,10 @@ def test_a_folder_of_runs_is_shown_together_with_the_next_run(phone, tmp_path, i
 
 def test_runs_without_settings_are_shown_together_too(page):
     drag(page, SEEDS)
-    expect_report(page, "main/seed*.csv (best)")
+    expect_report(page, "main (best)")
+    expect(page.locator(".subject")).to_contain_text(re.compile("^seeds · loss"))
+    page.get_by_role("button", name="CSV log").click()
+    expect(control(page, "run")).to_have_count(0)
 
 
 def test_another_log_clears_the_options_that_the_last_was_sent_with(page):

@@ -18,14 +18,14 @@ export function stateOf(form) {
 
 /** What an answer keeps of its request, which itself may hold files. */
 export async function describe(request) {
-  return { name: request.name, ...(await curl(request)) };
+  return { name: request.name, sentAs: request.parts?.[0].file.name, ...(await curl(request)) };
 }
 
 export function answerOf(form) {
   return recall(`answer ${form.id}`);
 }
 
-/** An answer is {html, state, name?, command, note, estimate?}. A newer one to the same files stays open as it was. */
+/** An answer is {html, state, name?, sentAs?, command, note, estimate?}. A newer one to the same files stays open as it was. */
 export function setAnswer(form, given, { isUpdate = false } = {}) {
   remember(`answer ${form.id}`, { ...given, day: new Date().toISOString().slice(0, 10) });
   if (form !== currentForm()) return;

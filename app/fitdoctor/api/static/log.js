@@ -2,6 +2,7 @@
 
 import { estimateIn } from "./estimate.js";
 import { fill, read } from "./fields.js";
+import { uploadsOf } from "./uploads.js";
 
 const form = document.forms.log;
 const [metricList, runList] = ["metric", "run"].map((name) => form.querySelector(`[name=${name}]`));
@@ -26,7 +27,8 @@ function offerMetrics(logged, judged) {
 }
 
 /** The runs of several files have no order, so they are judged together. Those of one file end with the latest. */
-function offerRuns(names, { isFolder, asked }) {
+function offerRuns(names, asked) {
+  const isFolder = uploadsOf(form)[0].entries?.length > 1;
   const best = new Option("all together, starting from the best", form.dataset.bestRun);
   const usual = isFolder ? [best] : [new Option("the last", ""), best];
   const kept = new Set([...names, ...(usual.some(({ value }) => value === asked) || !asked ? [] : [asked])]);
@@ -35,24 +37,19 @@ function offerRuns(names, { isFolder, asked }) {
   runList.parentElement.hidden = !isFolder && !kept.size;
 }
 
-let isFolder = false;
-
 /** Takes the service's answer. */
 export function showChoices({ metric, source, experiment }) {
   const runs = source.runs.length ? source.runs : (experiment?.runs ?? []);
-  offerRuns(runs.length > 1 ? runs.map(({ name }) => name) : [], { isFolder, asked: runList.value });
+  offerRuns(runs.length > 1 ? runs.map(({ name }) => name) : [], runList.value);
   offerMetrics(source.metrics, source.metric ?? metric);
 }
 
 export function forgetChoices() {
-  offerRuns([], { isFolder, asked: "" });
+  offerRuns([], "");
   offerMetrics([], "");
 }
 
-form.addEventListener("upload", ({ detail: { upload, isNew } }) => {
-  isFolder = upload.entries?.length > 1;
-  if (isNew) forgetChoices();
-});
+form.addEventListener("upload", ({ detail }) => detail.isNew && forgetChoices());
 
 // A goal is labelled with the metric that was judged, so it must be sent as a value of that one.
 form.addEventListener("input", ({ target }) => {

@@ -4,10 +4,11 @@ import { rewordReport } from "./words.js";
 
 let savedAddress;
 
-/** The service names a single log itself, but keeps no name with a job or a comparison. */
-function name(report, given) {
+/** The service keeps no name with a job or a comparison, and knows a folder or a pasted text only as the file sent. */
+function name(report, { name, sentAs }) {
   const subject = report.querySelector(".subject");
-  if (given && !subject.textContent.startsWith(given)) subject.prepend(`${given} · `);
+  const parts = [name, ...subject.textContent.split(" · ").filter((part) => part !== sentAs)];
+  subject.textContent = parts.filter(Boolean).join(" · ");
 }
 
 /** A diagnosis comes folded. Of any other report, only what leads stays open, above the chart. */
@@ -15,7 +16,7 @@ function fold(report) {
   if (report.querySelector("details")) return;
   const details = document.createElement("details");
   details.append(Object.assign(document.createElement("summary"), { textContent: "Details" }));
-  details.append(...report.querySelectorAll("section:not(.leads)"));
+  details.append(...report.querySelectorAll(".checked, section:not(.leads)"));
   report.querySelector("figure").before(...report.querySelectorAll("section"));
   report.append(details);
 }
@@ -32,7 +33,7 @@ function saveButton(page, title) {
 export function reportOf(form, answer) {
   const page = new DOMParser().parseFromString(answer.html, "text/html");
   const report = page.querySelector(".report");
-  name(report, answer.name);
+  name(report, answer);
   rewordReport(form, report);
   const save = saveButton(page, `${answer.name || form.id} ${answer.day}`);
   (report.querySelector(".gate") ?? report.querySelector("h1")).after(save);

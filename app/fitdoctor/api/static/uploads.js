@@ -123,9 +123,9 @@ class Upload {
     this.element.querySelector(".remove").hidden = this.isEmpty;
   }
 
-  #announce(what) {
+  #announce(detail) {
     clearProblems(this.box.form);
-    this.element.dispatchEvent(new CustomEvent("upload", { bubbles: true, detail: { upload: this, ...what } }));
+    this.element.dispatchEvent(new CustomEvent("upload", { bubbles: true, detail }));
   }
 }
 

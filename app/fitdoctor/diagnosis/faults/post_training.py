@@ -102,7 +102,10 @@ def course_of(run: TrainingRun) -> str:
         cut = courses.get("share_cut_off")
         though = f", with {cut.end.mean:.0%} of completions cut off" if cut and cut.end.mean > _NEARLY_ALL else ""
         verb = "rose" if reward.rose and reward.end.mean > reward.start.mean else "went"
-        return f"The reward {verb} {reward}{though}."
+        course = f"The reward {verb} {reward}{though}."
+        if (entropy := courses.get("entropy")) and _has_vanished(entropy):
+            course += f" Entropy fell {entropy}, so unless that is the highest reward, the policy is stuck below it."
+        return course
     names: dict[Signal, str] = {"preference_accuracy": "preference accuracy", "margin": "reward margin"}
     said = [f"{name} went {courses[signal]}" for signal, name in names.items() if signal in courses]
     return f"In training, the {', and the '.join(said)}." if said and run.setup.objective == "preference" else ""
@@ -152,7 +155,7 @@ def _reward_fault(run: TrainingRun, courses: dict[Signal, _Course]) -> Fault | N
     is_undone = not reward.end.may_exceed(reward.start) and peak.surely_exceeds(reward.end)
     if is_undone and peak.mean - reward.end.mean > (spread.start.mean if spread else abs(peak.mean) / 2):
         return _collapse(run, f"The reward reached {peak}, then fell to {reward.end}.", restrain)
-    if entropy and abs(entropy.end.mean) < _ENTROPY_LEFT * entropy.start.mean:
+    if entropy and _has_vanished(entropy):
         # A reward's top is unknown, but rewards draw together as they near it. Here prompts still score far apart.
         is_short = spread and spread.end.mean > spread.start.mean and alike and alike.end.mean > _NEARLY_ALL
         if is_short or not reward.rose:
@@ -160,7 +163,7 @@ def _reward_fault(run: TrainingRun, courses: dict[Signal, _Course]) -> Fault | N
             return _collapse(run, facts, restrain)
     # The log of a resumed run may show only the plateau that it had earned.
     steps = run.signals["reward"].steps
-    if reward.rose or 2 * steps[0] > steps[-1]:
+    if reward.rose or 2 * steps[0] > steps[-1] or _held_out_rose(run, reward):
         return None
     if cut and cut.end.mean > _NEARLY_ALL:
         facts = f"{cut.end.mean:.0%} of completions are cut off, and the reward went only {reward}."
@@ -175,6 +178,18 @@ def _reward_fault(run: TrainingRun, courses: dict[Signal, _Course]) -> Fault | N
     else:
         return None
     return nothing_learned(facts, "Check the reward function", _CHECK_REWARD)
+
+
+def _has_vanished(entropy: _Course) -> bool:
+    return abs(entropy.end.mean) < _ENTROPY_LEFT * entropy.start.mean
+
+
+def _held_out_rose(run: TrainingRun, reward: _Course) -> bool:
+    """Under a curriculum, harder prompts keep the training reward flat. A held-out set is no noisier than a batch."""
+    if not run.has_validation or not (held_out := run.validation) or not held_out.scale.metric.higher_is_better:
+        return False
+    gain = float(held_out.errors[0] - held_out.errors[-1])
+    return _Level(gain, reward.end.noise, _INDEPENDENT).surely_exceeds(_Level(0.0, reward.end.noise, _INDEPENDENT))
 
 
 def _collapse(run: TrainingRun, facts: str, restrain: str) -> Fault:

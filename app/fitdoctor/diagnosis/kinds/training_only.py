@@ -61,7 +61,7 @@ class ObservedTraining(Observed):
             return "too_short"
         if (-series.curve.settled_fall()).beyond(_STAIR):
             return "turned_up"
-        return "improving" if series.curve.late_fall().beyond(STILL_IMPROVING) else "plateau"
+        return "improving" if series.curve.is_improving else "plateau"
 
     @cached_property
     def stairs(self) -> int:

@@ -6,7 +6,7 @@ from statistics import median_low
 from fitdoctor.reports.charts import style
 from fitdoctor.reports.charts.scales import for_positions, for_scores
 from fitdoctor.reports.charts.sheet import Sheet
-from fitdoctor.reports.experiment import ranked, trouble
+from fitdoctor.reports.experiment import names_of, ranked, trouble
 from fitdoctor.schemas.diagnosis import Diagnosis
 from fitdoctor.schemas.next_run import ExperimentTable
 from fitdoctor.schemas.numerals import score
@@ -35,6 +35,7 @@ def draw_experiment(sheet: Sheet, diagnosis: Diagnosis, experiment: ExperimentTa
     some = f"{len(curves)} of {len(experiment.runs):,} runs, " if len(curves) < len(experiment.runs) else ""
     sheet.heading("The runs together", f"validation {y.titled(experiment.metric)}; {some}best first")
     plot = sheet.plot(x, y, diagnosis.parameter or "step")
+    names = names_of(experiment)
     looks = [
         replace(look, marker="circle") if len(points) == 1 else look
         for (_, points), look in zip(curves, style.RUNS, strict=False)
@@ -42,7 +43,7 @@ def draw_experiment(sheet: Sheet, diagnosis: Diagnosis, experiment: ExperimentTa
     for place, ((run, points), look) in enumerate(zip(curves, looks, strict=True), 1):
         is_off = not any(0 <= y(value) <= 1 for _, value in points)
         notes = filter(None, (score(run.validation, experiment.unit), trouble(run), "off the scale" * is_off))
-        plot.key[f"{place}. {run.name}: {', '.join(notes)}"] = look
+        plot.key[f"{place}. {names[run.name]}: {', '.join(notes)}"] = look
     # The best is painted last, over the others.
     for (_, points), look in reversed([*zip(curves, looks, strict=True)]):
         plot.line(points, look)
