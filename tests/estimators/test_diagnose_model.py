@@ -131,3 +131,10 @@ def test_text_sparse_rows_many_classes_and_an_own_scorer():
 def test_what_cannot_be_judged_is_refused(fields, says):
     with pytest.raises(fitdoctor.InputError, match=says):
         ask(Ridge(), **fields)
+
+
+@pytest.mark.parametrize("metric", ["rmse", "r2"])
+def test_two_columns_that_restate_the_target_are_too_good(metric):
+    got = ask(Ridge(), FRAME.assign(total=Y + 40 * X[:, 1]), metric=metric)
+    assert ("too_good" in codes(got.warnings), got.actions[0].code) == (True, "check_leakage")
+    assert "too_good" not in codes(ask(Ridge(), FRAME, metric=metric).warnings)

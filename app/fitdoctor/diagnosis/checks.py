@@ -24,6 +24,9 @@ _FEW_ROWS = 30
 _MANY_CANDIDATES = 20
 # Labels on a table are seldom this clean, so a model that errs less often has usually been given its answer.
 _TOO_FEW_ERRORS = 0.002
+# Real columns seldom leave less than this share of the dummy's error, unless some of them restate the target.
+TOO_LITTLE_LEFT = 0.001
+_POWERS_OF_THE_ERROR = {"mse": 1, "r2": 1, "rmse": 2, "mae": 2}
 _SUSPECT_RATES = ("accuracy", "error_rate", "balanced_accuracy", "roc_auc")
 _OF_TABLES = ("linear", "decision_tree", "random_forest", "gradient_boosting", "nearest_neighbors", "svm")
 # Even code and templated answers cost a language model several times this for each token.
@@ -212,7 +215,9 @@ def too_good(observed: Observed, judgement: Judgement) -> Finding | None:
     if refits and refits.leaks:
         return None
     if (observed.criteria.baseline and not refits) or not (
-        said := _too_good_on_a_table(observed) or _sees_the_next_token(observed)
+        said := _too_good_on_a_table(observed)
+        or _columns_restate_the_target(observed)
+        or _sees_the_next_token(observed)
     ):
         return None
     facts, search = said
@@ -228,6 +233,19 @@ def _too_good_on_a_table(observed: Observed) -> tuple[str, str] | None:
             facts = f"Validation {pair.scale.name} ({score}) is suspiciously good for a table."
             return facts, "Look for a column that is made from the label or known only after it, and for copied rows."
     return None
+
+
+def _columns_restate_the_target(observed: Observed) -> tuple[str, str] | None:
+    """Such as a total and its other part, neither of which gives the target away by itself."""
+    criteria, refits = observed.criteria, observed.experiment.refits
+    power = _POWERS_OF_THE_ERROR.get(criteria.scale.metric.name.removeprefix("neg_"))
+    if not refits or not power or not criteria.dummy or not observed.pair:
+        return None
+    reached = min(observed.pair.validation.error, criteria.dummy if criteria.best is None else criteria.best)
+    if exceeds((reached / criteria.dummy) ** power, TOO_LITTLE_LEFT):
+        return None
+    facts = f"These columns predict the target almost perfectly, at {criteria.scale.say(reached)}."
+    return facts, "Look for columns that together restate the target, and are known only after it."
 
 
 def _sees_the_next_token(observed: Observed) -> tuple[str, str] | None:

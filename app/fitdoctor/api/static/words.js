@@ -8,6 +8,7 @@ const QUOTE_OR_NAME = /"[^"]*"|(?<![\w=./-])[a-z_]+\b(?![=/]|\.\w)/g;
 const ASKED_FOR = /\b((?<!(training|validation|test|a|the|this) )set|add|send|name|remove|give|(it|one|not|,) in|out with) $/i;
 const ITS_VALUE = /^ (\(\d|has \d)/;
 const OF_THE_TERMINAL = [
+  [/, but see [a-z_ ]+/, ", but see the warnings"],
   [/`fitdoctor floor [^`]*`/, "the tab “Best possible”"],
   [/^To judge a model against it, save .*/, "To judge a model against it, press one of the buttons above."],
 ];

@@ -3,13 +3,12 @@
 from fitdoctor.decomposition.cautions import table_warnings
 from fitdoctor.decomposition.floor.design import Design
 from fitdoctor.decomposition.sources import Rows
+from fitdoctor.diagnosis.checks import TOO_LITTLE_LEFT
 from fitdoctor.schemas.diagnosis import Caution
 from fitdoctor.schemas.floor import Floor
 from fitdoctor.schemas.numerals import count
 from fitdoctor.schemas.quoting import quoted
 
-# Real columns seldom leave less than this share of the dummy's error, unless one of them restates the target.
-_TOO_GOOD = 0.001
 # A floor within this share of the dummy's error leaves nothing that is worth a model.
 _NOTHING_TO_GAIN = 0.03
 # An interval wider than this share of the error that was reached settles little.
@@ -45,7 +44,7 @@ def _of_figures(whole: Floor) -> list[Caution]:
         if whole.loss == "zero_one" and not looks_deeper:
             message += " Where one class is rare, a model may still rank the rows well, which an error rate hides."
         return [Caution(code="no_learning", severity="warning", message=message)]
-    if floor.reached <= _TOO_GOOD * floor.dummy:
+    if floor.reached <= TOO_LITTLE_LEFT * floor.dummy:
         message = (
             "These columns predict the target almost perfectly. If one of them is not known at the time of a "
             "prediction, leave it out with ignore."
