@@ -230,3 +230,12 @@ def test_a_fine_tune_that_its_rate_kept_at_chance_has_the_odds_of_another_rate()
     assert ("no_learning" in got.gate.reasons, got.next_run.action) == (True, "raise_learning_rate")
     assert odds["raise_learning_rate"] > odds["lower_learning_rate"]
     assert ("twice the steps" in got.next_run.reason) == ("times the steps" in got.next_run.change)
+
+
+@pytest.mark.parametrize(("first_loss", "is_tuned"), [(1.8, True), (10.8, False)])
+def test_a_class_of_transformers_is_taken_for_pretrained_unless_its_loss_starts_untrained(first_loss, is_tuned):
+    losses = (0.2 + (first_loss - 0.2) * 0.6 ** np.arange(12)).tolist()
+    settings = {"architectures": "BertForSequenceClassification", "hidden_size": 384, "lr": 2e-4, "epochs": 12}
+    answer = ask(train=losses, validation=[loss + 0.05 for loss in losses], settings=settings)
+    assert ("fine-tuned" in answer.evidence.basis and "pretrained models" in answer.evidence.basis) == is_tuned
+    assert not is_tuned or not answer.next_run or answer.next_run.settings["hidden_size"] == 384

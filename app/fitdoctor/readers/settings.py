@@ -57,7 +57,7 @@ def printed_settings(data: bytes) -> Settings:
     pairs = _ARGUMENT.findall("".join(_ARGUMENTS.findall(text)[-1:]))
     found = settings_of({name: value.strip("'\"") for name, value in pairs})
     card = dict(_CARD_ITEM.findall("".join(_CARD_LIST.findall(text)[-1:])))
-    card |= {"base_model": base[1] or base[2].strip("'\"")} if (base := _BASE_MODEL.search(text)) else {}
+    card |= {"base_model": (base[1] or base[2]).strip("'\".")} if (base := _BASE_MODEL.search(text)) else {}
     # A card does not say which kind of adapter it is.
     return found | harmless(card | ({"peft_type": "PEFT"} if _PEFT_CARD.search(text) else {}))
 

@@ -30,6 +30,8 @@ _TASKS: dict[Objective, re.Pattern[str]] = {
     "reward": re.compile(r"grpo|ppo|rloo"),
     "next_token": re.compile(r"causal_?lm|sft|pt|.*(?:forcausallm|lmheadmodel)"),
 }
+# A config.json names such a class, and no longer its checkpoint. Only language models are often trained from scratch.
+_TRANSFORMERS_CLASS = re.compile(r"\w+(?:For[A-Z]\w+|LMHeadModel)")
 _DIFFUSION = re.compile(r"diffusion|sdxl|flux|unet2d", re.IGNORECASE)
 _NO_ADAPTER = ("full", "freeze")
 # Trainers log the rate of the step before, which moves a straight decay by up to this share.
@@ -65,7 +67,8 @@ def read_setup(
     is_gentle = rate is not None and rate <= (_SMALL_RATE if end else _SMALL_RATE / 5)
     is_tiny = rate is not None and rate <= _SMALL_RATE / 10
     is_brief = (epochs <= _FEW_EPOCHS and is_gentle) or (bool(end) and (epochs <= _FEWEST_EPOCHS or is_tiny))
-    seems = (is_brief or "token_accuracy" in signals) and not _is_pretraining(signals.get("loss"))
+    is_published = bool(_TRANSFORMERS_CLASS.fullmatch(str(setting_for(settings, "task"))))
+    seems = (is_brief or is_published or "token_accuracy" in signals) and not _is_pretraining(signals.get("loss"))
     return Setup(
         objective, True if is_pretrained else None, is_adapter, seems, rate, epochs if epochs < MAX_COUNT else None, end
     )
