@@ -9,6 +9,7 @@ Reads whole_runs (.jsonl.gz), and what scripts.make_fine_tunes and scripts.make_
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 from fitdoctor.forecast import network
 from fitdoctor.forecast.network import Array, Ensemble
 from fitdoctor.forecast.reruns import HEADS, LENGTHS, RATE_FACTORS, WEIGHTS_FILE, Reruns, Shape, features, read_table
-from fitdoctor.forecast.run_outputs import HELPFUL_SHARE, warp
+from fitdoctor.forecast.run_outputs import FURTHEST, HELPFUL_SHARE, warp
 from scripts.data import read_rows
 from scripts.training import Plan, conformal_widening, pinball, save, train_ensemble
 
@@ -29,6 +30,8 @@ VIEWS = {"fine_tune": 32, "public": 12, "own": 3}
 POWER_SPREAD, RATE_SPREAD = 0.4, 0.7
 # A run with no finite loss counts as this many times the best.
 FAILED = 50.0
+# The share of outcomes that may lie past each bound. By cross-validation, the interval score is level from here to 1%.
+BEYOND = 0.005
 
 
 def grids(folder: Path) -> dict[tuple[str, str, str], list[dict]]:
@@ -133,8 +136,16 @@ def train(tasks: dict[str, Array], rows: Array, members: int) -> Ensemble:
     return train_ensemble(PLAN, tasks["features"][rows], (warp(later), (1 - later).clip(-1, 1), weights), members)
 
 
-def covered(outputs: Array, later: Array, widening: float) -> float:
-    _, low, high = np.array([read_table(row, widening)[:3].reshape(3, -1) for row in outputs]).swapaxes(0, 1)
+def bounds_of(later: Array) -> Array:
+    seen = (warp(move[~np.isnan(move)]) for move in later.T)
+    ends = [np.quantile(each, [BEYOND, 1 - BEYOND]) if len(each) else [-FURTHEST, FURTHEST] for each in seen]
+    return np.transpose(ends).reshape(2, len(LENGTHS), len(RATE_FACTORS))
+
+
+def covered(outputs: Array, later: Array, folds: Array, widening: float) -> float:
+    bounds = [bounds_of(later[folds != fold]) for fold in range(FOLDS)]
+    tables = (read_table(row, widening, bounds=bounds[fold]) for row, fold in zip(outputs, folds, strict=True))
+    _, low, high = np.array([table[:3].reshape(3, -1) for table in tables]).swapaxes(0, 1)
     known = ~np.isnan(later)
     return float(((low <= warp(later)) & (warp(later) <= high))[known].mean())
 
@@ -179,7 +190,8 @@ def main(folder: Path) -> None:
         print_record(kind, outputs[rows], tasks["later"][rows])
     groups = [(tasks["kind"] == kind) & tasks["as_logged"] for kind in ("public", "fine_tune")]
     widening = [
-        conformal_widening(lambda by, rows=rows: covered(outputs[rows], tasks["later"][rows], by)) for rows in groups
+        conformal_widening(partial(covered, outputs[rows], tasks["later"][rows], tasks["fold"][rows]))
+        for rows in groups
     ]
     sureness = [sureness_for(outputs[rows], tasks["later"][rows]) for rows in groups]
     print("Sureness for networks and for fine-tunes:", np.round(sureness, 2))
@@ -190,6 +202,7 @@ def main(folder: Path) -> None:
         ensemble,
         widening=np.array(widening),
         sureness=np.array(sureness),
+        bounds=np.array([bounds_of(tasks["later"][rows]) for rows in groups]),
     )
 
 

@@ -21,6 +21,7 @@ _PLACES = np.array([1 / 8, 1 / 4, 1 / 2, 3 / 4, 1])
 SMALL_MOVE = 0.004
 # Added to an error rate, so that a perfect one has a logarithm.
 _FEW_WRONG = 0.05
+_UNBOUNDED = np.array([-FURTHEST, FURTHEST])
 
 
 class Shape(NamedTuple):
@@ -69,16 +70,16 @@ class Reruns:
 
 def forecast_reruns(shape: Shape) -> Reruns:
     ensemble, calibration = shipped(WEIGHTS_FILE)
-    kind = int(shape.is_fine_tune)
-    return Reruns(
-        read_table(ensemble(features(shape)[None])[0], calibration["widening"][kind], calibration["sureness"][kind])
-    )
+    own = (calibration[name][int(shape.is_fine_tune)] for name in ("widening", "sureness", "bounds"))
+    return Reruns(read_table(ensemble(features(shape)[None])[0], *own))
 
 
-def read_table(outputs: Array, widening: float = 1.0, sureness: float = 1.0) -> Array:
+def read_table(outputs: Array, widening: float = 1.0, sureness: float = 1.0, bounds: Array = _UNBOUNDED) -> Array:
+    """An interval ends within the `bounds` of what its move was seen to give, which a widened tail would far exceed."""
     middle, below, above, helps, hurts, mean = outputs.reshape(HEADS, len(LENGTHS), len(RATE_FACTORS))
     below, above = (widening * np.logaddexp(0, side) for side in (below, above))
-    quantiles = np.clip([middle, middle - below, middle + above], -FURTHEST, FURTHEST)
+    low, high = np.maximum(middle - below, bounds[0]), np.minimum(middle + above, bounds[1])
+    quantiles = np.clip([middle, np.minimum(low, middle), np.maximum(high, middle)], -FURTHEST, FURTHEST)
     p_helps, p_hurts = logistic(sureness * helps), logistic(sureness * hurts)
     table = np.array([*quantiles, p_helps, np.minimum(p_hurts, 1 - p_helps), np.tanh(mean / 4)])
     # The same run again changes nothing.
