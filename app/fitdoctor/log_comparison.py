@@ -11,7 +11,7 @@ from fitdoctor.logs import read_files
 from fitdoctor.options import from_flat
 from fitdoctor.readers import logs_bytes
 from fitdoctor.readers.formats import File
-from fitdoctor.readers.names import meaning_of
+from fitdoctor.readers.names import meaning_of, names_versions
 from fitdoctor.readers.typed import MAX_TYPED_BYTES, TypedList, read_lists
 from fitdoctor.runs.from_files import as_one_table, seeds_in
 from fitdoctor.runs.run import Run
@@ -19,10 +19,13 @@ from fitdoctor.runs.seeds import Seeds
 from fitdoctor.schemas.comparison import CompareOptions, CompareRequest, CompareRules, Comparison
 from fitdoctor.schemas.errors import InputError, blaming, validate
 from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.observations import Sweep
+from fitdoctor.schemas.omissions import what_is_missing
 from fitdoctor.schemas.quoting import quoted
 
 _NUMBERED = "Took the whole number before each score for its seed, fold or example, and not for an epoch."
-_ONE_SIDE = "after: there is no log. Send the logs of both sides, or a table of examples with two versions."
+_COMPARED = "Compared {} with {}."
+_ONE_SIDE = "after: this side is empty. Give the logs of each side apart, or one table that has a column of versions."
 
 
 def compare_logs(
@@ -45,7 +48,7 @@ def compare_logs(
         is_alone = len({tuple(logs.values()) for logs in files.values()}) == 1
         return _compare_versions([sides[0].runs[0], *[table] * (len(sides) > 1)] if is_alone else [table], options)
     if len(sides) == 1:
-        raise InputError(_ONE_SIDE)
+        return _compare_candidates(sides[0], options)
     old, new = (scores_of(examine_each(side)) for side in sides)
     is_chosen = bool(options.metric or options.validation_column)
     return answer(measure_runs(old, new, first_metric([*old, *new], is_chosen), options, is_chosen))
@@ -73,10 +76,32 @@ def _compare_typed(typed: Mapping[str, TypedList | None], options: CompareOption
     metric = options.metric if find_metric(options.metric or "") else next((m.name for m in named if m), options.metric)
     if not metric:
         raise InputError("metric: these scores do not say what they measure. Set it, such as accuracy or loss.")
-    rules = options.model_dump(include=set(CompareRules.model_fields), exclude_unset=True) | {"metric": metric}
-    request = validate(CompareRequest, rules | {when: scores.numbers for when, scores in sides.items()})
-    comparison, is_numbered = compare(request), any(scores.is_numbered for scores in sides.values())
-    return comparison.model_copy(update={"notes": [*comparison.notes, *[_NUMBERED] * is_numbered]})
+    notes = [_NUMBERED] * any(scores.is_numbered for scores in sides.values())
+    return _compare_scores({"metric": metric} | {when: each.numbers for when, each in sides.items()}, options, notes)
+
+
+def _compare_candidates(table: Seeds, options: CompareOptions) -> Comparison:
+    """A table with a score for each seed or fold of each version."""
+    from fitdoctor.runs.example_table import oldest_first
+
+    run, *others = table.runs
+    if others or not isinstance(sweep := run.request, Sweep) or not names_versions(sweep.parameter):
+        raise InputError(_ONE_SIDE)
+    scores = dict(zip(map(str, sweep.values), sweep.validation, strict=True))
+    if len(scores) < 2:
+        raise InputError(_ONE_SIDE)
+    *_, old, new = oldest_first(list(scores))
+    fields = sweep.model_dump(include={"metric", "higher_is_better", "unit"}, exclude_none=True)
+    notes = [_COMPARED.format(quoted(new), quoted(old)), *(run.source.repairs if run.source else ())]
+    if lost := what_is_missing(run.left_out):
+        raise InputError(lost)
+    return _compare_scores(fields | {"before": scores[old], "after": scores[new]}, options, notes)
+
+
+def _compare_scores(fields: dict[str, Any], options: CompareOptions, notes: list[str]) -> Comparison:
+    rules = options.model_dump(include=set(CompareRules.model_fields), exclude_unset=True)
+    comparison = compare(validate(CompareRequest, rules | fields))
+    return comparison.model_copy(update={"notes": [*notes, *comparison.notes]})
 
 
 def _compare_versions(tables: Sequence[Run], options: CompareOptions) -> Comparison:
@@ -88,9 +113,8 @@ def _compare_versions(tables: Sequence[Run], options: CompareOptions) -> Compari
     for table in tables:
         evaluation = Evaluation(table.request, table.left_out)  # type: ignore[arg-type]
         if len(versions := evaluation.versions) > 1:
-            notes = [f"Compared {quoted(versions[-1].name)} with {quoted(versions[-2].name)}."] * (
-                versions[-1].name != "after"
-            )
+            notes = [_COMPARED.format(quoted(versions[-1].name), quoted(versions[-2].name))]
+            notes *= versions[-1].name != "after"
             notes += table.source.repairs if table.source else []
             return answer(MeasuredVersions(evaluation, versions[-2], versions[-1], options), notes)
     raise InputError(_ONE_SIDE)

@@ -444,3 +444,30 @@ def test_a_rate_is_no_target_for_a_loss():
 
 def test_a_short_training_loss_that_falls_at_each_point_is_improving():
     assert diagnose_log(b"epoch,loss\n1,1\n2,.8\n3,.6\n4,.5\n5,.45\n").trend == "improving"
+
+
+SPEECH = b"epoch,loss,eval_loss,eval_wer\n1,2,1.5,60\n2,1,0.9,35\n3,0.7,0.6,25\n"
+
+
+def test_a_loss_is_never_taken_for_a_rate():
+    with pytest.raises(InputError, match='no validation column measures "cer"'):
+        diagnose_log(SPEECH, metric="cer")
+
+
+def test_a_small_target_beside_error_rates_in_percent_may_be_a_fraction():
+    with pytest.raises(InputError, match="looks like a fraction"):
+        diagnose_log(SPEECH, metric="wer", target=0.3)
+    assert diagnose_log(SPEECH, metric="wer", target="0.3%").target == 0.3
+
+
+def test_a_target_for_a_log_with_no_validation_asks_for_one():
+    diagnosis = diagnose_log(b"epoch,loss\n1,1\n2,.8\n3,.6\n4,.5\n5,.45\n", target=0.5)
+    assert (diagnosis.gate.reasons, diagnosis.actions[0].title) == (["incomplete"], "Evaluate on held-out data")
+
+
+def test_a_run_whose_best_checkpoint_was_restored_is_over():
+    epochs = (
+        f"Epoch {n}/30\n3/3 - 0s - loss: {1 / n:.4f} - val_loss: {0.5 + abs(n - 3) / 20:.4f}\n" for n in range(1, 9)
+    )
+    diagnosis = diagnose_log("".join(epochs) + "7/7 - 0s - 11ms/step - loss: 0.5000\n")
+    assert (diagnosis.progress.state, diagnosis.judged_at, diagnosis.stop) == ("stopped_early", 3, None)

@@ -20,6 +20,10 @@ SCORES = {
     "an array": lambda scores: repr(np.array(scores, np.float32)),
     "numpy's numbers": lambda scores: repr(list(np.array(scores))),
     "a list": repr,
+    "a notebook's output": lambda scores: f"Out[12]: {np.array(scores)!r}",
+    "tensors": lambda scores: "[" + ", ".join(f"tensor({score}, device='cuda:0')" for score in scores) + "]",
+    "a tuple": lambda scores: repr(tuple(scores)),
+    "by seed": lambda scores: repr(dict(zip((42, 7, 1337), scores, strict=True))),
     "a series": lambda scores: str(pd.Series(scores, name="val_accuracy")),
     "a series with no name": lambda scores: str(pd.Series(scores)),
     "a data frame": lambda scores: str(pd.DataFrame({"val_accuracy": scores})),
@@ -54,7 +58,9 @@ def test_a_seed_that_broke_is_not_lost_from_a_list():
         ("0.91 0.92", "epoch,loss,val_loss\n1,2,3\n2,1,2", "loss", "scores on both sides, or logs on both"),
         ("[[0.9, 0.8], [0.9, 0.7]]", "0.8 0.81", "accuracy", "lists of lists"),
         ("0, 95", "0.9", "accuracy", "one number or several"),
-        ("0.99 0.91\n0.98 0.92", "0.99 0.81\n0.98 0.82", "accuracy", "no table of scores"),
+        ("0.99 0.91\n0.98 0.92", "0.99 0.81\n0.98 0.82", "accuracy", "These numbers have no names"),
+        ("92.1 (0.3)", "85.0 (0.2)", "accuracy", "give only the score of each seed"),
+        ("id,is_good\na,True\nb,False\n", "id,is_good\na,True\nb,True\n", None, "score_column|no rows of numbers"),
     ],
 )
 def test_scores_that_could_mean_two_things_are_refused(before, after, metric, message):
@@ -97,6 +103,7 @@ CURVES = {
     "in percent": FRAME.to_csv(index=False, float_format="{:.0%}".format),
     "on its side": FRAME.T.to_csv(header=False, sep="\t"),
     "assignments": f"train_sizes = {SIZES}\ntrain_scores = {FOLDS[0]!r}\nvalid_scores = {FOLDS[1]!r}",
+    "with its times": repr((np.array(SIZES), *FOLDS, *FOLDS)),
     "a dictionary": repr({"size": np.array(SIZES), "train": TRAIN, "val": VALIDATION}),
     "what learning_curve returns": repr((np.array(SIZES), *FOLDS)),
 }
@@ -130,3 +137,21 @@ def test_one_table_is_compared_by_any_column_of_versions():
     rows = (f"{n},{arm},{int(n % 20 < good)}\n" for arm, good in (("old", 17), ("new", 15)) for n in range(200))
     comparison = compare_logs([("id,arm,correct\n" + "".join(rows)).encode()], version_column="arm")
     assert (comparison.difference, comparison.broke) == (pytest.approx(-0.1), 20)
+
+
+@pytest.mark.parametrize(("old", "new"), [("before", "after"), ("old", "new"), ("baseline", "v2"), ("main", "my-fix")])
+def test_the_older_version_is_known_by_its_name_wherever_it_stands(old, new):
+    examples = (f"{n},{name},{int(n % 20 < good)}\n" for name, good in ((new, 12), (old, 16)) for n in range(200))
+    seeds = (f"{name},{n},{score}\n" for name, own in ((new, AFTER), (old, BEFORE)) for n, score in enumerate(own))
+    for table, fall in (
+        ("id,version,correct\n" + "".join(examples), 0.2),
+        ("version,seed,val_acc\n" + "".join(seeds), 0.015),
+    ):
+        comparison = compare_logs([table.encode()])
+        assert (comparison.difference, comparison.gate.passed) == (pytest.approx(-fall), False)
+
+
+def test_shares_of_the_data_are_sizes():
+    assert (
+        diagnose_log(b"% of data,train,val\n25%,.99,.7\n50%,.98,.8\n100%,.97,.85", metric="f1").kind == "learning-curve"
+    )

@@ -379,6 +379,9 @@ def failed_points(observed: Observed, judgement: Judgement) -> Finding | None:
 def incomplete(observed: Observed, judgement: Judgement) -> Finding | None:
     if not (missing := what_is_missing(observed.omissions)):
         return None
+    if observed.run and not observed.run.is_validated and not observed.unseen and observed.criteria.target is not None:
+        # Nothing was lost, and the advice to evaluate stands.
+        return Finding("critical", missing)
     reason = (
         "What is lost is seldom a random part: the hard cases are the ones that fail. Find out why, and send it all."
     )

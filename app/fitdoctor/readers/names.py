@@ -154,6 +154,7 @@ _AROUND_COUNTERS = vocabulary("global current cur num number no nr n trainer tot
 _SIZE = re.compile(
     r"(?:n|num|numberof|noof)?(?:data|dataset|set|sample|subset)?"
     r"(?:sizes?(?:abs)?|samples|examples|rows|instances|images|points|fraction|frac|pct|percent|percentage)|n|m|num"
+    r"|(?:fraction|share|percent|percentage|pct)?of(?:the)?(?:data|dataset|rows|samples|examples)"
 )
 _PARAMETER = re.compile(
     r"param.*|hyperparam.*|.*(?:depth|neighbou?rs|estimators|alpha|lambda|degree|dropout|dropoutrate|weightdecay|leaves"

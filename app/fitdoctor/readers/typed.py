@@ -14,12 +14,15 @@ from fitdoctor.schemas.seed_names import seed_in
 # A pass or a fail for each of 100,000 examples. Longer texts are logs, and are not searched for lists.
 MAX_TYPED_BYTES = 2**20
 
-_WRAPPERS = re.compile(r"\b(?:(?:np|numpy|torch)\.)?(?:array|tensor|float\d\d|int\d\d)\(|,?\s{0,80}dtype=[\w.]+|[(){}]")
+_WRAPPERS = re.compile(
+    r"\b(?:(?:np|numpy|torch)\.)?(?:array|tensor|float\d\d|int\d\d)\("
+    r"|,?\s{0,80}(?:dtype|device)=[\w.:']+|^Out ?\[\d+\]:|(?<![\d%])(?<![\d%] )\(|[){}]"
+)
 _WORD = re.compile(r"(?<![\w/])(?!(?:nan?|n/a|inf|none|null|true|false)\b)[^\W\d]", re.IGNORECASE)
 _LONGEST_FOOTER = 200
 _SERIES_FOOTER = re.compile(r"\n(?:Name: ([^\n,]{1,80}), )?dtype: \w+\s*\Z")
 _NAME = re.compile(r"""\s*['"]?([^\W\d][^\n\t,;=:'"\[]{0,80}?)['"]?(?:\s*[=:,;]\s*|\s+(?=[-+.\d\[])|\s*$)""")
-_NEXT_KEY = re.compile(r""",\s{0,80}(?=['"][^\n'"]{1,80}['"]:)""")
+_NEXT_KEY = re.compile(r""",\s{0,80}(?=['"][^\n'"]{1,80}['"]:|\d+: )""")
 _NUMBERED = re.compile(r"(?:(?:seed|fold|run|split)[ _#]?)?(\d+)(?:[:.)]?\s+|\s*[:=;]\s*|,\s*(?=\d*\.))(\S+ ?%?)", re.I)
 _INNER_LIST = re.compile(r"\[([^\[\]]*)\]")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+%?")

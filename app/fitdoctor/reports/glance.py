@@ -16,7 +16,7 @@ _ALWAYS_SHOWN = ("no_validation", "too_good")
 _SENTENCE_END = re.compile(r"(?<=[.?]) (?![a-z]+ )")
 _ASIDE = re.compile(r"(.+) \((.+)\)")
 # The readers' words for a guess at what the data is, and for a choice within it.
-_GUESS = re.compile(r"(?:^|: )(?:Took|Judged) |\btaken (?:as|for)\b")
+GUESS = re.compile(r"(?:^|: )(?:Took|Judged|Compared) |\btaken (?:as|for)\b")
 
 
 def glance(diagnosis: Diagnosis, whole: Outline) -> Outline:
@@ -54,7 +54,7 @@ def next_run(diagnosis: Diagnosis, headline: str = "") -> Fact | None:
     parts += [", ".join(_unnamed_settings(diagnosis, run)), _odds(diagnosis, run)]
     what = "; ".join(part.removesuffix(".") for part in parts if part)
     reason = "" if run.validation is not None else _unsaid(run.reason, headline)
-    return Fact("Next run", what and f"{what}.", reason) if what or reason else None
+    return Fact("Next run" if what else "", what and f"{what}.", reason) if what or reason else None
 
 
 def _unnamed_settings(diagnosis: Diagnosis, run: NextRun) -> Iterator[str]:
@@ -141,4 +141,4 @@ def _notes(diagnosis: Diagnosis) -> Iterator[str]:
             yield f'Judged "{source.run}", one of {len(source.runs):,} runs.'
         told = {each.why for each in left_out}
         # A second sentence says how to correct the guess, which the whole report has room for.
-        yield from (_SENTENCE_END.split(note)[0] for note in source.repairs if _GUESS.search(note) and note not in told)
+        yield from (_SENTENCE_END.split(note)[0] for note in source.repairs if GUESS.search(note) and note not in told)

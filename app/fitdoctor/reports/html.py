@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fitdoctor.reports.charts import NARROW, WIDE, draw
 from fitdoctor.reports.charts.style import IN_THE_DARK
+from fitdoctor.reports.glance import GUESS
 from fitdoctor.reports.outline import Fact, Outline, folded, what_else
 from fitdoctor.reports.topics import outline
 from fitdoctor.reports.wording import gate_line, printable
@@ -41,7 +42,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters.update(gate_line=gate_line, what_else=what_else)
+_TEMPLATES.filters.update(gate_line=gate_line, what_else=what_else, is_guess=GUESS.search)
 
 
 def _folded(whole: Outline, verbose: bool) -> tuple[Outline, Outline | None]:

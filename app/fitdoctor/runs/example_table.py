@@ -31,6 +31,11 @@ _SPLITS: dict[Split, re.Pattern[str]] = {
     "validation": re.compile(r"val(?:id(?:ation|ate)?)?|dev(?:elopment)?|eval(?:uation)?|h[oe]ldout|oof|cv|unseen"),
     "test": re.compile(r"test(?:ing)?|tst"),
 }
+_OLDER = re.compile(
+    r"(?<![a-z])(?:before|old|baseline|previous|original|control|champion)(?![a-z])|^(?:main|master|prod\w*|base)$",
+    re.I,
+)
+_NEWER = re.compile(r"(?<![a-z])(?:after|new|candidate|proposed|latest|treatment|challenger)(?![a-z])", re.I)
 _NUMBERED = re.compile(r"[0-9]{1,18}(?:\.[0-9]{1,18})*")
 # Digits that count nothing. Git shortens a hash to seven places, and a shorter one shows by a letter among its digits.
 # 20250131 is a date that sorts, and 31/01/2025 one that does not.
@@ -305,11 +310,12 @@ def rows_by_version(request: Examples) -> dict[str, Codes]:
     if versions.is_ordered:
         return found
     as_written = sorted(found, key=lambda name: int(found[name][0]))
-    return {name: found[name] for name in _oldest_first(as_written, isinstance(request.version, Categories))}
+    return {name: found[name] for name in oldest_first(as_written, isinstance(request.version, Categories))}
 
 
-def _oldest_first(names: list[str], are_text: bool) -> list[str]:
-    """By their numbers where only those differ, as in 1.9 and 1.10, and otherwise as they first appear."""
+def oldest_first(names: list[str], are_text: bool = True) -> list[str]:
+    """By their numbers where only those differ, as in 1.9 and 1.10, then by words such as old and new, and otherwise
+    as they first appear."""
     if not are_text:
         for first, second in pairwise(names):
             if "." in second and first.split(".")[0] == second.split(".")[0] and float(first) > float(second):
@@ -319,10 +325,15 @@ def _oldest_first(names: list[str], are_text: bool) -> list[str]:
                 )
     hashes = {tuple(_UNORDERED.findall(name)) for name in names}
     if len({_NUMBERED.sub("0", name) for name in names}) > 1 or (len(hashes) > 1 and all(hashes)):
-        return names
+        return sorted(names, key=lambda name: _age(name, is_of_two=len(names) == 2))
     if not are_text:
         return sorted(names, key=float)
     return sorted(names, key=lambda name: [list(map(int, part.split("."))) for part in _NUMBERED.findall(name)])
+
+
+def _age(name: str, is_of_two: bool) -> int:
+    """Among many versions, "new" says only that one was new once."""
+    return (is_of_two and bool(_NEWER.search(name))) - bool(_OLDER.search(name))
 
 
 def _by_split(rows: Codes, splits: dict[Split, Mask], is_usable: Mask, version: str) -> dict[Split, Codes]:

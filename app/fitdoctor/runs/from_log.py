@@ -208,6 +208,7 @@ class _Stretch:
             planned=options.planned_steps or next((each.value for each in self._said("plan")), None),
             last_step=float(np.nanmax(counted, initial=steps[-1])) if self.span.stop == log.length else None,
             ending=next((state for state in _ENDINGS if self._said(state)), None),
+            was_restored=bool(kept and self._said("closing_score")),
             kept=kept,
             restarts=self.order.restarts,
         )

@@ -281,7 +281,7 @@ def _measuring(name: str, found: list[LoggedSeries]) -> list[LoggedSeries]:
     fitting = exact or same or [series for series in found if not _contradicts(series.meaning, name)]
     if not fitting:
         raise InputError(
-            f"metric: no validation column measures {quoted(name)}. Leave metric out, or set it to one of "
+            f"metric: no validation column measures {quoted(name)}. Set metric to one of "
             f"{listed(dict.fromkeys(series.meaning.label for series in found))}."
         )
     return fitting
@@ -292,7 +292,9 @@ def _contradicts(meaning: Meaning, name: str) -> bool:
     own, asked = meaning.metric, find_metric(name)
     if own is None or asked is None or own == asked:
         return False
-    is_vague = "loss" in (own.name, asked.name) or meaning.quantity.endswith("error")
+    # Nobody trains on a rate such as the word error rate, so a loss is never one.
+    is_either_loss = "loss" in (own.name, asked.name) and not (own.is_rate or asked.is_rate)
+    is_vague = is_either_loss or meaning.quantity.endswith("error")
     return own.higher_is_better != asked.higher_is_better or not is_vague
 
 

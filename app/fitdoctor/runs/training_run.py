@@ -101,6 +101,8 @@ class TrainingRun(Run):
     """How far training got, where that is past the last evaluation."""
     ending: State | None = None
     """How the log says that it ended."""
+    was_restored: bool = False
+    """A closing evaluation shows an earlier checkpoint, so training is over."""
     kept: Checkpoint | None = None
     restarts: Restarts = Restarts()  # noqa: RUF009 (a tuple)
     seeds: Sequence["TrainingRun"] = ()
@@ -172,7 +174,7 @@ class TrainingRun(Run):
         # The last evaluation may come less than one interval before the end.
         interval = float(self.steps[-1] - self.steps[-2]) if len(self.steps) > 1 else 0.0
         is_short = exceeds(self.plan, self.reached) and not exceeds(self.steps[-1] + interval, self.plan)
-        return "running" if is_short else "finished"
+        return "finished" if not is_short else "stopped_early" if self.was_restored else "running"
 
     @property
     def forecast_steps(self) -> list[float]:

@@ -218,6 +218,8 @@ def _infer_unit(metric: Metric, spans: Mapping[str, _Span]) -> Unit:
             continue
         suspect = metric.higher_is_better or field == "validation"
         suspect |= field == "train" and has_small_reference and may_be_fraction(size, sizes[largest])
+        # A target of 0.3 beside an error of 25% is far more likely 30% than 0.3%.
+        suspect |= field == "target" and span is not None and _MIXED_RATIO * size < span.lowest
         if suspect and size > 0 and sizes[largest] > _MIXED_RATIO * size:
             raise InputError(
                 f"{field} ({size:g}) looks like a fraction and {largest} ({sizes[largest]:g}) like a percentage. "

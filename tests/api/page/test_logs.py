@@ -156,6 +156,8 @@ def test_a_dropped_log_is_followed_as_it_grows(page, tmp_path):
     expect(page.locator("#report progress")).to_have_attribute("value", "0.1")
     expect(page.locator("#report details")).to_have_attribute("open", "")
     expect(control(page, "target")).to_be_focused()
+    log.unlink()
+    expect(page.get_by_role("alert")).to_contain_text("no longer where it was")
 
 
 def test_a_printed_log_is_pasted_from_any_tab_and_says_what_each_change_gives(page):
@@ -193,3 +195,25 @@ def test_an_unknown_metric_asks_which_way_is_better(phone):
     expect_message(phone, control(phone, "metric"), "Set “Higher is better”")
     control(phone, "higher_is_better").select_option("true")
     expect_report(phone, "quality (higher is better)")
+
+
+def test_another_log_of_the_same_name_starts_afresh(page, tmp_path):
+    (log := tmp_path / "log.csv").write_text(speech_log())
+    page.set_input_files("#log .drop input", log)
+    expect_report(page, "log.csv")
+    submit(page, metric="wer", target="0.1")
+    expect_report(page, "target missed")
+    log.write_text(HEALTHY.read_text())
+    page.set_input_files("#log .drop input", log)
+    expect_report(page, "Gate passed")
+    expect(control(page, "metric")).to_have_value("")
+
+
+def test_a_pasted_log_outlives_a_reload(page):
+    paste(page, speech_log())
+    expect(control(page, "target")).to_have_accessible_name("Target in loss")
+    submit(page, target="0.55")
+    expect_report(page, "meets the target")
+    page.reload()
+    expect(control(page, "log")).to_have_value(speech_log())
+    expect_report(page, "meets the target")

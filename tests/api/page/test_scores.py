@@ -109,6 +109,7 @@ def test_two_tables_are_compared_by_the_column_that_the_message_asks_for(page):
 
 def test_two_versions_are_compared_from_one_table(page):
     submit(page, "compare", before="id,correct,version\n" + marks(17, "v1") + marks(15, "v2"))
+    expect(page.get_by_text('Compared "v2" with "v1".')).to_be_visible()
     expect_report(page, "from 0.85 to 0.75")
 
 

@@ -6,6 +6,8 @@ const MAX_BYTES = Number(document.body.dataset.maxBytes);
 // A run's folder also holds weights, vocabularies and pictures, which are large and never a log.
 const NO_LOG =
   /^\.|^(tokenizer\.json|vocab\.|merges\.)|\.(pth?|ckpt|safetensors|bin|gguf|model|h5|keras|onnx|pkl|np[yz]|png|jpe?g|gif|mp4)$/i;
+// Long enough to hold a few scores.
+const SAMPLE_LENGTH = 400;
 
 export function chosenEntries(files) {
   const entries = [...files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
@@ -58,4 +60,16 @@ function megabytes(bytes) {
 /** What was dropped: the names of its files and folders, without what the folders hold. */
 export function topNames(entries) {
   return [...new Set(entries.map(({ path }) => path.split("/")[0]))];
+}
+
+/**
+ * Whether `later` is the log that `earlier` was, grown or not. A folder is known by its name. Many logs are called
+ * trainer_state.json, which is rewritten at both ends as it grows, so a lone file must also still hold its middle.
+ */
+export async function continues(earlier = [], later) {
+  if (String(topNames(earlier).sort()) !== String(topNames(later).sort())) return false;
+  if (earlier.length > 1 || later.length > 1) return true;
+  const [old, grown] = await Promise.all([earlier, later].map(([{ file }]) => file.text()));
+  const middle = Math.floor(old.length / 2);
+  return grown.includes(old.slice(middle, middle + Math.min(SAMPLE_LENGTH, old.length / 4)));
 }

@@ -34,9 +34,10 @@ function proceed(form) {
 
 if (keyField) connectKey();
 
-// Files do not outlive a reload, so neither do the options of a log.
-for (const form of forms.filter((form) => form !== log)) {
-  fill(form, recall(`form ${form.id}`) ?? {});
+for (const form of forms) {
+  const texts = recall(`form ${form.id}`) ?? {};
+  // Files do not outlive a reload, so neither do the options of a log that was one.
+  if (form !== log || texts.log) fill(form, texts);
   form.addEventListener("input", () => remember(`form ${form.id}`, textsOf(controlsOf(form))));
 }
 openTab(currentForm());

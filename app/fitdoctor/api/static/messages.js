@@ -45,7 +45,7 @@ function place(form, fault, { field, status }, side) {
   const prefix = fault.match(FIELD);
   const about = findControl(form, field ?? prefix?.groups.name);
   const index = about && prefix?.groups.places.match(/\d+/)?.[0];
-  const { text, named } = reword(form, about && !field ? fault.slice(prefix[0].length) : fault);
+  const { text, named } = reword(form, about && !field ? fault.slice(prefix[0].length) : fault, { isRefusal: true });
   // A refusal that names no field is about the file, where there is one.
   const uploads = status < 500 ? controlsOf(form).filter((control) => control.closest(".upload")) : [];
   const control = about ?? named[0] ?? findControl(form, side) ?? (uploads.length === 1 ? uploads[0] : undefined);

@@ -16,6 +16,11 @@ function fold(report) {
   if (report.querySelector("details")) return;
   const details = document.createElement("details");
   details.append(Object.assign(document.createElement("summary"), { textContent: "Details" }));
+  // What was assumed may be what makes the answer wrong.
+  const guesses = Object.assign(document.createElement("ul"), { className: "notes" });
+  guesses.append(...report.querySelectorAll(".guess"));
+  report.querySelector("header").after(guesses);
+  for (const list of report.querySelectorAll("section > ul")) if (!list.children.length) list.parentElement.remove();
   details.append(...report.querySelectorAll(".checked, section:not(.leads)"));
   report.querySelector("figure").before(...report.querySelectorAll("section"));
   report.append(details);

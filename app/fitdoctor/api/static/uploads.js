@@ -3,12 +3,13 @@
 // and `isWhole` unless the user is still typing it.
 
 import { fill } from "./fields.js";
-import { chosenEntries, snapshot, stampOf, topNames } from "./files.js";
+import { chosenEntries, continues, snapshot, stampOf, topNames } from "./files.js";
 import { clearProblems, showProblem } from "./messages.js";
 import { Problem } from "./problem.js";
 import { zip } from "./zip.js";
 
 const NAMES_SHOWN = 3;
+const GONE = "This is no longer where it was dropped from. The report is of the last copy.";
 
 /** An empty box counts too. */
 export function isAllSelected(box) {
@@ -64,13 +65,13 @@ class Upload {
     return names.length > NAMES_SHOWN ? `${names[0]} and ${names.length - 1} more` : names.join(", ");
   }
 
-  /** Takes entries, or a function that lists them. Files of the same names are taken for the same log. */
+  /** Takes entries, or a function that lists them. */
   async takeFiles(given) {
     const list = Array.isArray(given) ? undefined : given;
     try {
       const entries = await snapshot(list ? await list() : given);
       if (entries.length > 1 && !this.picker.multiple) throw new Problem("Drop one table at a time.");
-      const isNew = String(topNames(entries).sort()) !== String(topNames(this.entries ?? []).sort());
+      const isNew = !(await continues(this.entries, entries));
       fill(this.box.form, { [this.box.name]: "" });
       this.#hold(entries, list);
       this.#announce({ isNew, isWhole: true });
@@ -97,7 +98,10 @@ class Upload {
       this.#hold(entries, list);
       return true;
     } catch (error) {
-      if (error instanceof Problem) showProblem(this.box.form, error, { isQuiet: true });
+      const problem = error.name === "NotFoundError" ? new Problem(GONE) : error;
+      if (problem instanceof Problem && !this.box.form.querySelector(".problem")) {
+        showProblem(this.box.form, new Problem(problem.message, { field: this.box.name }), { isQuiet: true });
+      }
       return false;
     }
   }

@@ -9,24 +9,37 @@ const ASKED_FOR = /\b((?<!(training|validation|test|a|the|this) )set|add|send|na
 const ITS_VALUE = /^ (\(\d|has \d)/;
 const OF_THE_TERMINAL = [
   [/, but see [a-z_ ]+/, ", but see the warnings"],
+  [/Give its path to the command line.*/, "Export the run's scores as CSV, and drop that file."],
   [/`fitdoctor floor [^`]*`/, "the tab “Best possible”"],
   [/^To judge a model against it, save .*/, "To judge a model against it, press one of the buttons above."],
 ];
 
+const OF_CONTROLS = [
+  [/Add (“[^”]+”) \(true or false\)/, "Set $1"],
+  ["Send “", "Fill in “"],
+  [/” to true\b/, "” to yes"],
+  [/” to false\b/, "” to no"],
+  ["the “Model”", "the model"],
+];
+
+function replaced(text, pairs) {
+  return pairs.reduce((result, [words, own]) => result.replace(words, own), text);
+}
+
 /** With the controls that the text names. */
-export function reword(form, said) {
+export function reword(form, said, { isRefusal = false } = {}) {
   const named = [];
-  const spoken = OF_THE_TERMINAL.reduce((text, [words, own]) => text.replace(words, own), said);
+  const spoken = replaced(said, OF_THE_TERMINAL);
   const text = spoken.replace(QUOTE_OR_NAME, (word, start) => {
     const control = findControl(form, word);
     const [before, after] = [spoken.slice(0, start), spoken.slice(start + word.length)];
-    const isField = word.includes("_") || ASKED_FOR.test(before) || ITS_VALUE.test(after);
+    const isField = word.includes("_") || ASKED_FOR.test(before) || (isRefusal && ITS_VALUE.test(after));
     if (!isField) return word;
     if (!control || !labelOf(control)) return choiceNamed(form, word) ?? word;
     named.push(control);
     return `“${labelOf(control)}”`;
   });
-  return { named, text: text.replace(/Add (“[^”]+”) \(true or false\)/, "Set $1").replace("Send “", "Fill in “") };
+  return { named, text: replaced(text, OF_CONTROLS) };
 }
 
 function choiceNamed(form, word) {

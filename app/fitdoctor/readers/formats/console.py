@@ -20,6 +20,12 @@ _HELD_OUT = re.compile(r"val|test|dev", re.IGNORECASE)
 _MARKDOWN_RULE = re.compile(rb"^[ \t|:]{0,9}-[- :]*+\|[- :|]*+\r?$", re.MULTILINE)
 _NAMED_NUMBER = re.compile(r"[:=]\s*\d|\d\.\d")
 _NAMED_SCORE = re.compile(r"(?:loss|acc|accuracy|auc|mse|learn)[:=] ?\d+\.\d", re.IGNORECASE)
+_NAMES_ALONE = re.compile(r"[^\W\d]\w*+(?:[,;\t]\w++)++\s*+")
+_ONLY_NUMBERS = re.compile(rb"(?:array|[-+\s\d.,;e%()\[\]])++")
+_UNNAMED = (
+    "These numbers have no names. Put a header above them, such as rows,train,validation, or a name before each list. "
+    "To compare, give only the score of each seed."
+)
 # Enough of a line to tell what kind of file it is from.
 _LONGEST_LINE = 2_000
 _ROW = re.compile(rb'^[ \t]*+(?:\{ ?"|[\d.]++[ \t,;]++-?\d)', re.MULTILINE)
@@ -41,6 +47,8 @@ def read(file: File) -> Content | None:
         table.recognise("markdown" if origin == "table" and table.lines[0].startswith("|") else "console")
     if runs or (not findings.fault and _may_be_table(file, head)):
         return [table for table, *_ in runs] or None
+    if not findings.fault and _ONLY_NUMBERS.fullmatch(file.head):
+        raise InputError(_UNNAMED)
     raise InputError(findings.fault or f"This text holds no table of scores, and no printed scores of a run. {FIX}")
 
 
@@ -87,7 +95,7 @@ def _starts_as_table(file: File, head: list[str]) -> bool:
 
 def _may_be_table(file: File, head: list[str]) -> bool:
     """Whether the readers of tables have something to say of it, if only what is wrong."""
-    if any(map(_JSON_LINE.match, head)):
+    if any(map(_JSON_LINE.match, head)) or (head and _NAMES_ALONE.fullmatch(head[0]) and plain_header(file)):
         return True
     rows = (re.split(r"[,;\t|]", line.strip()[:_LONGEST_LINE]) for line in head)
     return any(

@@ -13,6 +13,8 @@ from fitdoctor.schemas.quoting import quoted
 
 # What scikit-learn's learning_curve returns.
 _LEARNING_CURVE = ("train_size", "train_score", "test_score")
+# With return_times, two arrays of times follow.
+_RETURNED = 3, 5
 _COLUMN = re.compile(rb"\s*+[^\n\[]*+(?:\n\s*+[-+.,%\d]++[ \r]*+){2,}+\s*+")
 
 
@@ -43,9 +45,9 @@ def read(file: File) -> list[Table] | None:
 
 def _with_names(text: str) -> str:
     start, *arrays = text.split("array(")
-    if start.strip() != "(" or len(arrays) != len(_LEARNING_CURVE):
+    if start.strip() != "(" or len(arrays) not in _RETURNED:
         return text
-    return "\n".join(f"{name} = {array}" for name, array in zip(_LEARNING_CURVE, arrays, strict=True))
+    return "\n".join(f"{name} = {array}" for name, array in zip(_LEARNING_CURVE, arrays, strict=False))
 
 
 def _is_a_column(file: File) -> bool:
