@@ -9,6 +9,7 @@ from functools import lru_cache
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
+from fitdoctor.api.routing import own_path
 from fitdoctor.settings import Settings
 
 # No DNS server has a say in where these lead, nor in where an IP address does.
@@ -24,7 +25,7 @@ class Access:
         self._hosts = _LOCAL_NAMES + (settings.allowed_hosts or (() if only_loopback_guards else ("*",)))
 
     def check_key(self, scope: Scope) -> None:
-        if self._key is None or not scope["path"].removeprefix(scope.get("root_path", "")).startswith("/v1"):
+        if self._key is None or not own_path(scope).startswith("/v1"):
             return
         scheme, _, token = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
         # Digests are of one length, so the time taken does not even tell the key's.

@@ -24,7 +24,7 @@ from fitdoctor.api.logs import configure_logging
 from fitdoctor.api.metrics import ServiceMetrics
 from fitdoctor.api.middleware import middleware
 from fitdoctor.api.pool import Pool
-from fitdoctor.api.routing import operation_id
+from fitdoctor.api.routing import DirectRoutes, operation_id
 from fitdoctor.installation import version
 from fitdoctor.jobs.processes import when_orphaned
 from fitdoctor.jobs.queue import JobQueue
@@ -52,9 +52,7 @@ def create_api(layers: Sequence[Middleware] = ()) -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    # The busiest routes are matched first, and not through an included router, which costs a tenth of their time.
-    api.router.routes[:0] = diagnose.router.routes
-    for module in (compare, decompose, status, page):
+    for module in (diagnose, compare, decompose, status, page):
         api.include_router(module.router)
     answer_errors_as_problems(api)
     generate = api.openapi
@@ -65,7 +63,8 @@ def create_api(layers: Sequence[Middleware] = ()) -> FastAPI:
 def create_app(settings: Settings, *, awaits_worker: bool = False) -> FastAPI:
     """With awaits_worker, the service gives a job worker a moment to report before it is ready."""
     metrics = ServiceMetrics()
-    api = create_api(middleware(settings, metrics))
+    direct = Middleware(DirectRoutes, [*diagnose.router.routes, *compare.router.routes])
+    api = create_api([*middleware(settings, metrics), direct])
     api.state.settings, api.state.metrics = settings, metrics
     api.state.awaits_worker_until = time.monotonic() + awaits_worker * _WORKER_START_SECONDS
     return api

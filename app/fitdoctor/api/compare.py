@@ -8,7 +8,6 @@ from fitdoctor.api.declarations import BODY_PROBLEMS, REPORT_PARAMETERS, json_bo
 from fitdoctor.api.diagnose import gated_reports, respond
 from fitdoctor.api.formats import DRAWN, REPORT_OPTIONS, chosen_format, refuse_other_parameters, write
 from fitdoctor.api.parameters import query_parameters
-from fitdoctor.api.routing import PlainRoute
 from fitdoctor.api.uploads import FormPart, by_name, form_parts
 from fitdoctor.comparison import compare
 from fitdoctor.log_comparison import compare_logs
@@ -24,7 +23,7 @@ _FILES = {"type": "array", "minItems": 1, "items": {"type": "string", "format": 
 _FORM = {"type": "object", "required": ["before"], "properties": dict.fromkeys(_SIDES, _FILES)}
 _COMPARISON = gated_reports(Comparison, "The comparison, whatever its outcome.")
 
-router = APIRouter(prefix="/v1/compare", tags=["compare"], responses=BODY_PROBLEMS, route_class=PlainRoute)
+router = APIRouter(prefix="/v1/compare", tags=["compare"], responses=BODY_PROBLEMS)
 
 
 @router.post(

@@ -18,7 +18,6 @@ from fitdoctor.api.formats import (
     refuse_other_parameters,
 )
 from fitdoctor.api.parameters import query_parameters
-from fitdoctor.api.routing import PlainRoute
 from fitdoctor.reports import Format
 from fitdoctor.schemas.base import Result
 from fitdoctor.schemas.codes import Kind
@@ -28,7 +27,7 @@ from fitdoctor.schemas.reading import FileOptions
 
 GATE_HEADER = "Fitdoctor-Gate"
 
-router = APIRouter(prefix="/v1/diagnose", tags=["diagnose"], responses=BODY_PROBLEMS, route_class=PlainRoute)
+router = APIRouter(prefix="/v1/diagnose", tags=["diagnose"], responses=BODY_PROBLEMS)
 
 
 def gated_reports(model: type[Result], description: str) -> Responses:
