@@ -8,7 +8,7 @@ from fitdoctor.diagnosis.error_pair import ErrorPair
 from fitdoctor.diagnosis.observed import Basis, Explanation, Finding, Judgement, Observed, Suggestion
 from fitdoctor.diagnosis.verdict import cells
 from fitdoctor.runs.run import Run
-from fitdoctor.schemas.codes import Cell, Verdict, WarningCode
+from fitdoctor.schemas.codes import Cell, ModelFamily, Verdict, WarningCode
 from fitdoctor.schemas.diagnosis import Corrected, Diagnosis, Gate, Interval
 from fitdoctor.schemas.scores import Counts
 from fitdoctor.stats.estimates import Estimate
@@ -57,7 +57,7 @@ def answer(
     tuning: Mapping[str, Any],
 ) -> Diagnosis:
     criteria, pair = observed.criteria, observed.pair
-    scale, request = criteria.scale, criteria.request
+    scale, request, family = criteria.scale, criteria.request, criteria.family
     described = cells(pair, judgement) if pair and judgement.is_sound else []
     written = (*observed.written, request.best_possible, request.target)
     in_words: list[Cell] = ["C8"] if not _IN_WORDS.isdisjoint(map(type, written)) else []
@@ -65,7 +65,7 @@ def answer(
     if sequence := observed.sequence:
         explanation = sequence.explanation(explanation)
     asked_as: list[Cell] = ["C9"] if observed.experiment.is_sequence else []
-    actions, avoid = ([_action(candidate, observed) for candidate in listed] for listed in advice)
+    actions = [_action(candidate, family) for candidate in advice.actions]
     refits = observed.experiment.refits
     if ("too_good" in findings and judgement.is_sound) or (refits and refits.leaks):
         explanation = explanation._replace(
@@ -84,14 +84,14 @@ def answer(
         "cell": described[0] if described else None,
         "cells": sorted((*described, *in_words, *observed.cells, *asked_as), key=_CELL_ORDER.__getitem__),
         "actions": actions,
-        "avoid": avoid,
+        "avoid": [_action(candidate, family) for candidate in advice.avoid],
         "warnings": [
             {"code": code, "severity": each.severity, "message": each.message} for code, each in gravest_first
         ],
         "left_out": [each.public for each in observed.omissions],
         "kind": "iterations" if asked_as else request.kind,
         "runs": sequence and sequence.rows(judgement, scale),
-        "model_family": criteria.family,
+        "model_family": family,
         "objective": observed.run.setup.objective if observed.run else request.context.objective,
         "settings": dict(run.settings) or None,
         "source": run.source,
@@ -103,9 +103,10 @@ def answer(
         "target": None if criteria.target is None else scale.score(criteria.target),
         "dummy": None if criteria.dummy is None else scale.score(criteria.dummy),
     }
-    return Diagnosis(
-        **fields, **tuning, **(_measurements(pair, judgement) if pair else {}), **observed.fields(judgement)
-    )
+    fields |= tuning
+    fields |= _measurements(pair, judgement) if pair else {}
+    fields |= observed.fields(judgement)
+    return Diagnosis.model_validate(fields)
 
 
 def tell(pair: ErrorPair, judgement: Judgement) -> Explanation:
@@ -122,12 +123,11 @@ def in_units(scale: Scale, difference: float | None) -> float | None:
     return None if difference is None else scale.distance(difference)
 
 
-def _action(candidate: Suggestion, observed: Observed) -> dict[str, Any]:
-    code, _, reason, title, *_ = candidate
+def _action(candidate: Suggestion, family: ModelFamily | None) -> dict[str, Any]:
     return {
-        "code": code,
-        "title": title or title_of(code, observed.criteria.family),
-        "reason": reason,
+        "code": candidate.code,
+        "title": candidate.title or title_of(candidate.code, family),
+        "reason": candidate.reason,
         "from_prospects": candidate.is_prospect,
     }
 

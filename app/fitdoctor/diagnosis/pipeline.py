@@ -36,7 +36,7 @@ def assess(experiment: Experiment) -> Diagnosis:
     # What would help? Any change starts from the best run, which need not be the one that is judged.
     has_table = len(experiment.runs) > 1 and bool(trials.varied or observed.run or not experiment.is_sequence)
     table = trials.table() if has_table else None
-    if not trials.varied and not experiment.is_sequence:
+    if len(experiment.runs) > 1 and not trials.varied and not experiment.is_sequence:
         # Runs that merely share a file may be of other tasks.
         trials = trials_of(experiment.compared, wholes)
     start, family = trials.best, observed.criteria.family
@@ -46,23 +46,17 @@ def assess(experiment: Experiment) -> Diagnosis:
     if stop:
         own = [each for each in own if not each.is_same_run]
         own += [Suggestion("stop_early", Priority.DOUBT, stop.message, "Stop it now")] * (not fault)
-    changes = list(
-        tuned(
-            own if start.examined is examined else start.examined.suggestions(),
-            trials,
-            family,
-            experiment.is_sequence or bool(trials.varied),
-        )
-    )
+    is_tuning = experiment.is_sequence or bool(trials.varied)
     if experiment.refits:
         tried = TriedAdvice(experiment.refits, observed.criteria.scale)
         advice = rank(tried.suggestions([*suggestions, *own]), family, may_ship=not objections)
         proposal = tried.next_run()
     elif start.examined is examined:
+        changes = tuned(own, trials, family, is_tuning)
         advice = rank([*suggestions, *changes], family, may_ship=not objections, rows=experiment.rows)
         proposal = next_run(advice.actions, start, family)
     else:
-        ranked = rank(changes, family, rows=experiment.rows)
+        ranked = rank(tuned(start.examined.suggestions(), trials, family, is_tuning), family, rows=experiment.rows)
         proposal = next_run(ranked.actions, start, family)
         own = list(from_the_best(own, ranked, proposal, is_tuning=bool(trials.varied)))
         advice = rank([*suggestions, *own], family, may_ship=not objections, rows=experiment.rows)

@@ -55,7 +55,9 @@ def omissions(notes: Iterable[Note]) -> list[Omission]:
 
 def of_several(own: Mapping[str, Sequence[Omission]]) -> list[Omission]:
     """Those of several runs, by name. What all of them share is told once."""
-    shared = set.intersection(*map(set, own.values())) if own else set()
+    if not any(own.values()):
+        return []
+    shared = set.intersection(*map(set, own.values()))
     told = (
         each if each in shared else each._replace(why=f"In {name}: {each.why}") for name in own for each in own[name]
     )

@@ -36,11 +36,14 @@ def tuned(
     suggestions: Iterable[Suggestion], trials: Trials, family: ModelFamily | None, is_tuning: bool
 ) -> Iterator[Suggestion]:
     """Each with its values, less what was tried and lost, and with what the runs themselves point to."""
-    plan, start = Plan(trials), trials.best.values
-    own = [each if each.against else _with_values(each, start, family) for each in suggestions]
-    forecast = [name for each in own if each.expected for name in each.values or ()]
-    own += [each for each in plan.moves(forecast) if (each.gain or 0) >= _WORTH_A_RUN] if trials.varied else []
-    own = [_unless_tried(each, plan) for each in own] if trials.varied else own
+    start, own = trials.best.values, list(suggestions)
+    if start:
+        own = [each if each.against else _with_values(each, start, family) for each in own]
+    if trials.varied:
+        plan = Plan(trials)
+        forecast = [name for each in own if each.expected for name in each.values or ()]
+        own += [each for each in plan.moves(forecast) if (each.gain or 0) >= _WORTH_A_RUN]
+        own = [_unless_tried(each, plan) for each in own]
     left = [each for each in own if not each.against]
     if is_tuning and not any(each.values and each.priority <= Priority.MEASURED for each in left):
         left += _long_shot(own)
@@ -49,7 +52,7 @@ def tuned(
     refused = (each for each in own if each.against and not each.is_aside)
     yield from (each for each in refused if each.code not in still_open or each.priority < Priority.MEASURED)
     # Whoever sends their rate is tuning their settings, so a change that can be typed into them goes first.
-    is_typed = number_for(trials.best.settings, "rate") and any(each.values and each.gain for each in left)
+    is_typed = any(each.values and each.gain for each in left) and number_for(trials.best.settings, "rate")
     for each in left:
         is_behind = is_typed and each.priority == Priority.MEASURED and not each.values
         yield each._replace(priority=Priority.ASK) if is_behind else _titled(each, start)
@@ -75,10 +78,7 @@ def _long_shot(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
 
 def next_run(actions: Sequence[Suggestion], start: Trial, family: ModelFamily | None) -> NextRun | None:
     """The first change that is advised. Those from `LATER` on are cures for what is not proven."""
-    ends = (each.is_same_run or each.priority <= _NO_RUN.get(each.code, 0) for each in actions)
-    open_actions = actions[: next((place for place, is_end in enumerate(ends) if is_end), len(actions))]
-    reruns = (each for each in open_actions if (each.code in _RERUNS or each.values) and each.priority < Priority.LATER)
-    if not (chosen := next(reruns, None)):
+    if not (chosen := _first_rerun(actions)):
         return None
     values = chosen.values or {}
     return NextRun(
@@ -90,6 +90,15 @@ def next_run(actions: Sequence[Suggestion], start: Trial, family: ModelFamily | 
         reason=chosen.reason,
         **chosen.expected or {},
     )
+
+
+def _first_rerun(actions: Sequence[Suggestion]) -> Suggestion | None:
+    for each in actions:
+        if each.is_same_run or each.priority <= _NO_RUN.get(each.code, 0):
+            break
+        if (each.code in _RERUNS or each.values) and each.priority < Priority.LATER:
+            return each
+    return None
 
 
 def from_the_best(

@@ -50,12 +50,14 @@ class Trial(NamedTuple):
 class Trials:
     def __init__(self, trials: Sequence[Trial]) -> None:
         self.all = trials
+        self.varied, self.best = (self._varied(), self._best()) if len(trials) > 1 else ([], trials[0])
 
-    @cached_property
-    def varied(self) -> list[str]:
-        names = dict.fromkeys(name for each in self.all for name in each.values if not names_seeds(name))
+    def _varied(self) -> list[str]:
+        names = dict.fromkeys(name for each in self.all for name in each.values)
         return [
-            name for name in names if len({repr(each.values[name]) for each in self.all if name in each.values}) > 1
+            name
+            for name in names
+            if not names_seeds(name) and len({repr(each.values[name]) for each in self.all if name in each.values}) > 1
         ]
 
     @cached_property
@@ -68,8 +70,7 @@ class Trials:
     def ranked_error(self, trial: Trial) -> float:
         return trial.errors[self.scale.metric.name][1] if self.scale and trial.errors else math.inf
 
-    @cached_property
-    def best(self) -> Trial:
+    def _best(self) -> Trial:
         """A run that broke is the best only of such runs. Where the task cannot tell runs apart, the loss does."""
         sound = [each for each in self.all if each.errors and not each.examined.fault] or self.all
         if not self.scale or math.isinf(lowest := min(map(self.ranked_error, sound))):
