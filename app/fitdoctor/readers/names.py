@@ -51,19 +51,31 @@ _BEFORE_DIGITS = re.compile(r"(?<=[a-z])_(?=\d)")
 _MEAN_OF_FOLDS = re.compile(r"^mean\W?_?(?=train|test|val|cv)", re.IGNORECASE)
 # Longer names hold a run's title, and what they measure stands at the end.
 _LONGEST_NAME, _MOST_WORDS, _LONGEST_METRIC = 200, 12, 6
+# Every reader asks about every column. With room for fewer names than a file may have, each would be read each time.
+_REMEMBERED = 2**15
 
 
 def words(name: str) -> list[str]:
+    return _spaced(name[-_LONGEST_NAME:]).split()
+
+
+@lru_cache(_REMEMBERED)
+def _spaced(name: str) -> str:
     found: list[str] = []
-    for word in _WORD.findall(_PHRASES.sub("", name[-_LONGEST_NAME:]).replace("²", "2")):
-        glued = _GLUED.fullmatch(word.lower()) or _SET.fullmatch(word.lower())
-        found += glued.groups() if glued else [word.lower()]
-    return found
+    for word in map(str.lower, _WORD.findall(_PHRASES.sub("", name).replace("²", "2"))):
+        glued = _GLUED.fullmatch(word) or _SET.fullmatch(word)
+        found += glued.groups() if glued else [word]
+    return " ".join(found)
 
 
 def plain(name: str) -> str:
     """A name without its letter case and punctuation."""
-    return "".join(filter(str.isalnum, name[-_LONGEST_NAME:].lower()))
+    return _plain(name[-_LONGEST_NAME:])
+
+
+@lru_cache(_REMEMBERED)
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 def without_sides(name: str) -> list[str]:
@@ -92,7 +104,7 @@ def meaning_of(name: str) -> Meaning:
     return _meaning_of(name[-_LONGEST_NAME:])
 
 
-@lru_cache(maxsize=2**15)
+@lru_cache(_REMEMBERED)
 def _meaning_of(name: str) -> Meaning:
     bare = without_seed(name, " ")
     side = _side_of(bare)
@@ -173,7 +185,12 @@ CLOCK = ("timestamp", "walltime")
 
 
 def counter_kind(name: str) -> Counter | None:
-    core = "".join(word for word in without_sides(name.rpartition("/")[2]) if word not in _AROUND_COUNTERS)
+    return _counter_kind(name.rpartition("/")[2][-_LONGEST_NAME:])
+
+
+@lru_cache(_REMEMBERED)
+def _counter_kind(name: str) -> Counter | None:
+    core = "".join(word for word in without_sides(name) if word not in _AROUND_COUNTERS)
     return next((kind for kind, spelling in _COUNTERS.items() if spelling.fullmatch(core)), None)
 
 
@@ -197,5 +214,5 @@ def names_versions(name: str) -> bool:
 
 def is_log_name(name: str) -> bool:
     """Whether a log's header could hold this name."""
-    known = plain(name) in KEY + VALUE + MODEL or names_seeds(name)
-    return known or meaning_of(name).is_score or bool(counter_kind(name)) or is_size(name) or is_parameter(name)
+    is_known = meaning_of(name).is_score or plain(name) in KEY + VALUE + MODEL
+    return is_known or names_seeds(name) or bool(counter_kind(name)) or is_size(name) or is_parameter(name)
