@@ -35,7 +35,7 @@ def find_axis(table: Table, rows: Rows, scores: list[Column], x_column: str | No
         columns = [table.columns[name] for name in table.parameters if name in table.columns]
         return Axis("sweep", [column for column in columns if _varies(column, rows)] or columns[:1])
     counter = find_counter(table, rows)
-    others = [column for column in table if column not in scores and not column.meaning.is_score]
+    others = [column for column in table if not column.meaning.is_score and column not in scores]
     if counter is not None and _advances(counter, rows) and not _are_folds(table, counter, rows):
         return Axis("history", [counter])
     if len(rows) == 1:
@@ -119,7 +119,8 @@ def _axis_of_candidates(others: list[Column], rows: Rows, is_counted: bool) -> A
         # Of a count and a fraction, the count.
         return Axis("learning-curve", [max(sizes, key=lambda column: column.numeric().numbers.max())])
     if parameters:
-        return Axis("sweep", [column for column in others if column in {*parameters, *rates, *sizes}])
+        tried = {*parameters, *rates, *sizes}
+        return Axis("sweep", [column for column in others if column in tried])
     if rates and _were_tried(rates[0].within(rows)):
         return Axis("sweep", rates[:1])
     return _axis_of_unknowns([column for column in others if column not in rates], rows, is_counted)

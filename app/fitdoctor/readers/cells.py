@@ -153,7 +153,11 @@ class ColumnBuilder:
             column.numbers = np.full(len(column), math.nan)
         elif self._texts and not self.holds_names:
             _multiply(column, self._texts, np.asarray(self._text_places))
-        return column if (np.diff(column.rows) > 0).all() else column.take(np.argsort(column.rows, kind="stable"))
+        return (
+            column
+            if (column.rows[1:] > column.rows[:-1]).all()
+            else column.take(np.argsort(column.rows, kind="stable"))
+        )
 
 
 def _multiply(column: Column, texts: list[str], places: Rows) -> None:

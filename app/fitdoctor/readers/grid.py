@@ -46,6 +46,8 @@ def find_header(head: Sequence[Row], expected: Expected) -> Header | None:
 def _candidates(head: Sequence[Row], expected: Expected) -> Iterator[Header]:
     for place, row in enumerate(head):
         require_room(len(row) - 1)
+        if _is_all_numbers(row):
+            continue
         filled = [cell for cell in row if cell.strip()]
         texts = [cell for cell in filled if read_number(cell) is None]
         if len(row) < 2 or not texts:
@@ -60,6 +62,14 @@ def _candidates(head: Sequence[Row], expected: Expected) -> Iterator[Header]:
         # A later header belongs to an appended run.
         if only_names and known > 1 and below and len(below[0]) > 1 and holds_number(below[0]):
             return
+
+
+def _is_all_numbers(row: Row) -> bool:
+    """True of most rows, and told without a call for each cell."""
+    try:
+        return bool(list(map(float, filter(None, row))))
+    except ValueError:
+        return False
 
 
 def holds_number(row: Row) -> bool:

@@ -78,6 +78,10 @@ class Column:
     def is_text(self) -> Mask:
         return np.zeros(len(self), bool) if self.texts is None else self.texts.astype(bool)
 
+    @property
+    def has_numbers(self) -> bool:
+        return len(self) > 0 if self.texts is None else not self.is_text.all()
+
     def take(self, chosen: Mask | Rows) -> Self:
         texts = None if self.texts is None else self.texts[chosen]
         return replace(self, rows=self.rows[chosen], numbers=self.numbers[chosen], texts=texts)
@@ -149,7 +153,7 @@ class Table:
         self.columns[column.name] = column
 
     def scores(self) -> list[Column]:
-        return [column for column in self if column.meaning.is_score and not column.is_text.all()]
+        return [column for column in self if column.meaning.is_score and column.has_numbers]
 
     def is_log(self) -> bool:
         """Whether it holds a score that is named as one, unlike a data set or a file of settings."""

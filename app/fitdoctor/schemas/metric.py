@@ -103,10 +103,11 @@ _SPELLINGS: dict[Metric, str] = {
 }
 
 METRICS = tuple(_SPELLINGS)
+_SEPARATORS = re.compile(r"[^a-z0-9]")
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.lower().replace("²", "2"))
+    return _SEPARATORS.sub("", name.lower().replace("²", "2"))
 
 
 _BY_KEY = {key: metric for metric, others in _SPELLINGS.items() for key in (_key(metric.name), *others.split())}
@@ -121,7 +122,7 @@ def find_metric(name: str) -> Metric | None:
     key = _key(name)
     if metric := _find_key(key):
         return metric
-    loss = _find_key(re.sub("^neg(ative)?", "", key))
+    loss = _find_key(re.sub("^neg(ative)?", "", key)) if key.startswith("neg") else None
     if loss is None or loss.higher_is_better or loss.perfect != 0:
         return None
     return Metric(f"neg_{loss.name}", higher_is_better=True, perfect=0.0, spread=loss.spread)

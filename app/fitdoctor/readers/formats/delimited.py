@@ -27,7 +27,7 @@ def read(file: File) -> list[Table]:
     lines, expected = file.lines(), file.expects
     head = list(islice(filter(str.strip, lines), HEAD_ROWS))
     try:
-        separator = _find_separator(head, expected)
+        separator, _ = _find_separator(head, expected)
         if len(file.data) > _LARGE_BYTES and (table := _read_large(file, head, separator)):
             return [table]
         return [read_grid(_rows(chain(head, lines), separator), expected, separator)]
@@ -90,15 +90,16 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _find_separator(head: list[str], expected: Expected) -> str:
-    """The one that gives the likeliest header. Spaces come last, because they split every title too."""
+def _find_separator(head: list[str], expected: Expected) -> tuple[str, Header | None]:
+    """The one that gives the likeliest header, and that. Spaces come last, because they split every title too."""
     headers: dict[str, Header] = {}
     for separator in _SEPARATORS + " ":
         if separator == " " and (any(header.above_numbers for header in headers.values()) or _is_prose(head)):
             break
         if any(separator in line for line in head) and (header := _try(head, separator, expected)):
             headers[separator] = header
-    return max(headers, key=headers.__getitem__, default=",")
+    separator = max(headers, key=headers.__getitem__, default=",")
+    return separator, headers.get(separator) or _try(head, separator, expected)
 
 
 def _is_prose(head: list[str]) -> bool:
@@ -119,8 +120,7 @@ def plain_header(file: File) -> tuple[str, int, Row] | None:
     table: a row of names with rows of as many cells below it. Only the first rows are looked at."""
     head = list(islice(filter(str.strip, file.lines()), HEAD_ROWS))
     try:
-        separator = _find_separator(head, file.expects)
-        header = _try(head, separator, file.expects)
+        separator, header = _find_separator(head, file.expects)
     except InputError:
         # A line with more cells than a table may have columns, such as a printed list of tokens.
         return None
