@@ -21,7 +21,7 @@ from fitdoctor.schemas.omissions import Omission, of_several
 from fitdoctor.schemas.quoting import listed
 from fitdoctor.schemas.source import Source
 from fitdoctor.stats.differences import USUAL_ROWS, usual_seed_spread
-from fitdoctor.stats.intervals import TAIL, examples_interval, is_pass_or_fail, student_interval
+from fitdoctor.stats.intervals import TAIL, examples_interval, is_pass_or_fail, mean_of, student_interval
 from fitdoctor.stats.scale import Floats, Scale, as_array, choose_scale
 
 # Hardly anyone trains more seeds than this, or evaluates on fewer examples.
@@ -189,7 +189,7 @@ class MeasuredGroups(Measured):
         self, scale: Scale, sides: Sequence[_Errors], spread: float | None, rows: Sequence[int | None], tail: float
     ) -> Step:
         old, new = (
-            Side(errors[used], None if train is None else float(train[used].mean()), size)
+            Side(errors[used], None if train is None else mean_of(train[used]), size)
             for (errors, train, _), used, size in zip(sides, self.used, rows, strict=True)
         )
         return measure_step(
