@@ -50,6 +50,8 @@ def examine_each(seeds: Seeds) -> list[Examination]:
 
 def cut_off(seeds: Sequence[Examination]) -> list[Examination]:
     """Those that stopped long before the others, while they were still improving."""
+    if len(seeds) == 1:
+        return []
     runs = [seed.run if isinstance(seed.run, TrainingRun) else None for seed in seeds]
     lengths = [float(run.steps[-1] - run.steps[0]) if run else 0.0 for run in runs]
     least = _CUT_OFF * max(lengths)

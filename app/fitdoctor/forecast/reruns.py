@@ -11,6 +11,7 @@ import numpy as np
 
 from fitdoctor.forecast.network import Array, logistic, shipped
 from fitdoctor.forecast.run_outputs import COST_OF_HURTING, FURTHEST, ratio
+from fitdoctor.stats.log_curve import median
 
 WEIGHTS_FILE = "reruns.npz"
 RATE_FACTORS = np.array([1 / 100, 1 / 30, 1 / 10, 1 / 3, 1, 3, 10, 30, 100])
@@ -64,7 +65,8 @@ class Reruns:
 
     def at(self, rate_factor: float, length: int = 1) -> Outlook:
         rows = self.table[:, LENGTHS.index(length)]
-        figures = np.array([np.interp(np.log(rate_factor), np.log(RATE_FACTORS), row) for row in rows])
+        place, places = np.log(rate_factor), np.log(RATE_FACTORS)
+        figures = np.array([np.interp(place, places, row) for row in rows])
         return Outlook(*ratio(figures[:3]).tolist(), *figures[3:].tolist())
 
 
@@ -129,4 +131,4 @@ def _course(places: Array, levels: Array) -> tuple[Array, float, float]:
     """Its fall between each two places, how far it ever gave back, and its jitter."""
     bends = np.abs(np.diff(levels[len(levels) // 4 :], 2))
     setback = float((levels - np.minimum.accumulate(levels)).max())
-    return -np.diff(np.interp(_PLACES, places, levels)), setback, float(np.median(bends)) if len(bends) else 0.0
+    return -np.diff(np.interp(_PLACES, places, levels)), setback, median(bends) if len(bends) else 0.0

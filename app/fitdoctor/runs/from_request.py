@@ -110,15 +110,18 @@ def _maybe(field: str, logged: Sequence[Any] | None) -> Points | None:
 def _read(field: str, logged: Sequence[Any]) -> Points:
     """With a column for each seed. An entry is a score, or a list with one slot for each seed."""
     length, width = len(logged), 1
-    if list in set(map(type, logged)):
+    try:
+        scores = as_array(logged)
+    except ValueError:
+        # Searching a million entries for a list would take as long as reading them.
         rows = [entry if isinstance(entry, list) else [entry] for entry in logged]
         if (width := max(map(len, rows))) * length > MAX_HISTORY_POINTS:
             raise InputError(
                 f"{field}: {length:,} points of {width:,} seeds are more than {MAX_HISTORY_POINTS:,} scores. "
                 "Send every tenth point."
-            )
+            ) from None
         logged = [score for row in rows for score in (*row, *[None] * (width - len(row)))]
-    scores = as_array(logged)
+        scores = as_array(logged)
     nulls = np.isnan(scores)
     nulls[nulls] = [logged[index] is None for index in np.flatnonzero(nulls).tolist()]
     return Points(scores.reshape(length, width), nulls.reshape(length, width))

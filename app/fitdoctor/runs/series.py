@@ -120,6 +120,7 @@ class Series:
     def until(self, index: int) -> "Series | None":
         return self if index >= self.end else series_of(self.scale, self.points.at(slice(index + 1)))
 
+    @cached_property
     def each_seed(self) -> list["Series"]:
         if self.points.seeds is None:
             return []

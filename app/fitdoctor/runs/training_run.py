@@ -293,7 +293,7 @@ class TrainingRun(Run):
         """With seeds, a run has also turned up where most of them have."""
         is_given = self.request.tolerance is not None and series.scale is self.criteria.scale
         least_rise = series.curve.share(self.criteria.tolerance(0.0)) if is_given else TURNED_UP
-        by_seed = [seed.curve.trend(least_rise) for seed in series.each_seed()]
+        by_seed = [seed.curve.trend(least_rise) for seed in series.each_seed]
         return "turned_up" if 2 * by_seed.count("turned_up") > len(by_seed) else series.curve.trend(least_rise)
 
     @cached_property

@@ -39,7 +39,8 @@ class Estimate(NamedTuple):
 
 def measure(scale: Scale, field: str, written: Score, rows: int | None = None) -> Estimate:
     if type(written) is float and not rows:
-        return _exactly(scale, written)
+        error = _error_of(scale, written)
+        return Estimate(written, error, error, error, error, error)
     if isinstance(written, list):
         good = [fold for fold in written if fold is not None and is_good(fold)]
         if not good:
@@ -73,16 +74,15 @@ def expected_maximum(draws: int) -> float:
     return critical_value((1 - 0.375) / (draws + 0.25))
 
 
-def _exactly(scale: Scale, score: float) -> Estimate:
+def _error_of(scale: Scale, score: float) -> float:
     error = tidy(scale.error(score))
-    error = 0.0 if error < 0 and scale.has_perfect else error
-    return Estimate(score, error, error, error, error, error)
+    return 0.0 if error < 0 and scale.has_perfect else error
 
 
 def _from_folds(scale: Scale, scores: list[float], rows: int | None, failed: int) -> Estimate:
     folds = len(scores)
     score = scores[0] if folds == 1 else tidy(math.fsum(scores) / folds)
-    error, best_error = _exactly(scale, score).error, 0.0 if scale.has_perfect else -math.inf
+    error, best_error = _error_of(scale, score), 0.0 if scale.has_perfect else -math.inf
     # Without a perfect score, an error's size says nothing about its noise.
     rows = rows * folds if rows and scale.has_perfect else None
     low, high = _from_rows(scale, error, rows) if rows else (error, error)

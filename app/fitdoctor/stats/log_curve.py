@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from fitdoctor.schemas.codes import Trend
 from fitdoctor.stats.floats import exceeds
+from fitdoctor.stats.intervals import mean_of
 from fitdoctor.stats.scale import Floats, Scale
 
 # With fewer evaluations, a bend cannot be told from noise.
@@ -88,8 +89,9 @@ class LogCurve:
         self.offset = _offset(scale, errors)
         self.every_level = np.log(np.maximum(errors + self.offset, sys.float_info.min))
         self.block = -(-len(errors) // _BLOCKS)
-        self.levels = np.median(_blocks(self.every_level, self.block), axis=1) if self.block > 1 else self.every_level
+        self.levels = _medians(_blocks(self.every_level, self.block)) if self.block > 1 else self.every_level
         self._noise: dict[int, float] = {}
+        self._trends: dict[float, Trend] = {}
 
     def share(self, difference: float) -> float:
         """A difference in errors, as a share of the lowest one."""
@@ -104,6 +106,11 @@ class LogCurve:
         return max(self._noise[1], self._noise[block]) / math.sqrt(width)
 
     def trend(self, least_rise: float = TURNED_UP) -> Trend:
+        if least_rise not in self._trends:
+            self._trends[least_rise] = self._trend(least_rise)
+        return self._trends[least_rise]
+
+    def _trend(self, least_rise: float) -> Trend:
         levels = self.levels
         if len(levels) < MIN_POINTS:
             rose_twice = len(levels) == MIN_POINTS - 1 and self._streak(rising=True) == 2
@@ -262,9 +269,14 @@ def find_hump(errors: Floats, least: Floats | float) -> Hump | None:
 
 
 def median(values: Floats) -> float:
-    """On the few values of a window, numpy's own spends ten times as long on its checks."""
-    ordered = np.sort(values)
-    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+    return float(_medians(values))
+
+
+def _medians(rows: Floats) -> Floats:
+    """Numpy's own spends ten times as long on its checks of a few values, and partitions many slower than it sorts."""
+    ordered, count = np.sort(rows).T, rows.shape[-1]
+    middles: Floats = (ordered[count // 2] + ordered[(count - 1) // 2]) / 2
+    return middles
 
 
 def _offset(scale: Scale, errors: Floats) -> float:
@@ -292,4 +304,4 @@ def _running_median(values: Floats, odd_width: int) -> Floats:
 def _deviation(values: Floats) -> float:
     bends = np.sort(np.abs(np.diff(values, 2)))
     kept = bends[: round(_KEPT * len(bends)) if len(bends) > 2 else 1]
-    return float(kept.mean()) / _KEPT_MEAN if len(kept) else 0.0
+    return mean_of(kept) / _KEPT_MEAN if len(kept) else 0.0

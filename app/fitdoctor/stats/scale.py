@@ -109,7 +109,7 @@ def is_good(point: Point) -> bool:
 
 def as_array(series: Sequence[Point]) -> Floats:
     """A series with NaN for every failed point."""
-    values = np.array(series, dtype=float)
+    values = np.fromiter(series, float, len(series))
     values[np.abs(values) > MAX_MAGNITUDE] = np.nan
     return values
 

@@ -18,6 +18,7 @@ from fitdoctor.stats.scale import Floats
 
 POLICY_COLLAPSE = declare("policy_collapse", "Preference or reward training has wrecked the policy.", fails_gate=True)
 
+_OBJECTIVES = ("preference", "reward")
 # Each point is one batch or a few, so fewer than this prove nothing.
 _LEAST_POINTS = 8
 # A policy moves fastest at first, so its start is a shorter share of the run than its end.
@@ -85,10 +86,12 @@ class _Course(NamedTuple):
 
 
 def post_training_fault(run: TrainingRun) -> Fault | None:
+    if run.setup.objective not in _OBJECTIVES:
+        return None
     courses, fault = _courses(run, _LEAST_POINTS), None
     if run.setup.objective == "preference":
         fault = _preferences_collapsed(run, courses) or _preferences_stuck(courses)
-    elif run.setup.objective == "reward" and "reward" in courses:
+    elif "reward" in courses:
         fault = _reward_fault(run, courses)
     rates = run.logged_rates.values if run.logged_rates else np.empty(0)
     is_early = (len(rates) > 1 and rates[-1] > np.max(rates[:-1])) or 2 * run.reached < (run.plan or 0)
@@ -97,7 +100,7 @@ def post_training_fault(run: TrainingRun) -> Fault | None:
 
 def course_of(run: TrainingRun) -> str:
     """A sentence on the reward, or on the preferences that were learned. Empty for any other objective."""
-    courses = _courses(run, 2)
+    courses = _courses(run, 2) if run.setup.objective in _OBJECTIVES else {}
     if run.setup.objective == "reward" and (reward := courses.get("reward")):
         cut = courses.get("share_cut_off")
         though = f", with {cut.end.mean:.0%} of completions cut off" if cut and cut.end.mean > _NEARLY_ALL else ""

@@ -287,7 +287,7 @@ class ObservedHistory(Observed):
         return f" Its {scale.name} of {scale.say(error)} {' and '.join(told)}." if told else ""
 
     def _seed_count(self, curves: Curves) -> str:
-        trends = [seed.curve.trend() for seed in curves.validation.each_seed()]
+        trends = [seed.curve.trend() for seed in curves.validation.each_seed]
         turned = f", of which {trends.count('turned_up')} turned up" if "turned_up" in trends else ""
         return f" (the mean of {count(len(trends), 'seed')} or folds{turned})" if trends else ""
 

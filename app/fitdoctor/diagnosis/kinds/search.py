@@ -103,8 +103,9 @@ def _ranks(values: Sequence[Position]) -> Floats | None:
 
 def _optimism(scored: Sequence[ScoredPoint], best: ScoredPoint, folds: Sequence[Folds]) -> float | None:
     width = len(folds[best.row].validation)
-    rows = [as_array(folds[point.row].validation) for point in scored if len(folds[point.row].validation) == width]
-    errors = best.pair.scale.error(np.array([row for row in rows if not np.isnan(row).any()]))
+    alike = [own for point in scored if len(own := folds[point.row].validation) == width]
+    rows = as_array([fold for own in alike for fold in own]).reshape(-1, width)
+    errors = best.pair.scale.error(rows[~np.isnan(rows).any(axis=1)])
     if width > 1 and len(errors) > 1:
         # Pick the winner without one fold, and score it on that fold, as a nested cross-validation would.
         winners = (errors.sum(axis=1, keepdims=True) - errors).argmin(axis=0)

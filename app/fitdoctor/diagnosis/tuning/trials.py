@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from fitdoctor.diagnosis.examination import Examination, examine_each, examine_whole
 from fitdoctor.diagnosis.kinds.sweep import ObservedSweep
-from fitdoctor.diagnosis.tuning.values import Values, is_number, is_whole, values_of
+from fitdoctor.diagnosis.tuning.values import Values, is_whole, values_of
 from fitdoctor.runs.seeds import Seeds
 from fitdoctor.runs.training_run import TrainingRun
 from fitdoctor.schemas.errors import InputError
@@ -159,7 +159,9 @@ def _candidates(examined: Examination, sweep: ObservedSweep) -> list[Trial]:
     scale, trials = sweep.criteria.scale, []
     for row, point in enumerate(sweep.scored):
         settings: dict[str, Any] = {name: values[row] for name, values in sweep.settings.items()}
-        settings |= {name: int(value) for name, value in settings.items() if is_number(value) and is_whole(name, value)}
+        settings |= {
+            name: int(value) for name, value in settings.items() if type(value) is float and is_whole(name, value)
+        }
         errors = {scale.metric.name: (scale, point.error)} if point else {}
         trials.append(Trial(sweep.swept.place(sweep.values[row]), settings, settings, errors, examined))
     # Of equals, the last counts as the best.

@@ -83,8 +83,10 @@ def _is_share(name: str, value: Number) -> bool:
 
 def is_whole(name: str, value: Number) -> bool:
     """Whether it counts something, though a table may have written it as 3.0."""
+    if value < 1 or not float(value).is_integer():
+        return False
     is_amount = _is_share(name, value) or _PENALTY.search(name) or role_of(name) == "rate" or "gamma" in name
-    return float(value).is_integer() and value >= 1 and (role_of(name) == "adapter_scale" or not is_amount)
+    return role_of(name) == "adapter_scale" or not is_amount
 
 
 def in_range(name: str, old: Number, wanted: float) -> Number | None:
