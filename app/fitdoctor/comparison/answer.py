@@ -7,8 +7,8 @@ from typing import Any
 
 from fitdoctor.comparison.measured import Further, Measured
 from fitdoctor.comparison.steps import Step, in_scores, say_cause, say_examples, say_size, say_step
-from fitdoctor.schemas.codes import GateCode
-from fitdoctor.schemas.comparison import Breakage, Change, Comparison, Group, Over
+from fitdoctor.schemas.codes import Breakage, GateCode
+from fitdoctor.schemas.comparison import Change, Comparison, Group, Over
 from fitdoctor.schemas.diagnosis import Caution, Gate
 from fitdoctor.schemas.numerals import count
 from fitdoctor.schemas.omissions import what_is_missing

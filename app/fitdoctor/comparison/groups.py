@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from fitdoctor.comparison.answer import answer, say_broken
 from fitdoctor.comparison.measured import Further, Measured, Subject
 from fitdoctor.comparison.steps import Side, Step, measure_step
-from fitdoctor.schemas.codes import Verdict
-from fitdoctor.schemas.comparison import Breakage, ComparedRun, CompareRequest, CompareRules, Comparison, Group, Over
+from fitdoctor.schemas.codes import Breakage, Verdict
+from fitdoctor.schemas.comparison import ComparedRun, CompareRequest, CompareRules, Comparison, Group, Over
 from fitdoctor.schemas.errors import InputError, validate
 from fitdoctor.schemas.limits import MAX_RUNS
 from fitdoctor.schemas.metric import Metric, rank_for_task

@@ -9,7 +9,7 @@ from fitdoctor.diagnosis.observed import Explanation, Fault, Suggestion
 from fitdoctor.runs.run import Run
 from fitdoctor.runs.seeds import Seeds, mean_of
 from fitdoctor.runs.training_run import TrainingRun
-from fitdoctor.schemas.comparison import Breakage
+from fitdoctor.schemas.codes import Breakage
 from fitdoctor.schemas.errors import InputError, blaming
 from fitdoctor.schemas.observations import Metrics
 from fitdoctor.schemas.omissions import Omission

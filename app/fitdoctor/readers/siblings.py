@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from posixpath import basename, dirname, splitext
 
 from fitdoctor.readers.table import Table
-from fitdoctor.schemas.examples import natural_order
 from fitdoctor.schemas.log import Event
 from fitdoctor.schemas.omissions import Omission
+from fitdoctor.schemas.ordering import natural_order
 from fitdoctor.schemas.quoting import listed
 from fitdoctor.schemas.seed_names import seed_in, without_numbers
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from fitdoctor.reports.outline import Grid, Heading, Outline, notes_with
 from fitdoctor.reports.tables import MAX_ROWS
 from fitdoctor.reports.wording import VERDICTS, Tone
-from fitdoctor.schemas.codes import Unit
-from fitdoctor.schemas.comparison import Change, ComparedRun, Comparison, Group, Method
+from fitdoctor.schemas.codes import Method, Unit
+from fitdoctor.schemas.comparison import Change, ComparedRun, Comparison, Group
 from fitdoctor.schemas.numerals import MISSING, change, score
 
 _METHODS: dict[Method, str] = {

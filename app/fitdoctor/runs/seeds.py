@@ -11,8 +11,8 @@ import numpy as np
 from fitdoctor.runs.run import Run
 from fitdoctor.runs.series import Indices, Points, Quantity, carried_forward
 from fitdoctor.runs.training_run import TrainingRun
-from fitdoctor.schemas.examples import natural_order
 from fitdoctor.schemas.metric import find_metric
+from fitdoctor.schemas.ordering import natural_order
 from fitdoctor.schemas.seed_names import seed_in, without_seed
 from fitdoctor.stats.scale import is_percent
 

@@ -12,6 +12,8 @@ Trend = Literal["turned_up", "improving", "plateau", "diverged", "too_short"]
 Dominant = Literal["bias", "variance", "none"]
 Objective = Literal["supervised", "next_token", "preference", "reward", "denoising"]
 State = Literal["running", "finished", "stopped_early", "crashed", "unknown"]
+Breakage = Literal["crashed", "diverged", "broken_validation", "no_learning", "collapsed", "unfinished"]
+Method = Literal["welch", "known_spread", "paired_runs", "paired_folds", "examples", "paired_examples"]
 Severity = Literal["info", "warning", "critical"]
 
 ModelFamily = Literal[

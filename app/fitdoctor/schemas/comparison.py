@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Strict, 
 
 from fitdoctor.schemas.base import Flag, FromArray, Frozen, Name, NonNegative, Result
 from fitdoctor.schemas.breakdown import Outcome
-from fitdoctor.schemas.codes import Unit, Verdict
+from fitdoctor.schemas.codes import Breakage, Method, Unit, Verdict
 from fitdoctor.schemas.diagnosis import Caution, Gate
 from fitdoctor.schemas.errors import validate
 from fitdoctor.schemas.limits import MAX_HISTORY_POINTS
@@ -16,9 +16,7 @@ from fitdoctor.schemas.reading import FileOptions
 from fitdoctor.schemas.source import Source
 
 Over = Literal["seeds", "folds", "examples"]
-Breakage = Literal["crashed", "diverged", "broken_validation", "no_learning", "collapsed", "unfinished"]
 ChangeRole = Literal["training", "gap", "metric", "set", "slice"]
-Method = Literal["welch", "known_spread", "paired_runs", "paired_folds", "examples", "paired_examples"]
 
 _PERCENTAGE = r"^(\d{1,6}(\.\d{0,12})?|\.\d{1,12}) ?%$"
 Drop = Annotated[

@@ -13,6 +13,7 @@ from fitdoctor.schemas.base import FromArray, Name
 from fitdoctor.schemas.codes import Kind
 from fitdoctor.schemas.limits import MAX_SERIES
 from fitdoctor.schemas.observations import Observation
+from fitdoctor.schemas.ordering import DECIMAL, natural_order
 
 # Far above the columns that anyone slices by; a wider table is a matrix of features.
 MAX_SLICED_COLUMNS = 2_000
@@ -23,9 +24,7 @@ GRADES |= dict.fromkeys(("false", "fail", "failed", "no", "n", "incorrect", "wro
 GRADES |= dict.fromkeys(("error", "timeout"), 0.0) | dict.fromkeys(("na", "n/a", "none", "null", "skipped"), math.nan)
 
 _FLAGS = {"true": "1", "false": "0"}
-_DECIMAL = re.compile(r"-?[0-9]{1,300}(?:\.[0-9]+)?(?:e[-+]?[0-9]{1,3})?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].*)?")
-_DIGITS = re.compile(r"([0-9]{1,18})")
 
 Numbers = NDArray[np.float64]
 Codes = NDArray[np.intp]
@@ -112,12 +111,6 @@ def class_key(name: str) -> str:
     return _FLAGS.get(key, key)
 
 
-def natural_order(name: str) -> tuple[float, list[str | int]]:
-    """Numbers by their value, and v2 before v10."""
-    number = float(name) if _DECIMAL.fullmatch(name) else math.inf
-    return number, [int(part) if place % 2 else part for place, part in enumerate(_DIGITS.split(name))]
-
-
 def are_iso_dates(cells: Categories) -> bool:
     """Such names sort in the order of time. A few of them tell."""
     return len(cells.names) > 1 and all(map(_ISO_DATE.fullmatch, cells.names[:: len(cells.names) // 100 + 1]))
@@ -127,7 +120,7 @@ def as_grades(cells: Cells) -> Numbers | None:
     """Scores as numbers, with 1 for a pass and 0 for a fail. None if there is any other text."""
     if not isinstance(cells, Categories):
         return cells
-    grades = [float(name) if _DECIMAL.fullmatch(name) else GRADES.get(name.casefold()) for name in cells.names]
+    grades = [float(name) if DECIMAL.fullmatch(name) else GRADES.get(name.casefold()) for name in cells.names]
     return None if None in grades else np.array([*grades, math.nan])[cells.codes]
 
 

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from fitdoctor.schemas.breakdown import Outcome
-from fitdoctor.schemas.comparison import Method
+from fitdoctor.schemas.codes import Method
 from fitdoctor.schemas.metric import Metric
 from fitdoctor.stats.intervals import (
     TAIL,

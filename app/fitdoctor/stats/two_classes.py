@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitdoctor.schemas.errors import InputError
-from fitdoctor.schemas.examples import Numbers, natural_order
+from fitdoctor.schemas.examples import Numbers
+from fitdoctor.schemas.ordering import natural_order
 from fitdoctor.schemas.quoting import quoted
 
 _YES_AND_NO = ({"no", "yes"}, {"n", "y"}, {"false", "true"}, {"f", "t"}, {"negative", "positive"}, {"neg", "pos"})

@@ -11,7 +11,7 @@ from typing import Any
 
 from fitdoctor.readers.settings import Settings, harmless, printed_settings, settings_of
 from fitdoctor.readers.table import Table
-from fitdoctor.schemas.examples import natural_order
+from fitdoctor.schemas.ordering import natural_order
 from fitdoctor.schemas.quoting import listed
 
 SUMMARY = ".fitdoctor-settings"
