@@ -32,6 +32,8 @@ from fitdoctor.settings import Settings
 
 # A worker that has to compile its kernels may take longer. Its jobs then wait, and diagnosis does not.
 _WORKER_START_SECONDS = 10
+# More than the requests of one turn of the event loop hold, so that those are not searched for garbage.
+_OBJECTS_BEFORE_COLLECTING = 20_000
 
 _log = logging.getLogger(__name__)
 
@@ -77,6 +79,7 @@ def create_served_app(settings: Settings, awaits_worker: bool) -> FastAPI:
     app = create_app(settings, awaits_worker=awaits_worker)
     # A full collection would otherwise walk every library's objects, and stall all requests meanwhile.
     gc.freeze()
+    gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
     return app
 
 

@@ -49,7 +49,8 @@ def middleware(settings: Settings, metrics: ServiceMetrics) -> list[Middleware]:
         Middleware(Record, metrics),
         Middleware(Guard, access.check_site),
         *([cors] if settings.cors_origins else []),
-        Middleware(Guard, access.check_key),
+        # A listed site can read an error only if it is answered on this side of CORS.
+        *([Middleware(Guard, access.check_key)] if settings.api_key or settings.cors_origins else []),
     ]
 
 
