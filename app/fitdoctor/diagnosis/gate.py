@@ -12,8 +12,7 @@ _UNPROVEN = "Without a target or best_possible, it cannot check that the score i
 
 def decide(observed: Observed, judgement: Judgement, findings: Mapping[WarningCode, Finding]) -> Gate:
     request, earlier = observed.criteria.request, observed.experiment.earlier
-    found = dict.fromkeys([judgement.verdict, *findings])
-    reasons = [code for code in found if code in FAILING_CODES or code in request.fail_on]
+    reasons = [code for code in (judgement.verdict, *findings) if code in FAILING_CODES or code in request.fail_on]
     failing = dict.fromkeys([*reasons, *earlier.gate.reasons] if earlier else reasons)
     left = [code for code in failing if code not in request.allow]
     return Gate(passed=not left, reasons=left, checked=_checked(observed))

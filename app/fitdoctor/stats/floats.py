@@ -3,14 +3,14 @@
 from functools import lru_cache
 
 # More than any score is measured to, and fewer than a subtraction leaves intact.
-_DIGITS = 10
+_TEN_DIGITS = ".10g"
 _SLACK = 1e-8
 
 
 # One answer tidies the same few numbers again and again.
 @lru_cache(maxsize=64)
 def tidy(value: float) -> float:
-    return float(f"{value:.{_DIGITS}g}") + 0.0
+    return float(format(value, _TEN_DIGITS)) + 0.0
 
 
 def exceeds(value: float, bound: float) -> bool:

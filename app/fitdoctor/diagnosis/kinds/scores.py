@@ -19,7 +19,8 @@ class ObservedScores(Observed):
     def __init__(self, pair: ErrorPair) -> None:
         self.criteria, self.pair = pair.criteria, pair
         self.test = pair.given_test()
-        worst = max(filter(None, (pair.train, pair.validation)), key=lambda estimate: estimate.failed_folds)
+        train, validation = pair.train, pair.validation
+        worst = train if train and train.failed_folds >= validation.failed_folds else validation
         if worst.failed_folds:
             self.failures = Failures(worst.failed_folds, worst.failed_folds + worst.folds, "fold")
 
