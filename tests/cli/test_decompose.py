@@ -57,7 +57,7 @@ def test_labels_are_scored_by_zero_one_loss(result):
     [
         (["table.csv"], "--target"),
         (["table.csv", "--target", "cost", "--family", "ridge", "--values", "1"], "price"),
-        (["table.csv", "--target", "price"], "family: this field is required"),
+        (["--function", "x", "--noise-sd", "1", "--n-train", "9"], "family: this field is required"),
         (["table.csv", "--target", "price", "--function", "x"], "--function does not apply"),
         (["request.json", "--folds", "3"], "--folds does not apply"),
         (["request.json", "--values", "low"], "values[0]"),

@@ -5,6 +5,7 @@ from pytest import approx
 from sklearn import metrics
 
 from fitdoctor.diagnosis import diagnose
+from fitdoctor.logs import diagnose_log
 from fitdoctor.reports import MEDIA_TYPES, render
 from fitdoctor.runs.example_table import Evaluation
 from fitdoctor.schemas.errors import InputError, validate
@@ -289,3 +290,8 @@ def test_the_advised_threshold_is_as_good_as_any(metric, shift):
 @pytest.mark.parametrize("metric", ["accuracy", "roc_auc", "recall"])
 def test_no_threshold_is_advised_where_none_would_honestly_help(metric):
     assert [threshold_advice(metric, 0, seed)[2] for seed in range(5)] == [None] * 5
+
+
+def test_the_next_run_starts_from_the_version_to_go_back_to():
+    rows = (f"{n},{name},{int(n % 20 < good)}\n" for name, good in (("v1", 17), ("v2", 12)) for n in range(200))
+    assert diagnose_log("id,version,correct\n" + "".join(rows)).next_run.start_from == "v1"

@@ -72,6 +72,9 @@ def answer(
             conclusion="That is too good to be believed", label=_UNPROVEN_LABELS["beats_best"]
         )
         objections = ()
+    elif refits and judgement.basis == "noise" and tuning["next_run"]:
+        # Refits on the same folds can settle what the scores alone leave open.
+        explanation = explanation._replace(label="A change did better")
     step = f": {advice.actions[0].outcome or lower_first(actions[0]['title'])}" if actions else ""
     but = f", but see {' and '.join(objections)}" if objections and judgement.verdict == "good_fit" else ""
     gravest_first = sorted(findings.items(), key=lambda each: _SEVERITY_ORDER[each[1].severity])

@@ -112,6 +112,8 @@ class Suggestion(NamedTuple):
     """It is to let this run go on, and not to make another."""
     expected: Mapping[str, float] | None = None
     """The score to expect, the ends of its interval, and p_helps."""
+    start_from: str | None = None
+    """The earlier version to go back to."""
 
 
 class Finding(NamedTuple):

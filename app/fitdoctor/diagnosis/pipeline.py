@@ -58,7 +58,7 @@ def assess(experiment: Experiment) -> Diagnosis:
     else:
         ranked = rank(tuned(start.examined.suggestions(), trials, family, is_tuning), family, rows=experiment.rows)
         proposal = next_run(ranked.actions, start, family)
-        own = list(from_the_best(own, ranked, proposal, is_tuning=bool(trials.varied)))
+        own = list(from_the_best(own, ranked, proposal, trials))
         advice = rank([*suggestions, *own], family, may_ship=not objections, rows=experiment.rows)
 
     # Words come last, and nothing above reads them.

@@ -49,7 +49,7 @@ class RunSequence:
         name = self.entries[before].name
         code: ActionCode = "increase_capacity" if step.moved == "training" else "regularize"
         reason = f"It scored {self.scale.say(step.before)} on validation. From there, change one thing at a time."
-        undo = Suggestion(code, Priority.DOUBT, reason, f"Go back to {name}")
+        undo = Suggestion(code, Priority.DOUBT, reason, f"Go back to {name}", start_from=name)
         said = [f"Validation {self.scale.name} {self._say(self.last, step)}"] * measured.dropped
         return Finding("critical", " ".join([*said, *_other_setbacks(measured), f"Go back to {name}."]), [undo])
 

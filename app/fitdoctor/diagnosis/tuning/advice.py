@@ -12,6 +12,7 @@ from fitdoctor.diagnosis.tuning.values import Number, Values, code_of, in_range,
 from fitdoctor.schemas.codes import ActionCode, ModelFamily
 from fitdoctor.schemas.next_run import NextRun
 from fitdoctor.schemas.numerals import position, probability
+from fitdoctor.schemas.seed_names import short_names
 from fitdoctor.schemas.setting_names import number_for, role_of
 
 # With at least so strong a case for one of these, another run is not what is needed.
@@ -80,10 +81,10 @@ def next_run(actions: Sequence[Suggestion], start: Trial, family: ModelFamily | 
     """The first change that is advised. Those from `LATER` on are cures for what is not proven."""
     if not (chosen := _first_rerun(actions)):
         return None
-    values = chosen.values or {}
+    values, origin = chosen.values or {}, chosen.start_from or start.name
     return NextRun(
-        start_from=start.name,
-        settings={name: values.get(name, old) for name, old in start.settings.items()},
+        start_from=origin,
+        settings={name: values.get(name, old) for name, old in start.settings.items() if origin == start.name},
         threshold=chosen.threshold,
         change=chosen.title or title_of(chosen.code, family),
         action=chosen.code,
@@ -102,10 +103,10 @@ def _first_rerun(actions: Sequence[Suggestion]) -> Suggestion | None:
 
 
 def from_the_best(
-    own: Iterable[Suggestion], best: Advice, proposal: NextRun | None, is_tuning: bool
+    own: Iterable[Suggestion], best: Advice, proposal: NextRun | None, trials: Trials
 ) -> Iterator[Suggestion]:
     """For a run that is not the best: what mends it, and in place of any other change the best run's."""
-    if not is_tuning:
+    if not trials.varied:
         yield from own
         return
     yield from (each for each in own if each.code not in _RERUNS and not each.values)
@@ -114,7 +115,8 @@ def from_the_best(
     )
     for each in best.actions if proposal else ():
         if proposal and each.code == proposal.action:
-            title = f"Go back to {proposal.start_from}, and {lower_first(proposal.change)}"
+            name = short_names(trial.name for trial in trials.all)[trials.best.name]
+            title = f"Go back to {name}, and {lower_first(proposal.change)}"
             yield each._replace(priority=Priority.FIX, title=title, is_prospect=False)
 
 
