@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,8 @@ class Database:
         self.engine = self._file.engine(**_POOL) if self._file else _postgresql_engine(url)
         self._prepared = False
         self._failing = False
+        # An earlier process may have been killed between deleting rows and erasing them.
+        self._erasure_owed = True
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
@@ -55,6 +57,18 @@ class Database:
         with self.transaction() as connection:
             result = connection.execute(statement, parameters)
             return result.all() if result.returns_rows else []
+
+    def erase(self, *, deleted: bool) -> None:
+        """Take deleted rows out of SQLite's files. What cannot be done now is done by a later call.
+
+        A deletion only adds blank pages to the log. The earlier ones stay there, and in the main file.
+        """
+        if self._file and (deleted or self._erasure_owed):
+            self._erasure_owed = erased = False
+            with suppress(JobsUnavailableError), self.transaction() as connection:
+                erased = self._file.empty_log(connection)
+            if not erased:
+                self._erasure_owed = True
 
     @contextmanager
     def guarded(self) -> Iterator[None]:

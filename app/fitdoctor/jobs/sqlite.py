@@ -9,6 +9,8 @@ import sqlalchemy as sa
 
 # Storing the largest request holds SQLite's one write lock for a few seconds.
 _BUSY_SECONDS = 30
+# Emptying the log holds up writers while it waits for readers. Ours take milliseconds, but a backup may take hours.
+_EMPTYING_MILLISECONDS = 100
 
 
 class SqliteFile:
@@ -45,6 +47,14 @@ class SqliteFile:
             if present.get(companion) == opened.get(companion):
                 companion.unlink(missing_ok=True)
         raise FileNotFoundError(f"{self.path} or its write-ahead log was deleted or replaced")
+
+    def empty_log(self, connection: sa.Connection) -> bool:
+        """Move the log into the main file and cut it to nothing. False where another connection is in the way."""
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {_EMPTYING_MILLISECONDS}")
+        try:
+            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy
+        finally:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def _inodes(self) -> dict[Path, int]:
         inodes = {}

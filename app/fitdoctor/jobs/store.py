@@ -87,14 +87,16 @@ class Store:
         times = {"finished_at": NOW, "expires_at": NOW + self._settings.job_retention}
         with self._database.transaction() as connection:
             connection.execute(jobs.update().where(jobs.c.id == job_id, IS_UNFINISHED).values(**ending, **times))
-            for table in (requests, pieces):
-                connection.execute(table.delete().where(table.c.job_id == job_id))
+            deletions = [table.delete().where(table.c.job_id == job_id) for table in (requests, pieces)]
+            deleted = sum(connection.execute(deletion).rowcount for deletion in deletions)
+        self._database.erase(deleted=deleted > 0)
 
     def sweep(self) -> None:
         """End the jobs that are past their time limit, and delete those that have expired."""
         with self._database.transaction() as connection:
             overdue = connection.execute(sa.select(jobs).where(IS_OVERDUE)).mappings().all()
-            connection.execute(jobs.delete().where(jobs.c.expires_at <= NOW))
+            expired = connection.execute(jobs.delete().where(jobs.c.expires_at <= NOW)).rowcount
+        self._database.erase(deleted=expired > 0)
         for row in overdue:
             self._time_out(row)
 
