@@ -5,6 +5,7 @@ import subprocess
 from contextlib import closing
 
 import pytest
+import sqlalchemy as sa
 
 from fitdoctor.jobs.database import Database
 from fitdoctor.jobs.settings import JobSettings
@@ -58,6 +59,19 @@ def test_a_result_goes_when_the_job_expires(database, settings, holders):
     assert holders()
     store.sweep()
     assert not holders()
+
+
+def test_no_row_is_in_the_pages_that_sqlite_rearranges(store, database, tmp_path):
+    """Among many jobs, it leaves parts of them in those pages' unused space."""
+    ended, running = store.add(Submission(ROW, 1)), store.add(Submission(ROW * 230, 2))
+    store.finish(ended.id, "succeeded", result=ROW.decode())
+    Ledger(database).record(running.id, 0, ROW)
+    database.erase(deleted=True)
+    roots = database.execute(sa.text("SELECT rootpage FROM sqlite_master WHERE type = 'table'"))
+    [(size,)] = database.execute(sa.text("PRAGMA page_size"))
+    content = (tmp_path / "jobs.sqlite").read_bytes()
+    assert ROW in content
+    assert not [page for (page,) in roots if ROW in content[(page - 1) * size : page * size]]
 
 
 def test_a_reader_only_puts_it_off_until_the_next_sweep(store, holders, tmp_path):

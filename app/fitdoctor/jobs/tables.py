@@ -17,6 +17,36 @@ FORMAT = 3
 # The format is part of the name, because two installs from git can differ in it and still share a version.
 RELEASE = f"{version()}+format{FORMAT}"
 
+_SQLITE_PAGE_BYTES = 4096
+
+
+class _Padded(sa.TypeDecorator[Any]):
+    """A value after a page of spaces, so that all of it lies in overflow pages, which SQLite blanks on deletion.
+
+    The start of a row moves between a table's pages as they fill, and leaves copies that secure_delete misses.
+    JSON may start with spaces, so a release that knows nothing of them reads it too.
+    """
+
+    impl: sa.types.TypeEngine[Any] | type[sa.types.TypeEngine[Any]] = sa.Text
+    cache_ok = True
+    padding: str | bytes = " " * _SQLITE_PAGE_BYTES
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> Any:
+        return value and self.padding + value
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
+        return value and value.removeprefix(self.padding)
+
+
+class _PaddedBytes(_Padded):
+    impl = sa.LargeBinary
+    cache_ok = True
+    padding = b" " * _SQLITE_PAGE_BYTES
+
+
+_USERS_TEXT = sa.Text().with_variant(_Padded(), "sqlite")
+_USERS_BYTES = sa.LargeBinary().with_variant(_PaddedBytes(), "sqlite")
+
 metadata = sa.MetaData()
 
 jobs = sa.Table(
@@ -34,9 +64,9 @@ jobs = sa.Table(
     sa.Column("deadline", sa.Double),
     sa.Column("finished_at", sa.Double),
     sa.Column("expires_at", sa.Double, index=True),
-    sa.Column("upload", sa.Text),
+    sa.Column("upload", _USERS_TEXT),
     sa.Column("error", sa.Text),
-    sa.Column("result", sa.Text),
+    sa.Column("result", _USERS_TEXT),
     sa.Column("kind", sa.Text, nullable=False, server_default="decomposition"),
     # Both are digests, and are kept only for a job that came with an Idempotency-Key.
     sa.Column("key_digest", sa.Text, index=True),
@@ -48,7 +78,7 @@ requests = sa.Table(
     "fitdoctor_requests",
     metadata,
     sa.Column("job_id", sa.ForeignKey(jobs.c.id), primary_key=True),
-    sa.Column("body", sa.LargeBinary, nullable=False),
+    sa.Column("body", _USERS_BYTES, nullable=False),
 )
 
 pieces = sa.Table(
@@ -56,7 +86,7 @@ pieces = sa.Table(
     metadata,
     sa.Column("job_id", sa.ForeignKey(jobs.c.id), primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True),
-    sa.Column("output", sa.LargeBinary, nullable=False),
+    sa.Column("output", _USERS_BYTES, nullable=False),
 )
 
 workers = sa.Table(
