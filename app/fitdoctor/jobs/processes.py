@@ -16,7 +16,7 @@ from typing import Any
 
 Serve = Callable[[Connection], None]
 
-# A process may have died through no fault of its task, even while it was idle. A second death is the task's.
+# A process may have died through no fault of its task. A second death is the task's.
 _ATTEMPTS = 2
 # There is already a process for each core. Libraries read these as they load.
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -40,11 +40,11 @@ class Child:
         self._ready = self._closed = False
 
     def start(self) -> None:
-        """Does nothing where it has started already."""
+        """Does nothing where it is running already."""
         with self._lock:
             if self._closed:
                 raise PoolClosed
-            if self._process is None:
+            if self._process is None or not self._process.is_alive():
                 # Forking a process that has threads can deadlock.
                 context = multiprocessing.get_context("spawn")
                 self._connection, theirs = context.Pipe()
@@ -66,6 +66,7 @@ class Child:
         Raises TimeoutError once it says no, or ChildDiedError. Either way, a new process takes the child's place.
         """
         for _ in range(_ATTEMPTS):
+            # This replaces a process that died while it was idle, which costs no attempt.
             self.wait_until_ready()
             try:
                 self._connection.send(question)

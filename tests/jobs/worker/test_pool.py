@@ -1,16 +1,17 @@
 import multiprocessing
+import signal
 
 import numpy as np
 import psutil
 import pytest
 
-from fitdoctor.jobs.processes import PoolClosed
+from fitdoctor.jobs.processes import Child, PoolClosed
 from fitdoctor.jobs.submission import Submission
 from fitdoctor.jobs.worker.child import ChildFault
 from fitdoctor.jobs.worker.pool import ComputePool
 from fitdoctor.schemas.experiment import DecompositionRequest
 from tests.jobs.support import SMALL, endless_job
-from tests.serving import wait_until
+from tests.serving import DEADLINE, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -32,6 +33,14 @@ class Requests:
 def computing():
     (process,) = (child for child in multiprocessing.active_children() if child.name == "fitdoctor-compute")
     return process
+
+
+def serve_after_one_death(connection):
+    connection.send(True)
+    if not (mark := connection.recv()).exists():
+        mark.touch()
+        signal.raise_signal(signal.SIGKILL)
+    connection.send("answered")
 
 
 @pytest.fixture
@@ -90,6 +99,18 @@ def test_one_death_is_borne_and_a_second_fails_the_job(pool, requests):
     fault = pool.run("endless", 0)
     assert isinstance(fault, ChildFault)
     assert "died twice" in fault.message
+
+
+def test_a_death_while_idle_is_not_held_against_the_next_question(tmp_path):
+    child = Child("fitdoctor-compute", serve_after_one_death, 0)
+    try:
+        child.wait_until_ready()
+        idle = computing()
+        idle.kill()
+        idle.join()
+        assert child.ask(tmp_path / "died", DEADLINE) == "answered"
+    finally:
+        child.close()
 
 
 def test_closing_gives_a_piece_no_outcome(pool):
