@@ -1,7 +1,9 @@
 import asyncio
 import gzip
+import json
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import pytest
 from starlette.exceptions import HTTPException
@@ -48,6 +50,15 @@ def test_a_body_that_cannot_be_unpacked_is_refused_and_gives_back_its_room(guard
 def test_a_declared_size_is_refused_before_any_of_it_is_sent(guarded):
     with unfinished_post(guarded, LIMIT + 1) as connection:
         assert connection.getresponse().status == 413
+
+
+@pytest.mark.parametrize(("key", "status"), [("the-key", 413), ("another", 401)])
+def test_a_refusal_reaches_a_caller_who_sends_everything_first_and_asks_to_close(guarded, key, status):
+    """As urllib does, and nginx."""
+    headers = {"Authorization": f"Bearer {key}", "Connection": "close"}
+    with closing(HTTPConnection("127.0.0.1", guarded.port, timeout=guarded.timeout.read)) as connection:
+        connection.request("POST", METRICS, bytes(10 * LIMIT), headers)
+        assert json.load(connection.getresponse())["status"] == status
 
 
 def test_a_chunked_body_is_refused_once_it_passes_the_limit(guarded):

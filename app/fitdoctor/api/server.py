@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from fitdoctor.api.access import is_loopback
+from fitdoctor.api.lingering import Lingering
 from fitdoctor.api.logs import configure_logging
 from fitdoctor.api.supervisor import Supervisor
 from fitdoctor.schemas.errors import InputError
@@ -64,7 +65,7 @@ def _load_app(settings: Settings, with_worker: bool) -> ASGIApp:
     # Imported here, so that a process that only supervises others stays small.
     from fitdoctor.api.app import create_served_app
 
-    return create_served_app(settings, with_worker)
+    return Lingering(create_served_app(settings, with_worker))
 
 
 def _listen(host: str, port: int) -> socket.socket:
