@@ -63,14 +63,26 @@ services:
 configs:
   balancer:
     content: |
+      map "$$status $$upstream_status" $$failed {
+        ~50[024] 1;
+      }
+      log_format failure escape=json '{"time": "$$time_iso8601", "level": "error", "message": "A replica failed", '
+        '"status": $$status, "replicas": "$$upstream_addr", "their_statuses": "$$upstream_status"}';
+      map "$$request_method $$status" $$closing {
+        "~POST [45]" close;
+      }
       server {
         listen 8000;
         # The service logs each request itself, and leaves out the job's id, which a URL would give away.
-        access_log off;
+        # nginx's error log quotes the URL and the referrer at every level, so failures get a line without them.
+        error_log /dev/null;
+        access_log /dev/stderr failure if=$$failed;
         # The service has its own limits on size and time, and explains them.
         client_max_body_size 0;
         proxy_request_buffering off;
         proxy_read_timeout 1h;
+        # nginx hangs up after an upload that was refused midway. Unless it says so, the caller's next request is lost.
+        add_header Connection $$closing always;
         # Docker's DNS lists the replicas. A name in a variable is looked up again as they come and go.
         resolver 127.0.0.11 valid=5s ipv6=off;
         set $$replicas api:8000;

@@ -20,8 +20,8 @@ import pytest
 import yaml
 
 from fitdoctor.api.sample_requests import LOG
-from tests.api.checks import METRICS, RUN
-from tests.jobs.support import JOBS, finished, group_is_gone, job_of, rows, undisturbed_points
+from tests.api.checks import METRICS, RUN, detail_of
+from tests.jobs.support import JOBS, SMALL, finished, group_is_gone, job_of, rows, undisturbed_points
 from tests.postgres import Postgres
 from tests.serving import DEADLINE, FITDOCTOR, Program, free_port, installed, wait_until
 
@@ -72,7 +72,8 @@ def balancer(folder, port, resolver):
         server = server.replace(in_compose, here)
     # What the image's own nginx.conf puts around that file.
     paths = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (file := folder / "nginx.conf").write_text(f"daemon off; pid pid; events {{}} http {{ {paths}\n{server} }}")
+    main = "daemon off; pid pid; error_log stderr notice; events {}"
+    (file := folder / "nginx.conf").write_text(f"{main} http {{ {paths}\n{server} }}")
     nginx = installed("nginx", f"{os.environ['PATH']}:/usr/sbin")
     return Program(folder / "balancer.log", [nginx, "-e", "stderr", "-p", folder, "-c", file])
 
@@ -146,6 +147,42 @@ def test_a_job_and_its_callers_outlive_one_of_each(tmp_path):
         assert "Taking over" in worker.log.read_text()
         wait_until(lambda: group_is_gone(doomed_worker.process))
         wait_until(lambda: not rows(url, "SELECT 1 FROM dbos.workflow_status"))
+
+
+@pytest.fixture
+def balanced(tmp_path):
+    """A client of the balancer, behind which one replica is alive and the other is not."""
+    port = free_port()
+    settings = {"FITDOCTOR_DATABASE_URL": f"sqlite:///{tmp_path}/jobs.sqlite", "FITDOCTOR_MAX_BODY_BYTES": "100000"}
+    command = [*FITDOCTOR, *SERVICES["api"]["command"], "--host", REPLICAS[0], "--port", str(port)]
+    with (
+        Program(tmp_path / "replica.log", command, **settings) as replica,
+        dns_server() as resolver,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=DEADLINE) as api,
+    ):
+        wait_until(lambda: readiness(f"http://{REPLICAS[0]}:{port}"))
+        with balancer(tmp_path, port, resolver) as proxy:
+            wait_until(lambda: readiness(f"http://127.0.0.1:{port}"))
+            yield api, replica, proxy
+
+
+def test_the_balancer_logs_a_dead_replica_and_not_the_job_that_was_asked_for(balanced):
+    api, replica, proxy = balanced
+    job = api.post(JOBS, json=SMALL).json()["id"]
+    replica.kill()
+    assert api.get(f"{JOBS}/{job}").status_code == 502
+    assert api.get("/favicon.ico", headers={"referer": f"{api.base_url}{JOBS}/{job}"}).status_code == 502
+    wait_until(lambda: proxy.log.read_text().count(REPLICAS[0]) >= 2)
+    assert job not in proxy.log.read_text()
+
+
+def test_an_oversized_upload_gets_the_services_own_refusal(balanced):
+    api, *_ = balanced
+    body = bytes(5_000_000)
+    for content in [body, [body]] * 50:
+        refusal = api.post("/v1/diagnose/file", content=content)
+        assert "100,000 bytes" in detail_of(refusal, 413)
+        assert "close" in refusal.headers["connection"]
 
 
 @pytest.mark.parametrize(
