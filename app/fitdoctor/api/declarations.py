@@ -1,5 +1,6 @@
 """What routes tell the OpenAPI document. They read their own bodies, so FastAPI cannot infer it."""
 
+import json
 from typing import Any
 
 from pydantic import BaseModel
@@ -12,19 +13,20 @@ Responses = dict[int | str, dict[str, Any]]
 
 COMPONENTS = "#/components/schemas/"
 
-_FORMAT = {
-    "name": "format",
-    "in": "query",
-    "description": "The format of the answer. Without it Accept decides, and JSON is the default.",
-    "schema": {"type": "string", "enum": list(MEDIA_TYPES)},
-}
+# Told in words, and with no `format` parameter: a client that is generated from several media types gets the union
+# of them all, `Diagnosis | string`, for every call.
+_REPORTS = (
+    "For a report in place of the JSON, send its media type in Accept, or add `?format=` with its name: "
+    + ", ".join(f"`{format}` ({kind})" for format, kind in MEDIA_TYPES.items() if format != "json")
+    + "."
+)
 _VERBOSE = {
     "name": "verbose",
     "in": "query",
     "description": "Give the whole report of a diagnosis, with nothing folded away. Other reports are always whole.",
     "schema": {"type": "boolean", "default": False},
 }
-REPORT_PARAMETERS = [_FORMAT, _VERBOSE]
+REPORT_PARAMETERS = [_VERBOSE]
 
 _KEY = {"type": "http", "scheme": "bearer", "description": "Needed where the service has FITDOCTOR_API_KEY set."}
 _MEANINGS = {
@@ -46,8 +48,17 @@ def json_body(model: type[BaseModel], example: Any) -> Schema:
     """The `requestBody` of a route's openapi_extra. Its definitions move to the document's components."""
     schema = model.model_json_schema(ref_template=COMPONENTS + "{model}")
     definitions = {**schema.pop("$defs", {}), model.__name__: schema}
+    for definition in definitions.values():
+        for field in definition.get("properties", {}).values():
+            _tell_default_in_words(field)
     reference = {"$ref": COMPONENTS + model.__name__, "$defs": definitions}
     return {"required": True, "content": {"application/json": {"schema": reference, "example": example}}}
+
+
+def _tell_default_in_words(field: Schema) -> None:
+    """Generators take a field with a `default` to be always there, and so would make callers send it."""
+    if (default := field.pop("default", None)) is not None:
+        field["description"] = f"{field.get('description', '')} Default: `{json.dumps(default)}`.".lstrip()
 
 
 def upload_body(example: str) -> Schema:
@@ -64,8 +75,7 @@ def upload_body(example: str) -> Schema:
 
 def reports(model: type[BaseModel], description: str) -> Responses:
     """A 200 that is this model as JSON, or a report in any other format."""
-    content = {kind: {"schema": {"type": "string"}} for format, kind in MEDIA_TYPES.items() if format != "json"}
-    return {200: {"model": model, "description": description, "content": content}}
+    return {200: {"model": model, "description": f"{description} {_REPORTS}"}}
 
 
 def problems(*statuses: int) -> Responses:
