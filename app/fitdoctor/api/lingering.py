@@ -22,7 +22,8 @@ class Lingering:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or not _will_close(scope):
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         unread = True
 
         async def receive_noting_the_end() -> Message:
