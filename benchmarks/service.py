@@ -1,6 +1,6 @@
 """The service under load, on loopback. Needs wrk, and a machine that is otherwise idle.
 
-At the top of the checkout: python -m benchmarks.service [PART ...]. Each part takes under a minute.
+At the top of the checkout: python -m benchmarks.service [PART ...]. Each part takes about a minute at most.
 """
 
 import argparse
@@ -44,7 +44,7 @@ LONG_JOB = {
 }
 JOB_ROUNDS = 3
 # What a worker is given at once. One job has to be cut up to be shared, and many have to get through the queue.
-JOB_LOADS = {"one job": [{**LONG_JOB, "trials": 600}], "20 jobs": [{**LONG_JOB, "trials": 15}] * 20}
+JOB_LOADS = {"one job": [{**LONG_JOB, "trials": 2_500}], "20 jobs": [{**LONG_JOB, "trials": 40}] * 20}
 # The scores vary, so that no small cache can answer. The requests are written beforehand, as wrk shares the cores.
 SCRIPT = """
 local body = '{"metric": "error_rate", "train": %.4f, "validation": %.4f, "best_possible": 0.03}'
