@@ -1,9 +1,11 @@
 import os
+import signal
 import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -11,7 +13,7 @@ import pytest
 from fitdoctor.api.sample_requests import LOG
 from tests.api.checks import METRICS, RUN, log_lines, padded, unfinished_post
 from tests.api.test_status import samples
-from tests.serving import DEADLINE, Service, wait_until
+from tests.serving import DEADLINE, FITDOCTOR, Service, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -94,23 +96,52 @@ def test_a_log_is_still_diagnosed_after_every_helper_was_killed(tmp_path):
         assert service.post("/v1/diagnose/file", content=LOG).json() == before
 
 
-def test_several_processes_count_as_one_and_none_outlives_a_killed_parent(tmp_path):
-    with Service(tmp_path, "--no-worker", "--workers", "2") as service:
-        service.headers["connection"] = "close"
-        # Closes the connection that was kept from waiting for the start.
-        service.get("/health")
-        wait_until(lambda: sum(line["message"] == "Ready" for line in log_lines(service)) == 2)
-        servers = [psutil.Process(line["pid"]) for line in log_lines(service) if line["message"] == "Ready"]
-        for paused in servers:
-            paused.suspend()
-            wait_until(lambda paused=paused: paused.status() == psutil.STATUS_STOPPED)
-            assert service.post(METRICS, json=RUN).is_success
-            service.get("/health")
-            paused.resume()
+def http_processes(service):
+    wait_until(lambda: sum(line["message"] == "Ready" for line in log_lines(service)) == 2)
+    return [psutil.Process(line["pid"]) for line in log_lines(service) if line["message"] == "Ready"]
+
+
+def ports_of_callers(process):
+    return {connection.raddr.port for connection in process.net_connections() if connection.raddr}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the processes share one socket")
+def test_several_processes_share_a_burst_count_as_one_and_end_with_a_killed_parent(tmp_path):
+    with Service(tmp_path, "--no-worker", "--workers", "2") as service, ExitStack() as stack:
+        first, second = http_processes(service)
+        # As when the second is a moment slower to wake.
+        second.suspend()
+        wait_until(lambda: second.status() == psutil.STATUS_STOPPED)
+        earlier = ports_of_callers(first)
+        burst = [stack.enter_context(unfinished_post(service, 200, padded(200))) for _ in range(40)]
+        ports = {connection.sock.getsockname()[1] for connection in burst}
+        # Once the first has taken a later connection, it has taken all of the burst that it can.
+        latecomer = partial(socket.create_connection, ("127.0.0.1", service.port))
+        wait_until(lambda: stack.enter_context(latecomer()) and ports_of_callers(first) - ports - earlier)
+        second.resume()
+        assert {connection.getresponse().status for connection in burst} == {200}
+        assert ports & ports_of_callers(first)
+        assert ports & ports_of_callers(second)
+        wait_until(lambda: sum(line.get("route") == METRICS for line in log_lines(service)) == len(burst))
         counts = samples(service, "fitdoctor_requests_total")
-        assert [count.value for count in counts if count.labels["route"] == METRICS] == [2]
+        assert [count.value for count in counts if count.labels["route"] == METRICS] == [len(burst)]
 
         assert service.post("/v1/diagnose/file", content=LOG).is_success
         family = family_of(service)
         service.process.kill()
         wait_until(lambda: all(map(has_ended, family)))
+
+
+def test_several_processes_keep_their_port_while_they_are_replaced(tmp_path):
+    with Service(tmp_path, "--no-worker", "--workers", "2") as service:
+        doomed = http_processes(service)
+        service.process.send_signal(signal.SIGSTOP)
+        for process in doomed:
+            process.kill()
+        command = [*FITDOCTOR, "serve", "--no-worker", "--workers", "2", "--port", str(service.port)]
+        ended = subprocess.run(command, capture_output=True, text=True, timeout=DEADLINE)
+        assert "Cannot listen" in ended.stderr
+        service.process.send_signal(signal.SIGCONT)
+        wait_until(lambda: sum(line["message"] == "Ready" for line in log_lines(service)) == 4)
+        assert service.post(METRICS, json=RUN).is_success
+        assert service.stop() == 0

@@ -5,9 +5,11 @@ import os
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -58,7 +60,26 @@ def run(settings: Settings, with_worker: bool) -> None:
             uvicorn.Server(config).run([listener])
         else:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory(prefix="fitdoctor-"))
-            Multiprocess(config, [listener]).run()
+            # Only Linux spreads connections over the sockets of one port.
+            shared = cast(socket.socket, _SocketForEach(listener)) if sys.platform == "linux" else listener
+            Multiprocess(config, [shared]).run()
+
+
+class _SocketForEach:
+    """Arrives in each HTTP process as a socket of its own on the listener's port.
+
+    From one shared socket, the first process to wake takes a whole burst of connections, and the others stay idle.
+    """
+
+    def __init__(self, listener: socket.socket) -> None:
+        self._open = partial(socket.create_server, listener.getsockname(), family=listener.family, reuse_port=True)
+        # The listener takes no more connections, and only keeps the port from a second service.
+        listener.shutdown(socket.SHUT_RD)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, False)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, True)
+
+    def __reduce__(self) -> tuple[Callable[[], socket.socket], tuple[()]]:
+        return self._open, ()
 
 
 def _load_app(settings: Settings, with_worker: bool) -> ASGIApp:
