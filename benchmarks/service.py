@@ -145,7 +145,8 @@ def target(service):
 
 
 def throughput(folder):
-    with Service(folder, FITDOCTOR_JOB_PROCESSES="2") as service, bare_server() as peer:
+    with Service(folder, "--no-worker") as service, bare_server() as peer:
+        wait_until_idle(target(service)[1])
         race({"bare FastAPI route": peer, METRICS: target(service)})
     run = Metrics(**RUN)
     print(f"diagnose() alone: {min(timeit.repeat(lambda: diagnose(run), number=1000)) * 1000:.0f} us")
