@@ -30,7 +30,6 @@ def with_reports():
     for operation in (operation for item in document["paths"].values() for operation in item.values()):
         if "?format=" in (answer := operation["responses"]["200"])["description"]:
             answer["content"] = {kind: {} for kind in MEDIA_TYPES.values()} | answer["content"]
-            operation["parameters"].append({"name": "format", "in": "query", "schema": {"enum": list(MEDIA_TYPES)}})
     return document
 
 
@@ -48,7 +47,6 @@ def test_a_generated_client_gets_one_type_for_each_answer():
         answers = [answer for status, answer in operation["responses"].items() if status.startswith("2")]
         types = {json.dumps(body["schema"]) for answer in answers for body in answer["content"].values()}
         assert len(types) == 1, operation["operationId"]
-        assert "format" not in [parameter["name"] for parameter in operation.get("parameters", [])]
 
 
 def test_a_generated_client_need_not_send_a_field_that_has_a_default():

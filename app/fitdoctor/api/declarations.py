@@ -13,8 +13,13 @@ Responses = dict[int | str, dict[str, Any]]
 
 COMPONENTS = "#/components/schemas/"
 
-# Told in words, and with no `format` parameter: a client that is generated from several media types gets the union
-# of them all, `Diagnosis | string`, for every call.
+_FORMAT = {
+    "name": "format",
+    "in": "query",
+    "description": "Any format but json gives a report as text. Without it Accept decides, and JSON is the default.",
+    "schema": {"type": "string", "enum": list(MEDIA_TYPES)},
+}
+# Told in words: a client that is generated from several media types gets `Diagnosis | string` for every call.
 _REPORTS = (
     "For a report in place of the JSON, send its media type in Accept, or add `?format=` with its name: "
     + ", ".join(f"`{format}` ({kind})" for format, kind in MEDIA_TYPES.items() if format != "json")
@@ -26,7 +31,7 @@ _VERBOSE = {
     "description": "Give the whole report of a diagnosis, with nothing folded away. Other reports are always whole.",
     "schema": {"type": "boolean", "default": False},
 }
-REPORT_PARAMETERS = [_VERBOSE]
+REPORT_PARAMETERS = [_FORMAT, _VERBOSE]
 
 _KEY = {"type": "http", "scheme": "bearer", "description": "Needed where the service has FITDOCTOR_API_KEY set."}
 _MEANINGS = {
