@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from fitdoctor.decomposition import methods
 
-# The share of the rows that a bootstrap holds, and that a bootstrap of a bootstrap does.
-_DRAWN, _DRAWN_TWICE = 0.63, 0.47
+# The share of the rows that a bootstrap of a bootstrap holds.
+_DRAWN_TWICE = 0.47
 # The Python around the fit of one batch, and around setting a learner up.
 _CALL, _SETUP = 60_000, 100_000
 
@@ -84,7 +84,7 @@ def ridge(shape: Shape) -> Cost:
         return Cost(10 * shape.rows + 2 * len(shape.values) * shape.points)
     terms = min(shape.features + 1, shape.rows)
     cost = _least_squares(shape, [terms] * len(shape.values))
-    if not shape.values[0] and _DRAWN * shape.rows < 1.2 * terms:
+    if not shape.values[0] and methods.DRAWN * shape.rows < 1.2 * terms:
         return cost._replace(trial=cost.trial + shape.outputs * cost.setup / 3)
     return cost
 
@@ -118,7 +118,7 @@ def _on_sorted_lists(shape: Shape, trial: float, numbers: float = 0) -> Cost:
 
 def tree(shape: Shape) -> Cost:
     levels = min(shape.values[-1], 1.3 * math.log2(shape.rows))
-    return _on_sorted_lists(shape, _grow(shape, _DRAWN, levels * (0.7 if shape.classes == 2 else 1)))
+    return _on_sorted_lists(shape, _grow(shape, methods.DRAWN, levels * (0.7 if shape.classes == 2 else 1)))
 
 
 def forest(shape: Shape) -> Cost:
@@ -130,7 +130,7 @@ def forest(shape: Shape) -> Cost:
 
 def boosting(shape: Shape) -> Cost:
     trees, scores = shape.values[-1] * shape.outputs, shape.outputs * (2 * shape.rows + shape.points)
-    return _on_sorted_lists(shape, 0.7 * trees * _grow(shape, _DRAWN, methods.BOOSTED_DEPTH), scores)
+    return _on_sorted_lists(shape, 0.7 * trees * _grow(shape, methods.DRAWN, methods.BOOSTED_DEPTH), scores)
 
 
 def logistic(shape: Shape) -> Cost:
@@ -144,7 +144,7 @@ def logistic(shape: Shape) -> Cost:
 
 
 def svm(shape: Shape) -> Cost:
-    rows = shape.rows * (1 if shape.is_fresh else _DRAWN)
+    rows = shape.rows * (1 if shape.is_fresh else methods.DRAWN)
     pairs, in_parts = math.comb(max(shape.classes, 2), 2), rows > methods.KERNEL_ROWS
     kernel = rows * (2 * rows + max(shape.classes - 1, 1) * shape.points) * (0.8 + shape.features / 25)
     # The solver slows as C grows, until the rows can be fitted exactly. In many dimensions that is soon.
@@ -161,7 +161,7 @@ def mlp(shape: Shape) -> Cost:
     per_row = units * (0.6 + (shape.features + 3 * shape.classes) / 16)
     if rows < methods.ROWS_FOR_ADAM:
         passes = methods.NETWORK_PASSES
-        trial = passes * (rows * (1 if shape.is_fresh else _DRAWN) * (5 + per_row) + 10 * units * connections)
+        trial = passes * (rows * (1 if shape.is_fresh else methods.DRAWN) * (5 + per_row) + 10 * units * connections)
         batch, held = passes * len(shape.values) * _CALL / 10, widest * rows / 2
     else:
         # On a long table the loss stops improving within fewer epochs.

@@ -12,6 +12,8 @@ KERNEL_ROWS = 4_096
 MOST_SVM_STEPS = 100_000_000
 # With more, a k-d tree visits so many rows that measuring every distance is quicker.
 TREE_SEARCH_FEATURES = 5
+# The share of the rows that a bootstrap holds.
+DRAWN = 0.63
 # What is worked on at once then stays in the processor's cache.
 BATCH_NUMBERS = 2**18
 
@@ -24,6 +26,11 @@ def neighbor_depth(k: int, rows: int) -> int:
 def solves_in_lanes(rows: int, terms: float) -> bool:
     """Whether least squares does better on all trials side by side than with LAPACK on one after another."""
     return terms <= 40 and rows * terms**2 <= 2**23
+
+
+def has_smaller_dual(rows: int, features: int) -> bool:
+    """Whether ridge does better with an unknown for each drawn row than with one for each feature."""
+    return DRAWN * rows <= features and not solves_in_lanes(rows, min(rows, features + 1))
 
 
 def starts_from_all_rows(rows: int, parameters: int) -> bool:

@@ -4,24 +4,20 @@ from abc import abstractmethod
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import lapack
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
 from fitdoctor.decomposition.learners.base import Fitted, Learner
+from fitdoctor.decomposition.learners.cholesky import WORST_CONDITION, Room, room_for, solve_system
 from fitdoctor.decomposition.learners.compiling import compiled, inlined
 from fitdoctor.decomposition.learners.losses import decide
+from fitdoctor.decomposition.learners.products import DEPTH, add_product
+from fitdoctor.decomposition.learners.vectors import padded
 from fitdoctor.decomposition.methods import BATCH_NUMBERS, outputs_for, solves_in_lanes
 from fitdoctor.decomposition.moments import Moments
-
-# Normal equations lose as many digits as their condition number has. Past this, a trial is fitted the stable way.
-_WORST_CONDITION = 1e8
 
 
 class LeastSquares(Learner):
     """Classifies as RidgeClassifier does: one fit per class to targets of 1 and -1, and the highest wins."""
-
-    always_deficient: Floats | float = 0.0
-    """Per value, 1 where even all the rows leave a coefficient open."""
 
     def use_basis(self, basis: Floats, basis_at: Floats, penalties: list[Floats]) -> None:
         """Both bases are (terms, rows). The terms are orthonormal in the mean over the rows, and the first is 1.
@@ -29,7 +25,7 @@ class LeastSquares(Learner):
         Each value's fit takes as many of the first terms as it has penalties.
         """
         terms, rows = basis.shape
-        self._basis, self._basis_at = np.ascontiguousarray(basis.T), np.ascontiguousarray(basis_at)
+        self._basis, self.basis_at = np.ascontiguousarray(basis.T), np.ascontiguousarray(basis_at)
         self._used = np.array([len(each) for each in penalties])
         self._penalties = np.array([np.r_[each, np.zeros(terms - len(each))] for each in penalties])
         self._products = None
@@ -42,57 +38,66 @@ class LeastSquares(Learner):
     def fit_stably(self, y: Floats, counts: Floats) -> Fitted:
         """Slower, and accurate whatever the rows. y has a row per trial."""
 
+    @abstractmethod
+    def surely_deficient(self, counts: Floats) -> Floats:
+        """Per value, how many trials leave a coefficient open even where they are well conditioned."""
+
+    def targets(self, y: Floats) -> list[Floats]:
+        """Those of each output."""
+        classes = self.setup.classes
+        return [2.0 * (y == label) - 1 for label in range(classes)[-outputs_for(classes) :]] if classes else [y]
+
     def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
-        coefficients, failed = self._solve(y, counts)
+        coefficients, failed = self.solve(y, counts)
         fitted, step = self.blank(len(counts)), max(BATCH_NUMBERS // coefficients[..., 0].size, 1)
         for points in (slice(start, start + step) for start in range(0, len(self.at), step)):
-            scores = coefficients.reshape(-1, coefficients.shape[3]) @ self._basis_at[:, points]
+            scores = coefficients.reshape(-1, coefficients.shape[3]) @ self.basis_at[:, points]
             fitted.predictions[:, :, points] = self._answers(scores.reshape(*coefficients.shape[:3], -1), y, counts)
         for trials, (predictions, deficient) in self._refits(y, counts, failed):
             fitted.predictions[trials] = predictions
             fitted.deficient[:] += deficient
-        return fitted._replace(deficient=np.maximum(fitted.deficient, len(counts) * self.always_deficient))
+        return fitted._replace(deficient=np.maximum(fitted.deficient, self.surely_deficient(counts)))
 
     def summarize(self, y: Floats, counts: Floats, seeds: Seeds) -> tuple[Moments, Floats]:
         """Predictions are linear in the coefficients, so their mean and spread follow without making them."""
-        coefficients, failed = self._solve(y, counts)
+        coefficients, failed = self.solve(y, counts)
         parts, deficient = [], np.zeros(len(self.setup.values))
         if len(failed) < len(counts):
             parts.append(self._moments(np.delete(coefficients[:, :, 0], failed, axis=0)))
         for _, fitted in self._refits(y, counts, failed):
             parts = [sum(parts, start=Moments.of(fitted.predictions))]
             deficient += fitted.deficient
-        return parts[0], np.maximum(deficient, len(counts) * self.always_deficient)
+        return parts[0], np.maximum(deficient, self.surely_deficient(counts))
 
     def _moments(self, coefficients: Floats) -> Moments:
         trials, _, terms = coefficients.shape
         mean = coefficients.mean(axis=0)
         apart = (coefficients - mean).swapaxes(0, 1)
         if trials > terms:
-            squares = np.einsum("vtp,tp->vp", apart.mT @ apart @ self._basis_at, self._basis_at)
+            squares = np.einsum("vtp,tp->vp", apart.mT @ apart @ self.basis_at, self.basis_at)
         else:
-            squares = np.square(apart @ self._basis_at).sum(axis=1)
-        return Moments(trials, mean @ self._basis_at, np.maximum(squares, 0))
+            squares = np.square(apart @ self.basis_at).sum(axis=1)
+        return Moments(trials, mean @ self.basis_at, np.maximum(squares, 0))
 
     def _answers(self, scores: Floats, y: Floats, counts: Floats) -> Floats:
         return decide(scores, y, counts) if self.setup.classes else scores[:, :, 0]
 
     def _refits(self, y: Floats, counts: Floats, failed: Integers) -> Iterator[tuple[Integers, Fitted]]:
-        classes, outputs = self.setup.classes, outputs_for(self.setup.classes)
-        step = max(BATCH_NUMBERS // (len(self.setup.values) * len(self.at) * outputs), 1)
+        step = max(BATCH_NUMBERS // (len(self.setup.values) * len(self.at) * outputs_for(self.setup.classes)), 1)
         for trials in (failed[start : start + step] for start in range(0, len(failed), step)):
             own, drawn = y[trials % len(y)], counts[trials]
-            targets = (2.0 * (own == label) - 1 for label in range(classes - outputs, classes)) if classes else [own]
-            scores, deficient = zip(*(self.fit_stably(each, drawn) for each in targets), strict=True)
+            scores, deficient = zip(*(self.fit_stably(each, drawn) for each in self.targets(own)), strict=True)
             yield trials, Fitted(self._answers(np.stack(scores, axis=2), own, drawn), deficient[0])
 
-    def _solve(self, y: Floats, counts: Floats) -> tuple[Floats, Integers]:
+    def solve(self, y: Floats, counts: Floats) -> tuple[Floats, Integers]:
         """The coefficients as (trials, values, outputs, terms), and the trials that are too ill conditioned."""
         level = y.mean(axis=1, keepdims=True) * (not self.setup.classes)
         sides = self._right_sides(y - level, counts)
         coefficients = np.zeros((len(counts), len(self._used), *sides.shape[:2]))
         if self._products is None:
-            is_solved = np.array([self._solve_one(*trial) for trial in zip(counts, sides.T, coefficients, strict=True)])
+            terms, by_trial = sides.shape[1], np.ascontiguousarray(sides.transpose(2, 0, 1))
+            room = padded((terms, terms)), padded((DEPTH, terms)), room_for(terms, len(sides))
+            is_solved = _solve_in_turn(self._basis, counts, by_trial, self._used, self._penalties, room, coefficients)
         else:
             is_solved = _solve_in_lanes(self._products @ counts.T, sides, self._used, self._penalties, coefficients)
         coefficients[:, :, 0, 0] += level
@@ -109,22 +114,44 @@ class LeastSquares(Learner):
         sides: Floats = (self._basis.T * targets) @ counts.T if len(y) == 1 else self._basis.T @ (counts * targets).T
         return sides[None]
 
-    def _solve_one(self, drawn: Floats, sides: Floats, coefficients: Floats) -> bool:
-        """By LAPACK, which wins where there are many terms."""
-        rows = np.flatnonzero(drawn)
-        weighted = self._basis[rows]
-        weighted *= np.sqrt(drawn[rows, None] / len(drawn))
-        gram = (weighted.T @ weighted).T
-        for own, used, penalties in zip(coefficients, self._used, self._penalties, strict=True):
-            system = gram[:used, :used].copy(order="F")
-            system.flat[:: used + 1] += penalties[:used]
-            factor, is_singular = lapack.dpotrf(system, lower=True, clean=False, overwrite_a=True)
-            # A penalty bounds the condition, and saves estimating it.
-            is_held = used == 1 or penalties[1:used].min() * _WORST_CONDITION > used
-            if is_singular or (not is_held and lapack.dpocon(factor, 1, uplo="L")[0] * _WORST_CONDITION < 1):
-                return False
-            own[:, :used] = lapack.dpotrs(factor, sides[:used], lower=True)[0].T
-        return True
+
+@compiled
+def _solve_in_turn(
+    basis: Floats,
+    counts: Floats,
+    sides: Floats,
+    used: Integers,
+    penalties: Floats,
+    room: tuple[Floats, Floats, Room],
+    coefficients: Floats,
+) -> Floats:
+    """Trial by trial, which wins where there are many terms. `sides` is (trials, outputs, terms)."""
+    (gram, weighted, system), is_solved = room, np.ones(len(counts))
+    for trial in range(len(counts)):
+        _find_gram(basis, counts[trial], weighted, gram)
+        for value in range(len(used)):
+            if not solve_system(
+                gram, penalties[value, : used[value]], sides[trial], system, coefficients[trial, value]
+            ):
+                is_solved[trial] = 0
+                break
+    return is_solved
+
+
+@inlined
+def _find_gram(basis: Floats, drawn: Floats, weighted: Floats, gram: Floats) -> None:
+    """Its upper triangle, from as many of the drawn rows at a time as `weighted` holds."""
+    gram.fill(0)
+    terms, taken = len(gram), 0
+    for row in range(len(drawn)):
+        if drawn[row]:
+            root, source, copy = np.sqrt(drawn[row] / len(drawn)), basis[row], weighted[taken]
+            for term in range(terms):
+                copy[term] = root * source[term]
+            taken += 1
+        if taken == len(weighted) or row + 1 == len(drawn):
+            add_product(gram, weighted[:taken, :terms].T, weighted[:taken], 1.0, True)
+            taken = 0
 
 
 @compiled
@@ -164,7 +191,7 @@ def _factor(grams: Floats, penalties: Floats, factor: Floats, bounds: Floats, is
                 for lane in range(len(entry)):
                     entry[lane] = 1 / np.sqrt(entry[lane])
                     bound[lane] *= entry[lane]
-                    is_solved[lane] *= bound[lane] ** 2 <= _WORST_CONDITION
+                    is_solved[lane] *= bound[lane] ** 2 <= WORST_CONDITION
 
 
 @inlined

@@ -24,12 +24,15 @@ class Polynomial(LeastSquares):
         self._inputs = np.concatenate([x, at]).T[None]
         (basis,), (unknown,) = _orthonormal(self._inputs, np.ones((1, len(x))), int(setup.values[-1]))
         kept, ends = basis.any(axis=1), _term_counts(setup, x.shape[1]) - 1
-        self.always_deficient = np.sign(np.cumsum(unknown)[ends], dtype=float)
+        self._is_open = np.sign(np.cumsum(unknown)[ends], dtype=float)
         penalties = [np.zeros(terms) for terms in np.cumsum(kept)[ends]]
         self.use_basis(basis[kept, : len(x)], basis[kept, len(x) :], penalties)
 
     def fit_stably(self, y: Floats, counts: Floats) -> Fitted:
         return _project(self.setup, np.broadcast_to(self._inputs, (len(y), *self._inputs.shape[1:])), y, counts)
+
+    def surely_deficient(self, counts: Floats) -> Floats:
+        return len(counts) * self._is_open
 
     @classmethod
     def predict_fresh(cls, setup: Setup, x: Floats, y: Floats, at: Floats, seeds: Seeds) -> Fitted:
