@@ -12,6 +12,10 @@ KERNEL_ROWS = 4_096
 MOST_SVM_STEPS = 100_000_000
 # With more, a k-d tree visits so many rows that measuring every distance is quicker.
 TREE_SEARCH_FEATURES = 5
+# The most parameters of a logistic fit whose curvature is cheap enough to factor.
+MOST_AXES = 1_000
+# The keys of a longer sort would fall out of the cache.
+_MOST_SORTED_BITS = 12
 # The share of the rows that a bootstrap holds.
 DRAWN = 0.63
 # What is worked on at once then stays in the processor's cache.
@@ -35,7 +39,25 @@ def has_smaller_dual(rows: int, features: int) -> bool:
 
 def starts_from_all_rows(rows: int, parameters: int) -> bool:
     """Whether the curvature of a logistic fit on all rows is like a resample's, and cheap enough to factor."""
-    return parameters <= min(rows / 4, 1_000)
+    return parameters <= min(rows / 4, MOST_AXES)
+
+
+def forest_tries(features: int, classes: int) -> int:
+    """How many features a split is chosen among, as in scikit-learn."""
+    return math.isqrt(features) if classes else features
+
+
+def small_node_rows(ordered: int, entries: float, tried_share: float, classes: int, lanes: int) -> int:
+    """Up to how many rows a tree's node does better to sort them anew than to keep a sorted list for each feature.
+
+    A row is in `entries` lists. Dividing and scanning take it a step in each, and sorting a vector of features takes it
+    about a fifth of the square of the rows' bits. More than two classes are scanned one feature at a time either way.
+    """
+    tried = ordered * tried_share
+    saved = entries * (1 + tried_share) - 1.6 * tried * (classes > 2)
+    if saved <= 0:
+        return 0
+    return int(2 ** min(math.sqrt(5.3 * saved / math.ceil(tried / lanes)), _MOST_SORTED_BITS))
 
 
 def outputs_for(classes: int) -> int:

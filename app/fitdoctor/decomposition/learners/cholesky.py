@@ -5,7 +5,7 @@ import numpy as np
 from fitdoctor.decomposition.arrays import Floats
 from fitdoctor.decomposition.learners.compiling import compiled, inlined
 from fitdoctor.decomposition.learners.products import TILE_ROWS, add_product
-from fitdoctor.decomposition.learners.vectors import VECTOR_BYTES, load, padded, store
+from fitdoctor.decomposition.learners.vectors import LANES, load, padded, store
 
 # Normal equations lose as many digits as their condition number has. Past this, a trial is fitted the stable way.
 WORST_CONDITION = 1e8
@@ -13,7 +13,6 @@ WORST_CONDITION = 1e8
 _PROBES = 3
 # The rows above a panel are read once for all of its rows, which spares a large system the trips to memory.
 _PANEL_ROWS = 16
-_LANES = VECTOR_BYTES // 8
 
 Room = tuple[Floats, Floats]
 
@@ -38,7 +37,7 @@ def _solve(matrix: Floats, diagonal: Floats, sides: Floats, room: Floats, probes
     system = room[:size, : size + outputs + _PROBES]
     for top in range(0, size, _PANEL_ROWS):
         for row in range(top, min(top + _PANEL_ROWS, size)):
-            for column in range(top, size, _LANES):
+            for column in range(top, size, LANES):
                 store(system, row, column, load(matrix, row, column, 1))
             system[row, row] += diagonal[row]
             for output in range(outputs):
@@ -60,7 +59,7 @@ def _solve(matrix: Floats, diagonal: Floats, sides: Floats, room: Floats, probes
 def _factor_panel(system: Floats, panel: int) -> None:
     """These rows of Cholesky's upper factor, which also takes the further columns through the forward substitution."""
     for top in range(panel, min(panel + _PANEL_ROWS, len(system)), TILE_ROWS):
-        left = top - top % _LANES
+        left = top - top % LANES
         start, end = (0, top + _PANEL_ROWS) if top == panel else (panel, top + TILE_ROWS)
         above = system[start:top]
         add_product(system[top:end, left:], above[:, top:end].T, above[:, left:], -1.0, True)
@@ -69,7 +68,7 @@ def _factor_panel(system: Floats, panel: int) -> None:
             for earlier in range(top, row):
                 pivot -= system[earlier, row] ** 2
             scale = 1 / np.sqrt(pivot)
-            for column in range(left, system.shape[1], _LANES):
+            for column in range(left, system.shape[1], LANES):
                 entries = load(system, row, column, 1)
                 for earlier in range(top, row):
                     entries = entries - load(system, earlier, column, 1) * system[earlier, row]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fitdoctor.decomposition.learners.compiling import inlined
+from fitdoctor.decomposition.learners.compiling import Singles, compiled, inlined
 from fitdoctor.decomposition.learners.vectors import VECTOR_BYTES, filled, load, store
 
 Matrix = NDArray[Any]
@@ -65,3 +65,9 @@ def add_product(total: Matrix, left: Matrix, right: Matrix, times: float, is_upp
             else:
                 _add_one(total, left, right, times, needed, column, start, end)
             column = following
+
+
+@compiled
+def multiply_add(total: Singles, left: Singles, right: Singles, columns: int) -> None:
+    """total += left @ right in their first columns, for whole rows of padded matrices. `left` may be the larger."""
+    add_product(total[:, :columns], left, right, 1.0, False)

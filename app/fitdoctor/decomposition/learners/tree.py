@@ -6,11 +6,12 @@ import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
 from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup
-from fitdoctor.decomposition.learners.cart import Grower, Rules, count_classes, grow
+from fitdoctor.decomposition.learners.cart import count_classes, grow
 from fitdoctor.decomposition.learners.chance import draw_with_replacement
 from fitdoctor.decomposition.learners.compiling import compiled, inlined
 from fitdoctor.decomposition.learners.elementary import highest
-from fitdoctor.decomposition.methods import BOOSTED_DEPTH, FOREST_TREES
+from fitdoctor.decomposition.learners.grower import Grower, Rules
+from fitdoctor.decomposition.methods import BOOSTED_DEPTH, FOREST_TREES, forest_tries
 
 _LEARNING_RATE = 0.1
 # As in scikit-learn: a leaf whose probabilities are this sure takes no step.
@@ -20,7 +21,10 @@ _NO_CURVATURE = 1e-150
 class Trees(Learner):
     def __init__(self, setup: Setup, x: Floats, at: Floats) -> None:
         super().__init__(setup, x, at)
-        self._grower, self._values = Grower.of(x, at, setup.classes), setup.values.astype(np.int64)
+        self._grower, self._values = self._prepare(), setup.values.astype(np.int64)
+
+    def _prepare(self) -> Grower:
+        return Grower.of(self.x, self.at, self.setup.classes, self.x.shape[1])
 
 
 class Tree(Trees):
@@ -28,29 +32,35 @@ class Tree(Trees):
 
     def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
         fitted = self.blank(len(counts))
-        rules = Rules(int(self._values[-1]), 1, self.x.shape[1], self.setup.classes, is_whole=False)
+        rules = Rules(int(self._values[-1]), 1, self.setup.classes, is_whole=False)
         _trees(self._grower, rules, self._values, y, counts, seeds, fitted.predictions)
         return fitted
 
 
 class Forest(Trees):
+    """Each tree is grown for one leaf size after another, and keeps the splits that the next one allows."""
+
+    def _prepare(self) -> Grower:
+        return Grower.of(self.x, self.at, self.setup.classes, forest_tries(self.x.shape[1], self.setup.classes))
+
     def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
-        fitted, (rows, features), classes = self.blank(len(counts)), self.x.shape, self.setup.classes
+        fitted, rows, classes = self.blank(len(counts)), len(self.x), self.setup.classes
         for trial, drawn in enumerate(counts):
             resample = np.repeat(np.arange(rows, dtype=np.uint32), drawn.astype(np.int64))
-            for value, leaf in enumerate(self._values.tolist()):
-                rules = Rules(rows, leaf, math.isqrt(features) if classes else features, classes, is_whole=False)
-                totals = np.zeros((len(self.at), max(classes, 1)))
-                _forest(self._grower, rules, y[trial % len(y)], resample, seeds[trial], totals)
-                fitted.predictions[trial, value] = totals.argmax(axis=1) if classes else totals[:, 0] / FOREST_TREES
+            totals = np.zeros((len(self._values), len(self.at), max(classes, 1)))
+            _forests(self._grower, self._values, classes, y[trial % len(y)], resample, seeds[trial], totals)
+            fitted.predictions[trial] = totals.argmax(axis=2) if classes else totals[..., 0] / FOREST_TREES
         return fitted
 
 
 class Boosting(Trees):
     """The longest run passes through every shorter one."""
 
+    def _prepare(self) -> Grower:
+        return Grower.of(self.x, self.at, 0, self.x.shape[1])
+
     def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
-        fitted, rules = self.blank(len(counts)), Rules(BOOSTED_DEPTH, 1, self.x.shape[1], 0, is_whole=True)
+        fitted, rules = self.blank(len(counts)), Rules(BOOSTED_DEPTH, 1, 0, is_whole=True)
         for trial, drawn in enumerate(counts):
             targets, labels, start = self._start(y[trial % len(y)], drawn)
             scores = np.repeat(start[:, None], len(self.x) + len(self.at), axis=1)
@@ -84,7 +94,9 @@ def _trees(
 
 
 @compiled
-def _forest(grower: Grower, rules: Rules, y: Floats, resample: Integers, seed: np.uint64, totals: Floats) -> None:
+def _forests(
+    grower: Grower, leaves: Integers, classes: int, y: Floats, resample: Integers, seed: np.uint64, totals: Floats
+) -> None:
     """Each tree draws again from the resample, in which two copies of a row are two samples toward a leaf's size."""
     drawn, weights, samples = np.zeros(len(resample)), np.empty(len(y)), np.empty(len(y))
     for _ in range(FOREST_TREES):
@@ -95,7 +107,11 @@ def _forest(grower: Grower, rules: Rules, y: Floats, resample: Integers, seed: n
             weights[resample[copy]] += drawn[copy]
             samples[resample[copy]] += drawn[copy] > 0
             drawn[copy] = 0
-        _add_leaves(grower, grow(grower, rules, y, weights, samples, seed), y, totals)
+        for value in range(len(leaves)):
+            nodes = grow(grower, Rules(len(y), leaves[value], classes, False, value > 0), y, weights, samples, seed)
+            _add_leaves(grower, nodes, y, totals[value])
+            for index in range(nodes if value + 1 < len(leaves) else 0):
+                grower.earlier_nodes[index] = grower.nodes[index]
 
 
 @inlined

@@ -17,6 +17,8 @@ from numpy.typing import DTypeLike, NDArray
 
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 VECTOR_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
+LANES = VECTOR_BYTES // 8
+"""Of floats in double precision, or of long integers."""
 # A vector that straddles two lines of the cache takes twice as long to load.
 _LINE_BYTES = 64
 
@@ -135,7 +137,7 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
         return getattr(builder, instruction)(*pair)
 
 
-for _name, _instruction in {"truediv": "div", "lt": "<", "gt": ">"}.items():
+for _name, _instruction in {"truediv": "div", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
     _define(getattr(operator, _name), _instruction)
 for _name in ("add", "sub", "mul", "and_", "or_"):
     _define(getattr(operator, _name), _name)
