@@ -50,14 +50,20 @@ def forest_tries(features: int, classes: int) -> int:
 def small_node_rows(ordered: int, entries: float, tried_share: float, classes: int, lanes: int) -> int:
     """Up to how many rows a tree's node does better to sort them anew than to keep a sorted list for each feature.
 
-    A row is in `entries` lists. Dividing and scanning take it a step in each, and sorting a vector of features takes it
-    about a fifth of the square of the rows' bits. More than two classes are scanned one feature at a time either way.
+    A row is in `entries` lists. Dividing and scanning take it a step in each, and packing it into a key two. Sorting a
+    vector of features takes it about a fifth of the square of the rows' bits. More than two classes are scanned one
+    feature at a time either way.
     """
     tried = ordered * tried_share
-    saved = entries * (1 + tried_share) - 1.6 * tried * (classes > 2)
+    saved = entries * (1 + tried_share) - 2 - 1.6 * tried * (classes > 2)
     if saved <= 0:
         return 0
     return int(2 ** min(math.sqrt(5.3 * saved / math.ceil(tried / lanes)), _MOST_SORTED_BITS))
+
+
+def keeps_distances(rows: int, points: int, features: int) -> bool:
+    """Whether an SVM looks its distances up quicker than it works them out, and has room for them all."""
+    return features > 16 and rows * (rows + points) <= 2**23
 
 
 def outputs_for(classes: int) -> int:

@@ -4,6 +4,8 @@ Its parameters are one vector: each hidden unit's weights and then its bias, and
 """
 
 import math
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from fitdoctor.decomposition.learners.compiling import Singles, compiled, inline
 from fitdoctor.decomposition.learners.elementary import ONE, ZERO
 from fitdoctor.decomposition.learners.lbfgs import Stopping, minimize
 from fitdoctor.decomposition.learners.losses import decide, to_slopes
+from fitdoctor.decomposition.learners.products import multiply_add
+from fitdoctor.decomposition.learners.vectors import LANES, padded
 from fitdoctor.decomposition.methods import BATCH_NUMBERS, NETWORK_PASSES, ROWS_FOR_ADAM, outputs_for
 from fitdoctor.schemas.errors import InputError
 
@@ -22,6 +26,27 @@ _LEARNING_RATE, _MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 1e-3, 0.9, 0.999, 1e-8
 _STOPPING = Stopping(gradient=_TOLERANCE, gain=2.2e-9, iterations=NETWORK_PASSES)
 # The moments of a dead unit decay for ever, and subnormal numbers are slow.
 _NEGLIGIBLE = np.float32(1e-15)
+
+
+class Batches(NamedTuple):
+    """Room for some batches of rows, laid out for both products, and for passing one through the network. Padded."""
+
+    by_input: Singles
+    """(batches, inputs, rows)"""
+    by_row: Singles
+    y: Singles
+    weights: Singles
+    sizes: Integers
+    activities: Singles
+    """Flat, as its shape follows each batch."""
+    inner_slopes: Singles
+
+    @classmethod
+    def of(cls, batches: int, rows: int, inputs: int, width: int, outputs: int) -> Self:
+        shapes = (batches, inputs, rows), (batches, rows, inputs), (batches, rows), (batches, rows)
+        by_input, by_row, y, weights = (padded(shape, np.float32) for shape in shapes)
+        activities, slopes = padded((width + outputs + 2, rows), np.float32), padded((width, inputs), np.float32)
+        return cls(by_input, by_row, y, weights, np.zeros(batches, np.int64), activities.ravel(), slopes)
 
 
 class Network(Learner):
@@ -54,25 +79,24 @@ class Network(Learner):
         )
 
     def _by_lbfgs(self, width: int, y: Singles, counts: Floats, chances: list[np.random.Generator]) -> Floats:
-        trials, rows = np.nonzero(counts)
-        bounds = np.searchsorted(trials, np.arange(len(counts) + 1))
-        drawn = self._inputs[rows], y[trials, rows], counts[trials, rows].astype(np.float32)
-
-        def objective(points: Floats, problems: Integers) -> tuple[Floats, Floats]:
-            return _evaluate(points, problems, width, self.setup.classes, bounds, *drawn)
-
+        most = int(np.count_nonzero(counts, axis=1).max())
+        batches = Batches.of(len(counts), most, self._inputs.shape[1], width, self._outputs)
+        for trial, drawn in enumerate(counts):
+            _gather(np.flatnonzero(drawn), self._inputs, y[trial], batches, trial)
+            batches.weights[trial, : batches.sizes[trial]] = drawn[drawn > 0]
+        objective = partial(_evaluate, self.setup.classes, batches)
         starts = np.array([self._first_parameters(width, chance) for chance in chances])
         return minimize(objective, starts, _STOPPING, has_unit_curvature=False)
 
     def _by_adam(self, width: int, y: Singles, counts: Floats, chances: list[np.random.Generator]) -> Floats:
-        trained = []
+        trained, batch = [], Batches.of(1, _BATCH, self._inputs.shape[1], width, self._outputs)
         for targets, drawn, chance in zip(y, counts, chances, strict=True):
             state = np.zeros((3, len(first := self._first_parameters(width, chance))), np.float32)
             state[0], resample = first, np.repeat(np.arange(len(drawn)), drawn.astype(np.int64))
             best, stalled, steps = np.inf, 0, math.ceil(len(resample) / _BATCH)
             for epoch in range(NETWORK_PASSES):
                 chance.shuffle(resample)
-                loss = _epoch(state, epoch * steps, width, self.setup.classes, resample, self._inputs, targets)
+                loss = _epoch(state, epoch * steps, self.setup.classes, resample, self._inputs, targets, batch)
                 best, stalled = min(best, loss), 0 if loss <= best - _TOLERANCE else stalled + 1
                 if stalled > _PATIENCE:
                     break
@@ -88,52 +112,46 @@ class Network(Learner):
 
 
 @compiled
-def _evaluate(
-    points: Floats,
-    problems: Integers,
-    width: int,
-    classes: int,
-    bounds: Integers,
-    x: Singles,
-    y: Singles,
-    weights: Singles,
-) -> tuple[Floats, Floats]:
-    """The rows of each trial lie between two of the bounds."""
+def _evaluate(classes: int, batches: Batches, points: Floats, problems: Integers) -> tuple[Floats, Floats]:
+    """Each problem has a batch of its own."""
     losses, gradients = np.empty(len(problems)), np.empty((len(problems), points.shape[1]))
     parameters, gradient = np.empty(points.shape[1], np.float32), np.empty(points.shape[1], np.float32)
     for place in range(len(problems)):
         problem = problems[place]
         for index in range(len(parameters)):
             parameters[index] = points[problem, index]
-        start, end = bounds[problem], bounds[problem + 1]
-        losses[place] = _backpropagate(
-            parameters, width, classes, x[start:end], y[start:end], weights[start:end], gradient
-        )
+        losses[place] = _backpropagate(parameters, classes, batches, problem, gradient)
         for index in range(len(parameters)):
             gradients[place, index] = gradient[index]
     return losses, gradients
 
 
 @compiled
-def _epoch(state: Singles, steps: int, width: int, classes: int, order: Integers, x: Singles, y: Singles) -> float:
+def _epoch(state: Singles, steps: int, classes: int, order: Integers, x: Singles, y: Singles, batch: Batches) -> float:
     """Adam's `state` is the parameters, and the running mean and square of their gradients. Returns the mean loss."""
-    batch, targets = np.empty((_BATCH, x.shape[1]), np.float32), np.empty(_BATCH, np.float32)
-    ones, gradient, total = np.ones(_BATCH, np.float32), np.empty(state.shape[1], np.float32), 0.0
+    gradient, total = np.empty(state.shape[1], np.float32), 0.0
     for start in range(0, len(order), _BATCH):
         size, steps = min(_BATCH, len(order) - start), steps + 1
-        _gather(order[start : start + size], x, y, batch, targets)
-        total += size * _backpropagate(state[0], width, classes, batch[:size], targets[:size], ones[:size], gradient)
+        _gather(order[start : start + size], x, y, batch, np.int64(0))
+        total += size * _backpropagate(state[0], classes, batch, np.int64(0), gradient)
         rate = _LEARNING_RATE * math.sqrt(1 - _SQUARE_DECAY ** float(steps)) / (1 - _MEAN_DECAY ** float(steps))
         _adam_step(state[0], state[1], state[2], gradient, np.float32(rate))
     return total / len(order)
 
 
-@inlined
-def _gather(rows: Integers, x: Singles, y: Singles, batch: Singles, targets: Singles) -> None:
+@compiled
+def _gather(rows: Integers, x: Singles, y: Singles, batches: Batches, batch: int) -> None:
+    """Makes these rows the batch, each with a weight of 1."""
+    by_input, by_row, batches.sizes[batch] = batches.by_input[batch], batches.by_row[batch], len(rows)
+    for place in range(batches.weights.shape[1]):
+        batches.weights[batch, place] = place < len(rows)
     for place in range(len(rows)):
-        source, copy, targets[place] = x[rows[place]], batch[place], y[rows[place]]
-        for feature in range(len(source)):
-            copy[feature] = source[feature]
+        batches.y[batch, place] = y[rows[place]]
+        for index in range(x.shape[1]):
+            by_row[place, index] = x[rows[place], index]
+    for index in range(x.shape[1]):
+        for place in range(len(rows)):
+            by_input[index, place] = by_row[place, index]
 
 
 @inlined
@@ -145,21 +163,28 @@ def _adam_step(parameters: Singles, means: Singles, squares: Singles, gradient: 
         parameters[index] -= rate * means[index] / (np.sqrt(squares[index]) + np.float32(_EPSILON))
 
 
-@compiled
-def _backpropagate(
-    parameters: Singles, width: int, classes: int, x: Singles, y: Singles, weights: Singles, gradient: Singles
-) -> float:
-    """Returns the mean loss with its penalty, and fills `gradient`. The last column of x is 1."""
-    (rows, inputs), split = x.shape, width * x.shape[1]
+@inlined
+def _backpropagate(parameters: Singles, classes: int, batches: Batches, batch: int, gradient: Singles) -> float:
+    """Returns the mean loss with its penalty, and fills `gradient`. The last input is 1."""
+    width, inputs, size = len(batches.inner_slopes), batches.by_input.shape[1], batches.sizes[batch]
+    # The rows that fill the last vector have no weight.
+    rows, split = size + -size % (2 * LANES), width * inputs
+    y, weights = batches.y[batch][:rows], batches.weights[batch][:rows]
     outputs = (len(parameters) - split) // (width + 1)
     inner, outer = parameters[:split].reshape(width, inputs), parameters[split:].reshape(outputs, width + 1)
     inner_slopes, outer_slopes = gradient[:split].reshape(width, inputs), gradient[split:].reshape(outputs, width + 1)
-    hidden, room = np.empty((width, rows), np.float32), np.empty((outputs + 2, rows), np.float32)
-    np.dot(inner, x.T, hidden)
+    activities = batches.activities[: (width + outputs + 2) * rows].reshape(width + outputs + 2, rows)
+    hidden, room = activities[:width], activities[width:]
+    hidden.fill(0)
+    multiply_add(hidden, inner, batches.by_input[batch], rows)
     _forward(hidden, outer, room[:outputs])
     loss = to_slopes(room[:outputs], classes, y, weights, room[outputs:])
     _backward(hidden, outer, room[:outputs], outer_slopes, room[outputs])
-    np.dot(hidden, x, inner_slopes)
+    batches.inner_slopes.fill(0)
+    multiply_add(batches.inner_slopes, hidden, batches.by_row[batch][:size], inputs)
+    for unit in range(width):
+        for index in range(inputs):
+            inner_slopes[unit, index] = batches.inner_slopes[unit, index]
     total = _sum(weights)
     return (loss + _penalize(inner, inner_slopes, total) + _penalize(outer, outer_slopes, total)) / float(total)
 

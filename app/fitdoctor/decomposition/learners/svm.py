@@ -12,9 +12,10 @@ from itertools import combinations
 import numpy as np
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
-from fitdoctor.decomposition.learners.base import Fitted, Learner
+from fitdoctor.decomposition.learners.base import Fitted, Learner, Setup
 from fitdoctor.decomposition.learners.compiling import Singles, compiled, inlined
-from fitdoctor.decomposition.learners.elementary import TWO, ZERO, exp
+from fitdoctor.decomposition.learners.elementary import TWO, ZERO
+from fitdoctor.decomposition.learners.rbf import Rbf
 from fitdoctor.decomposition.methods import KERNEL_ROWS, MOST_SVM_STEPS
 from fitdoctor.schemas.errors import InputError
 
@@ -26,50 +27,55 @@ _LEAST_CURVATURE = np.float32(1e-12)
 _ROUNDING = 1 + 1e-10
 # More rows than one kernel matrix holds are solved this many at a time, until their gap has shrunk to this share.
 _WORKING_ROWS, _WORKING_GAP = KERNEL_ROWS // 2, 0.1
-# A block of the kernel with these sides stays in the processor's cache.
-_POINTS, _ROWS = 128, 512
 # A float's bits sort as an integer does. With the row in the lowest of them, one vectorized maximum finds the best.
 _ROW_BITS = KERNEL_ROWS - 1
 
 
 class SupportVectors(Learner):
+    def __init__(self, setup: Setup, x: Floats, at: Floats) -> None:
+        super().__init__(setup, x, at)
+        self._rbf, self._points = Rbf(x, at), len(x) + np.arange(len(at))
+
     def predict(self, y: Floats, counts: Floats, seeds: Seeds) -> Fitted:
         fitted, (levels, spreads) = self.blank(len(counts)), self.target_scales(y, counts)
+        if not counts.all():
+            self._rbf.expect_many_trials()
         for trial, drawn in enumerate(counts):
             rows = np.flatnonzero(drawn)
             targets, weights = y[trial % len(y), rows], drawn[rows]
-            x, at = _lift(self.x[rows], self.at, weights)
+            gamma = self._rbf.gamma(drawn)
             if self.setup.classes:
-                fitted.predictions[trial] = self._vote(x, at, targets, weights)
+                fitted.predictions[trial] = self._vote(rows, gamma, targets, weights)
             else:
-                scores = self._scores(x, at, (targets - levels[trial]) / spreads[trial], -weights, weights, _TUBE)
+                scaled = (targets - levels[trial]) / spreads[trial]
+                scores = self._scores(rows, gamma, scaled, -weights, weights, _TUBE)
                 fitted.predictions[trial] = levels[trial] + spreads[trial] * scores
         return fitted
 
-    def _vote(self, x: Floats, at: Floats, y: Floats, weights: Floats) -> Floats:
+    def _vote(self, rows: Integers, gamma: float, y: Floats, weights: Floats) -> Floats:
         labels: Floats = np.unique(y)
         members = [np.flatnonzero(y == label) for label in labels]
-        votes = np.zeros((len(labels), len(self.setup.values), len(at)), np.int32)
+        votes = np.zeros((len(labels), len(self.setup.values), len(self.at)), np.int32)
         for first, second in combinations(range(len(labels)), 2):
-            rows = np.concatenate([members[first], members[second]])
-            signs = np.where(y[rows] == labels[first], 1.0, -1.0)
-            bounds = signs * weights[rows]
-            wins = self._scores(x[rows], at, signs, np.minimum(bounds, 0), np.maximum(bounds, 0), 0.0) > 0
+            pair = np.concatenate([members[first], members[second]])
+            signs = np.where(y[pair] == labels[first], 1.0, -1.0)
+            bounds = signs * weights[pair]
+            wins = self._scores(rows[pair], gamma, signs, np.minimum(bounds, 0), np.maximum(bounds, 0), 0.0) > 0
             votes[first] += wins
             votes[second] += ~wins
         winners: Integers = votes.argmax(axis=0)
         return labels[winners]
 
-    def _scores(self, x: Floats, at: Floats, y: Floats, low: Floats, high: Floats, tube: float) -> Floats:
+    def _scores(self, rows: Integers, gamma: float, y: Floats, low: Floats, high: Floats, tube: float) -> Floats:
         """(values, points). The bounds are those of C = 1."""
         values = self.setup.values
-        matrix = _kernel(x, x) if len(x) <= KERNEL_ROWS else None
-        betas, intercepts = np.zeros((len(values), len(x))), np.empty((len(values), 1))
+        matrix = self._rbf.matrix(rows, gamma) if len(rows) <= KERNEL_ROWS else None
+        betas, intercepts = np.zeros((len(values), len(rows))), np.empty((len(values), 1))
         for value, c in enumerate(values):
             # The rows are β, its two bounds, and the residuals y - Kβ.
             state = np.array([betas[value], c * low, c * high, y])
             if matrix is None:
-                steps = _solve_in_parts(x, state, tube)
+                steps = _solve_in_parts(self._rbf, rows, gamma, state, tube)
             else:
                 steps = _solve(matrix, state, tube, _TOLERANCE, MOST_SVM_STEPS)
             if steps >= MOST_SVM_STEPS:
@@ -77,44 +83,10 @@ class SupportVectors(Learner):
             rising, falling = _pulls(state, tube)
             betas[value], intercepts[value] = state[0], (rising.max() + falling.min()) / 2
         support = betas.any(axis=0)
-        return intercepts + _weighted_kernel(betas[:, support], x[support], at)
+        return intercepts + self._rbf.weighted(betas[:, support], rows[support], self._points, gamma)
 
 
-def _lift(x: Floats, at: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Each row, scaled by scikit-learn's gamma="scale" and followed by 1 and half its squared length."""
-    shares = weights / weights.sum()
-    centre = shares @ x
-    variance = (shares @ np.square(x - centre)).sum() + np.square(centre - centre.mean()).sum()
-    lifted = np.ones((len(x) + len(at), len(centre) + 2))
-    lifted[:, :-2] = (np.concatenate([x, at]) - centre) * np.sqrt(2 / (variance or 1))
-    lifted[:, -1] = np.vecdot(lifted[:, :-2], lifted[:, :-2]) / 2
-    return lifted[: len(x)], lifted[len(x) :]
-
-
-def _partner(lifted: Floats) -> Floats:
-    """Its product with a lifted row is the kernel's exponent."""
-    return np.concatenate([lifted[:, :-2], -lifted[:, :-3:-1]], axis=1)
-
-
-def _kernel(first: Floats, second: Floats) -> Singles:
-    matrix, partner = np.empty((len(first), len(second)), np.float32), _partner(second).T
-    step = max(_POINTS * _ROWS // len(second), _POINTS // 4)
-    for start in range(0, len(first), step):
-        _exponentiate((first[start : start + step] @ partner).ravel(), matrix[start : start + step].ravel())
-    return matrix
-
-
-def _weighted_kernel(betas: Floats, x: Floats, at: Floats) -> Floats:
-    """`betas` times the kernel matrix of x and `at`, which is never held whole."""
-    sums, partner = np.zeros((len(betas), len(at))), _partner(x)
-    for rows in (slice(start, start + _ROWS) for start in range(0, len(x), _ROWS)):
-        own = np.ascontiguousarray(betas[:, rows])
-        for start in range(0, len(at), _POINTS):
-            _add_weighted(at[start : start + _POINTS] @ partner[rows].T, own, sums, start)
-    return sums
-
-
-def _solve_in_parts(x: Floats, state: Floats, tube: float) -> int:
+def _solve_in_parts(rbf: Rbf, drawn: Integers, gamma: float, state: Floats, tube: float) -> int:
     """Solves the rows that most need it, together with those that moved last, and then updates the rest."""
     steps, kept = 0, np.empty(0, np.int64)
     while steps < MOST_SVM_STEPS:
@@ -126,33 +98,14 @@ def _solve_in_parts(x: Floats, state: Floats, tube: float) -> int:
         rows = np.union1d(kept, fresh)
         part = np.ascontiguousarray(state[:, rows])
         steps += _solve(
-            _kernel(x[rows], x[rows]), part, tube, max(_WORKING_GAP * gap, _TOLERANCE / 2), MOST_SVM_STEPS - steps
+            rbf.matrix(drawn[rows], gamma), part, tube, max(_WORKING_GAP * gap, _TOLERANCE / 2), MOST_SVM_STEPS - steps
         )
         change = part[0] - state[0, rows]
         state[0, rows], moved = part[0], np.flatnonzero(change)
-        state[3] -= _weighted_kernel(change[None, moved], x[rows[moved]], x)[0]
+        state[3] -= rbf.weighted(change[None, moved], drawn[rows[moved]], drawn, gamma)[0]
         is_free = (part[0] != 0) & (part[1] < part[0]) & (part[0] < part[2])
         kept = rows[is_free][np.argsort(-np.abs(change[is_free]))[: _WORKING_ROWS // 2]]
     return steps
-
-
-@compiled
-def _exponentiate(exponents: Floats, kernel: Singles) -> None:
-    for index in range(len(kernel)):
-        kernel[index] = exp(np.float32(exponents[index]))
-
-
-@compiled
-def _add_weighted(exponents: Floats, betas: Floats, sums: Floats, start: int) -> None:
-    kernel = np.empty(exponents.shape[1], np.float32)
-    for point in range(len(exponents)):
-        for row in range(len(kernel)):
-            kernel[row] = exp(np.float32(exponents[point, row]))
-        for value in range(len(betas)):
-            total = 0.0
-            for row in range(len(kernel)):
-                total += betas[value, row] * kernel[row]
-            sums[value, start + point] += total
 
 
 @inlined
