@@ -43,7 +43,7 @@ class Rules(NamedTuple):
     is_whole: bool
     """Otherwise a branch that no point reaches is never grown."""
     follows: bool = False
-    """Whether the tree before differed only by a smaller leaf. Its splits then stay the best wherever they are allowed."""
+    """Whether the tree before differed only by a smaller leaf. Its splits then stay the best, where allowed."""
 
 
 class FlagLists(NamedTuple):
@@ -57,7 +57,7 @@ class FlagLists(NamedTuple):
     def of(cls, is_high: NDArray[np.bool_], classes: int) -> Self:
         """From (flags, rows)."""
         flags, rows = is_high.shape
-        is_rare = is_high.T != (2 * np.count_nonzero(is_high, axis=1) > rows)
+        is_rare = is_high.T ^ (2 * np.count_nonzero(is_high, axis=1) > rows)
         starts = np.r_[0, np.cumsum(np.count_nonzero(is_rare, axis=1))].astype(np.uint64)
         raised = np.broadcast_to(np.arange(flags, dtype=np.uint32), is_rare.shape)[is_rare]
         return cls(starts, raised, np.zeros((4 + classes, flags)))
@@ -123,7 +123,7 @@ class Grower(NamedTuple):
     """Per row, 1 if it leaves its node's slot."""
     untried: Integers
     chosen: Integers
-    """The features that a node tries: the ordered ones from the start, and where it tries only some, the flags from the end."""
+    """What a node tries: ordered features from the start, and flags from the end unless it tries them all."""
     spare_list: Integers
     gains: Floats
     thresholds: Floats

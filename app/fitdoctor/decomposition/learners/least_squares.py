@@ -22,9 +22,10 @@ class LeastSquares(Learner):
     def use_basis(self, basis: Floats, basis_at: Floats, penalties: list[Floats]) -> None:
         """Both bases are (terms, rows). The terms are orthonormal in the mean over the rows, and the first is 1.
 
-        Each value's fit takes as many of the first terms as it has penalties.
+        Each value's fit takes as many of the first terms as it has penalties. `basis` may go on with made-up rows of
+        target 0, which `with_made_up_rows` counts.
         """
-        terms, rows = basis.shape
+        terms, rows = len(basis), len(self.x)
         self._basis, self.basis_at = np.ascontiguousarray(basis.T), np.ascontiguousarray(basis_at)
         self._used = np.array([len(each) for each in penalties])
         self._penalties = np.array([np.r_[each, np.zeros(terms - len(each))] for each in penalties])
@@ -40,7 +41,10 @@ class LeastSquares(Learner):
 
     @abstractmethod
     def surely_deficient(self, counts: Floats) -> Floats:
-        """Per value, how many trials leave a coefficient open even where they are well conditioned."""
+        """Per value, how many of these well-conditioned trials leave a coefficient open."""
+
+    def with_made_up_rows(self, counts: Floats) -> Floats:
+        return counts
 
     def targets(self, y: Floats) -> list[Floats]:
         """Those of each output."""
@@ -56,7 +60,8 @@ class LeastSquares(Learner):
         for trials, (predictions, deficient) in self._refits(y, counts, failed):
             fitted.predictions[trials] = predictions
             fitted.deficient[:] += deficient
-        return fitted._replace(deficient=np.maximum(fitted.deficient, self.surely_deficient(counts)))
+        fitted.deficient[:] += self._deficient_among_solved(counts, failed)
+        return fitted
 
     def summarize(self, y: Floats, counts: Floats, seeds: Seeds) -> tuple[Moments, Floats]:
         """Predictions are linear in the coefficients, so their mean and spread follow without making them."""
@@ -67,7 +72,10 @@ class LeastSquares(Learner):
         for _, fitted in self._refits(y, counts, failed):
             parts = [sum(parts, start=Moments.of(fitted.predictions))]
             deficient += fitted.deficient
-        return parts[0], np.maximum(deficient, self.surely_deficient(counts))
+        return parts[0], deficient + self._deficient_among_solved(counts, failed)
+
+    def _deficient_among_solved(self, counts: Floats, failed: Integers) -> Floats:
+        return self.surely_deficient(np.delete(counts, failed, axis=0) if failed.size else counts)
 
     def _moments(self, coefficients: Floats) -> Moments:
         trials, _, terms = coefficients.shape
@@ -92,12 +100,13 @@ class LeastSquares(Learner):
     def solve(self, y: Floats, counts: Floats) -> tuple[Floats, Integers]:
         """The coefficients as (trials, values, outputs, terms), and the trials that are too ill conditioned."""
         level = y.mean(axis=1, keepdims=True) * (not self.setup.classes)
-        sides = self._right_sides(y - level, counts)
+        sides, counts = self._right_sides(y - level, counts), self.with_made_up_rows(counts)
         coefficients = np.zeros((len(counts), len(self._used), *sides.shape[:2]))
         if self._products is None:
             terms, by_trial = sides.shape[1], np.ascontiguousarray(sides.transpose(2, 0, 1))
+            shares = counts / len(self.x)
             room = padded((terms, terms)), padded((DEPTH, terms)), room_for(terms, len(sides))
-            is_solved = _solve_in_turn(self._basis, counts, by_trial, self._used, self._penalties, room, coefficients)
+            is_solved = _solve_in_turn(self._basis, shares, by_trial, self._used, self._penalties, room, coefficients)
         else:
             is_solved = _solve_in_lanes(self._products @ counts.T, sides, self._used, self._penalties, coefficients)
         coefficients[:, :, 0, 0] += level
@@ -110,15 +119,15 @@ class LeastSquares(Learner):
             members = [np.flatnonzero(y[0] == label) for label in range(classes)]
             sums = np.array([self._basis[own].T @ counts[:, own].T for own in members]) / rows
             return np.asarray(2 * sums - sums.sum(axis=0))
-        targets = (2 * y - 1 if classes else y) / rows
-        sides: Floats = (self._basis.T * targets) @ counts.T if len(y) == 1 else self._basis.T @ (counts * targets).T
+        basis, targets = self._basis[:rows].T, self.targets(y)[0] / rows
+        sides: Floats = (basis * targets) @ counts.T if len(y) == 1 else basis @ (counts * targets).T
         return sides[None]
 
 
 @compiled
 def _solve_in_turn(
     basis: Floats,
-    counts: Floats,
+    shares: Floats,
     sides: Floats,
     used: Integers,
     penalties: Floats,
@@ -126,9 +135,9 @@ def _solve_in_turn(
     coefficients: Floats,
 ) -> Floats:
     """Trial by trial, which wins where there are many terms. `sides` is (trials, outputs, terms)."""
-    (gram, weighted, system), is_solved = room, np.ones(len(counts))
-    for trial in range(len(counts)):
-        _find_gram(basis, counts[trial], weighted, gram)
+    (gram, weighted, system), is_solved = room, np.ones(len(shares))
+    for trial in range(len(shares)):
+        _find_gram(basis, shares[trial], weighted, gram)
         for value in range(len(used)):
             if not solve_system(
                 gram, penalties[value, : used[value]], sides[trial], system, coefficients[trial, value]
@@ -145,7 +154,7 @@ def _find_gram(basis: Floats, drawn: Floats, weighted: Floats, gram: Floats) -> 
     terms, taken = len(gram), 0
     for row in range(len(drawn)):
         if drawn[row]:
-            root, source, copy = np.sqrt(drawn[row] / len(drawn)), basis[row], weighted[taken]
+            root, source, copy = np.sqrt(drawn[row]), basis[row], weighted[taken]
             for term in range(terms):
                 copy[term] = root * source[term]
             taken += 1

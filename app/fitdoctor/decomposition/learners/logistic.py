@@ -30,6 +30,8 @@ _WEAKEST_PENALTY = 1e-4
 _LEAST_CURVATURE = 1e-6
 # Features whose correlations are this many times those of chance take enough steps that axes of their own pay.
 _CORRELATED = 2
+# Those axes overstate the curvature at an optimum that nearly separates the classes, and so understate a gradient.
+_STRICTER = 10.0
 
 
 class Logistic(Learner):
@@ -77,19 +79,19 @@ class Logistic(Learner):
             gram = reduce(add, (part @ part.T for part in self._parts()))
             # Chance alone gives the eigenvalues of the correlations a mean square of 1 + terms / rows.
             if np.square(gram / rows).sum() / terms > _CORRELATED * (1 + terms / rows):
-                curvature = np.kron(np.eye(self._outputs), gram / 4)
-                return self._along(values, np.zeros((len(values), parameters)), [curvature] * len(values))
+                curvature = np.kron(np.eye(self._outputs), gram / 4).astype(float)
+                return self._along(values, np.zeros((len(values), parameters)), [curvature] * len(values), _STRICTER)
         return self._scaled(values)
 
     def _from_all_rows(self, start: Frame, y: Floats) -> Frame:
         origins = self._fit(start, y, np.ones((1, len(y))))[:, 0]
         curvatures = [reduce(add, map(partial(self._curvature, origin), self._parts())) for origin in origins]
-        return self._along(start.values, origins, curvatures)
+        return self._along(start.values, origins, curvatures, 1.0)
 
-    def _along(self, values: Integers, origins: Floats, curvatures: list[Floats]) -> Frame:
+    def _along(self, values: Integers, origins: Floats, curvatures: list[Floats], strictness: float) -> Frame:
         added = (np.diag(each + _LEAST_CURVATURE * len(self.x)) for each in self._penalties[values])
         axes = [dtrtri(np.linalg.cholesky(add(*pair)), lower=True)[0] for pair in zip(curvatures, added, strict=True)]
-        return Frame.of(values, self._penalties[values], origins, np.array(axes))
+        return Frame.of(values, self._penalties[values], origins, np.array(axes), strictness)
 
     def _parts(self) -> Iterator[Floats]:
         """The design in double precision, a few rows at a time."""
@@ -114,4 +116,5 @@ class Logistic(Learner):
         shape = len(frame.values), len(counts), frame.origins.shape[1]
         objective = partial(evaluate, self._laid_out, frame, *(padded_copy(each, np.float32) for each in (y, counts)))
         starts = np.zeros((shape[0] * shape[1], shape[2]))
-        return frame.place(minimize(objective, starts, _STOPPING, has_unit_curvature=True).reshape(shape))
+        stopping = _STOPPING._replace(gradient=_STOPPING.gradient / frame.strictness)
+        return frame.place(minimize(objective, starts, stopping, has_unit_curvature=True).reshape(shape))

@@ -54,11 +54,13 @@ class Frame(NamedTuple):
     axes: Singles
     transposed: Singles
     """(values, parameters, parameters), or (values, 1, parameters) for the diagonal alone. Padded."""
+    strictness: float
+    """How many times smaller than usual the gradient along them must become."""
 
     @classmethod
-    def of(cls, values: Integers, penalties: Floats, origins: Floats, axes: Floats) -> Self:
-        pair = (padded_copy(each, np.float32) for each in (axes, axes if axes.shape[1] == 1 else axes.mT))
-        return cls(values, penalties, origins, *pair)
+    def of(cls, values: Integers, penalties: Floats, origins: Floats, axes: Floats, strictness: float = 1.0) -> Self:
+        forth, back = (padded_copy(each, np.float32) for each in (axes, axes if axes.shape[1] == 1 else axes.mT))
+        return cls(values, penalties, origins, forth, back, strictness)
 
     def place(self, points: Floats) -> Floats:
         """From (values, trials, parameters) along the axes to coefficients."""

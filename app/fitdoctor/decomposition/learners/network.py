@@ -132,6 +132,7 @@ def _epoch(state: Singles, steps: int, classes: int, order: Integers, x: Singles
     gradient, total = np.empty(state.shape[1], np.float32), 0.0
     for start in range(0, len(order), _BATCH):
         size, steps = min(_BATCH, len(order) - start), steps + 1
+        # A plain 0 would be a type of its own, and compiled for again.
         _gather(order[start : start + size], x, y, batch, np.int64(0))
         total += size * _backpropagate(state[0], classes, batch, np.int64(0), gradient)
         rate = _LEARNING_RATE * math.sqrt(1 - _SQUARE_DECAY ** float(steps)) / (1 - _MEAN_DECAY ** float(steps))
@@ -140,7 +141,7 @@ def _epoch(state: Singles, steps: int, classes: int, order: Integers, x: Singles
 
 
 @compiled
-def _gather(rows: Integers, x: Singles, y: Singles, batches: Batches, batch: int) -> None:
+def _gather(rows: Integers, x: Singles, y: Singles, batches: Batches, batch: int | np.int64) -> None:
     """Makes these rows the batch, each with a weight of 1."""
     by_input, by_row, batches.sizes[batch] = batches.by_input[batch], batches.by_row[batch], len(rows)
     for place in range(batches.weights.shape[1]):
@@ -164,7 +165,9 @@ def _adam_step(parameters: Singles, means: Singles, squares: Singles, gradient: 
 
 
 @inlined
-def _backpropagate(parameters: Singles, classes: int, batches: Batches, batch: int, gradient: Singles) -> float:
+def _backpropagate(
+    parameters: Singles, classes: int, batches: Batches, batch: int | np.int64, gradient: Singles
+) -> float:
     """Returns the mean loss with its penalty, and fills `gradient`. The last input is 1."""
     width, inputs, size = len(batches.inner_slopes), batches.by_input.shape[1], batches.sizes[batch]
     # The rows that fill the last vector have no weight.

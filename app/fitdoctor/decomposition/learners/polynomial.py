@@ -8,6 +8,7 @@ import math
 from itertools import combinations_with_replacement
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from fitdoctor.decomposition.arrays import Floats, Integers, Seeds
 from fitdoctor.decomposition.learners.base import Fitted, Setup
@@ -16,6 +17,8 @@ from fitdoctor.decomposition.learners.least_squares import LeastSquares
 # What is left of a term that the earlier ones already span is rounding, far below this share of it.
 _DEPENDENT = 1e-9
 _BASIS_NUMBERS = 2**17
+# A bootstrap misses all of this many rows once in 20,000 trials.
+_RARE_ROWS = 10
 
 
 class Polynomial(LeastSquares):
@@ -26,13 +29,23 @@ class Polynomial(LeastSquares):
         kept, ends = basis.any(axis=1), _term_counts(setup, x.shape[1]) - 1
         self._is_open = np.sign(np.cumsum(unknown)[ends], dtype=float)
         penalties = [np.zeros(terms) for terms in np.cumsum(kept)[ends]]
-        self.use_basis(basis[kept, : len(x)], basis[kept, len(x) :], penalties)
+        on_rows, on_points = np.split(basis[kept], [len(x)], axis=1)
+        self._unusual, pins = np.empty((len(x), 0)), on_rows[:, :0]
+        if setup.values[-1] == 1:
+            self._unusual, pins = _rare_features(x[:, kept[1:]], on_rows)
+        self.use_basis(np.c_[on_rows, pins], on_points, penalties)
+
+    def with_made_up_rows(self, counts: Floats) -> Floats:
+        """A feature that is constant in a trial is held at 0, which spares that trial the stable way."""
+        return np.c_[counts, counts @ self._unusual == 0] if self._unusual.size else counts
 
     def fit_stably(self, y: Floats, counts: Floats) -> Fitted:
         return _project(self.setup, np.broadcast_to(self._inputs, (len(y), *self._inputs.shape[1:])), y, counts)
 
     def surely_deficient(self, counts: Floats) -> Floats:
-        return len(counts) * self._is_open
+        pinned = np.count_nonzero((counts @ self._unusual == 0).any(axis=1))
+        deficient: Floats = np.maximum(len(counts) * self._is_open, pinned * self.setup.values)
+        return deficient
 
     @classmethod
     def predict_fresh(cls, setup: Setup, x: Floats, y: Floats, at: Floats, seeds: Seeds) -> Fitted:
@@ -41,6 +54,18 @@ class Polynomial(LeastSquares):
 
 def _term_counts(setup: Setup, features: int) -> Integers:
     return np.array([math.comb(features + int(degree), features) for degree in setup.values])
+
+
+def _rare_features(x: Floats, basis: Floats) -> tuple[Floats, Floats]:
+    """For each feature that a trial may find constant, as with a rare category, the rows at which it is not.
+
+    Also a made-up row for each, at which a line's value is its slope along that feature, to scale.
+    """
+    is_unusual = x != np.median(x, axis=0)
+    rare = np.flatnonzero(np.count_nonzero(is_unusual, axis=0) < _RARE_ROWS)
+    in_basis = basis @ np.c_[np.ones(len(x)), x - x.mean(axis=0)]
+    pins = solve_triangular(in_basis, np.eye(len(basis))[:, 1 + rare], trans="T")
+    return is_unusual[:, rare].astype(float), pins * np.sqrt(len(x)) / np.linalg.norm(pins, axis=0)
 
 
 def _project(setup: Setup, inputs: Floats, y: Floats, counts: Floats) -> Fitted:

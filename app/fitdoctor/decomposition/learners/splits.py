@@ -164,7 +164,7 @@ def _tally_classes(grower: Grower, rows: Integers, y: Floats) -> float:
 
 @inlined
 def _try_lists(grower: Grower, rules: Rules, slot: int, node: Any, y: Floats, bar: float) -> float:
-    following = 0
+    following = np.int64(0)
     for index in range(grower.listed[slot]):
         feature = np.int64(grower.features[slot, index])
         # A feature that has no list here is at its lowest in every row.
@@ -201,7 +201,7 @@ def _try_sorting(
 
 
 @inlined
-def _scan(grower: Grower, rules: Rules, node: Any, feature: int, listed: Integers, y: Floats, bar: float) -> float:
+def _scan(grower: Grower, rules: Rules, node: Any, feature: np.int64, listed: Integers, y: Floats, bar: float) -> float:
     """Finds the feature's best split that reaches `bar`, and returns the new bar. Of equals the lowest wins."""
     sums, in_node, above, column = grower.sums, grower.by_class[0], grower.by_class[1], grower.columns[feature]
     best, upper, upper_size, excess, upper_squares, lower_squares = -1, 0.0, 0, 0.0, 0.0, 0.0

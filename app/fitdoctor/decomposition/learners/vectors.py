@@ -6,16 +6,17 @@ takes the operators below, with another or with a number on its right. Nothing c
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from llvmlite import ir
-from numba import types
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import extending, types
 from numba.core import cgutils, codegen, config
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# numba's annotations of these are missing, or count the typing context among an intrinsic's arguments.
+_extending, _cgutils, _codegen, _config = cast(tuple[Any, ...], (extending, cgutils, codegen, config))
+_FEATURES = _codegen.get_host_cpu_features() if _config.CPU_FEATURES is None else _config.CPU_FEATURES
 VECTOR_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
 LANES = VECTOR_BYTES // 8
 """Of floats in double precision, or of long integers."""
@@ -44,16 +45,22 @@ class _Vector(types.Type):
         super().__init__(f"vector({dtype}, {lanes})")
 
 
-@register_model(_Vector)
-class _Model(models.PrimitiveModel):
+@extending.register_model(_Vector)
+class _Model(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.dtype).get_value_type(), vector.lanes))
+        cast(Any, super()).__init__(
+            manager, vector, ir.VectorType(manager.lookup(vector.dtype).get_value_type(), vector.lanes)
+        )
+
+
+def _intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
+    return cast(Callable[..., Any], _extending.intrinsic(prefer_literal=True)(typer))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: _Vector) -> Any:
     kind = signature.args[0]
     place = [context.cast(builder, arguments[axis], signature.args[axis], types.intp) for axis in (1, 2)]
-    first = cgutils.get_item_pointer(
+    first = _cgutils.get_item_pointer(
         context, builder, kind, context.make_array(kind)(context, builder, arguments[0]), place
     )
     return builder.bitcast(first, context.get_value_type(vector).as_pointer())
@@ -67,7 +74,7 @@ def _in_every_lane(context: Any, builder: Any, value: Any, kind: Any, vector: _V
     return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), vector.lanes)(None))
 
 
-@intrinsic(prefer_literal=True)
+@_intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any, registers: Any) -> Any:
     """As many numbers from this place on as fill a constant count of registers."""
     vector = _Vector(matrix.dtype, registers.literal_value * VECTOR_BYTES * 8 // matrix.dtype.bitwidth)
@@ -78,7 +85,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any, registers: Any) -> Any:
     return vector(matrix, row, column, registers), generate
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[3], _address(context, builder, signature, arguments, vector), align=1)
@@ -86,7 +93,7 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     return types.none(matrix, row, column, vector), generate
 
 
-@intrinsic
+@_intrinsic
 def filled(_: Any, like: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _in_every_lane(context, builder, arguments[1], number, like)
@@ -94,7 +101,7 @@ def filled(_: Any, like: Any, number: Any) -> Any:
     return like(like, number), generate
 
 
-@intrinsic
+@_intrinsic
 def where(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.select(*arguments)
@@ -102,7 +109,7 @@ def where(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     return chosen(condition, chosen, otherwise), generate
 
 
-@intrinsic
+@_intrinsic
 def bits_as_floats(_: Any, integers: Any) -> Any:
     floats = _Vector(types.float64, integers.lanes)
 
@@ -116,8 +123,7 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
     """`instruction` is LLVM's name for it on integers, or the sign of a comparison."""
     is_comparison = not instruction.isidentifier()
 
-    @type_callable(operation)
-    def _(_: Any) -> Any:
+    def typer(_: Any) -> Any:
         def result(left: Any, right: Any) -> Any:
             if not isinstance(left, _Vector):
                 return None
@@ -125,8 +131,7 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
 
         return result
 
-    @lower_builtin(operation, _Vector, types.Any)
-    def _(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left, right = signature.args
         pair = arguments[0], _in_every_lane(context, builder, arguments[1], right, left)
         is_float = isinstance(left.dtype, types.Float)
@@ -135,6 +140,9 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
         if is_float:
             return getattr(builder, "f" + instruction)(*pair, flags=["contract"])
         return getattr(builder, instruction)(*pair)
+
+    _extending.type_callable(operation)(typer)
+    _extending.lower_builtin(operation, _Vector, types.Any)(generate)
 
 
 for _name, _instruction in {"truediv": "div", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
