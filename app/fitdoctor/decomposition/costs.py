@@ -162,7 +162,7 @@ def boosting(shape: Shape) -> Cost:
 def logistic(shape: Shape) -> Cost:
     rows, values, parameters = shape.rows, len(shape.values), shape.outputs * (shape.features + 1)
     iterations = 7 + 60 * min((shape.features + 1) / rows, 0.4)
-    trial = values * iterations * (200 + 8 * parameters + rows * shape.outputs * (0.7 + shape.features / 40))
+    trial = values * iterations * (300 + 12 * parameters + rows * shape.outputs * (0.9 + shape.features / 30))
     curvatures = values * parameters**2 * (parameters <= methods.MOST_AXES)
     factoring = (rows + parameters) / 20 * methods.starts_from_all_rows(rows, parameters)
     setup = 10 * _SETUP + 30 * rows * shape.features + 4 * trial + curvatures * factoring
