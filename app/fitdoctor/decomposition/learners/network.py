@@ -143,16 +143,22 @@ def _epoch(state: Singles, steps: int, classes: int, order: Integers, x: Singles
 @compiled
 def _gather(rows: Integers, x: Singles, y: Singles, batches: Batches, batch: int | np.int64) -> None:
     """Makes these rows the batch, each with a weight of 1."""
-    by_input, by_row, batches.sizes[batch] = batches.by_input[batch], batches.by_row[batch], len(rows)
-    for place in range(batches.weights.shape[1]):
-        batches.weights[batch, place] = place < len(rows)
+    by_input, by_row, targets, weights = (
+        batches.by_input[batch],
+        batches.by_row[batch],
+        batches.y[batch],
+        batches.weights[batch],
+    )
+    batches.sizes[batch] = len(rows)
+    for place in range(len(weights)):
+        weights[place] = place < len(rows)
+    # Input by input, so that the loop is long and many rows are on their way from memory at once.
     for place in range(len(rows)):
-        batches.y[batch, place] = y[rows[place]]
-        for index in range(x.shape[1]):
-            by_row[place, index] = x[rows[place], index]
+        targets[place] = y[np.uint64(rows[place])]
     for index in range(x.shape[1]):
+        own = by_input[index]
         for place in range(len(rows)):
-            by_input[index, place] = by_row[place, index]
+            own[place] = by_row[place, index] = x[np.uint64(rows[place]), index]
 
 
 @inlined
