@@ -119,7 +119,7 @@ def _grow(shape: Shape, drawn: float, levels: float, lists: float) -> float:
     """`lists` is how many sorted lists would take a row as long as its features do."""
     per_row = lists + 3 + (shape.features - shape.entries) / 50
     nodes = min(2**levels, drawn * shape.rows)
-    return shape.rows * lists + levels * (4 * drawn * shape.rows * per_row + 2 * shape.points) + 50 * nodes
+    return shape.rows * lists + levels * (3.2 * drawn * shape.rows * per_row + 2 * shape.points) + 50 * nodes
 
 
 def _deep_lists(shape: Shape) -> float:
@@ -178,7 +178,7 @@ def svm(shape: Shape) -> Cost:
     kernel = rows * (2 * rows + max(shape.classes - 1, 1) * shape.points) * (1 if kept else distance)
     # The solver slows as C grows, until the rows can be fitted exactly. In many dimensions that is soon.
     steps = [rows * (1 + 5 * min(c, rows ** (4 / shape.features)) ** 0.7) for c in shape.values]
-    solving = sum(min(each, methods.MOST_SVM_STEPS) for each in steps) * rows * (0.5 if shape.classes else 1)
+    solving = sum(min(each, methods.MOST_SVM_STEPS) for each in steps) * rows * (0.3 if shape.classes else 0.5)
     trial = (kernel * len(steps) if in_parts else kernel) + solving + pairs * (1 + len(steps)) * _CALL / 2
     lifted = (2 * shape.rows + shape.points) * (shape.features + 2)
     held = (
@@ -194,7 +194,9 @@ def mlp(shape: Shape) -> Cost:
     per_row = units * (0.6 + (shape.features + 3 * shape.classes) / 45)
     if rows < methods.ROWS_FOR_ADAM:
         passes = methods.NETWORK_PASSES
-        trial = passes * (rows * (1 if shape.is_fresh else methods.DRAWN) * (5 + per_row) + 6 * units * connections)
+        trial = (
+            0.7 * passes * (rows * (1 if shape.is_fresh else methods.DRAWN) * (5 + per_row) + 6 * units * connections)
+        )
         batch, held = passes * len(shape.values) * _CALL / 10, widest * rows / 2
     else:
         # On a long table the loss stops improving within fewer epochs.
