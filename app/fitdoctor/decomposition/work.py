@@ -144,5 +144,7 @@ def _samples() -> Iterator[Request]:
     function = {"kind": "function", "expression": "0", "noise_sd": 0, "x_test": [0]}
     yield request("nearest_neighbors", {**function, "n_train": 8})
     yield request("mlp", {**function, "n_train": ROWS_FOR_ADAM})
+    wide = np.random.default_rng(0).normal(size=(100, 50))
+    yield from (request(family, {"kind": "dataset", "x": wide, "y": wide[:, 0]}) for family in ("ridge", "svm"))
     rows = list(map(float, range(MIN_FLOOR_ROWS)))
     yield validate(FloorRequest, {"source": {"kind": "dataset", "x": rows, "y": rows}})
