@@ -40,7 +40,7 @@ LOAD_SECONDS = 30
 LONG_JOB = {
     "source": {"kind": "function", "expression": "sin(2*pi*x)", "noise_sd": 0.2, "n_train": 200},
     "model": {"family": "gradient_boosting", "values": [10, 100]},
-    "trials": 5_000,
+    "trials": 100_000,
 }
 JOB_ROUNDS = 3
 # What a worker is given at once. One job has to be cut up to be shared, and many have to get through the queue.

@@ -12,8 +12,8 @@ pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
 LEFT_OUT = (
-    "dbos fastapi fastapi_offline google joblib llvmlite mimeparse numba openpyxl pandas platformdirs prometheus_client "
-    "psycopg pyarrow pydantic_settings scipy sklearn sqlalchemy starlette threadpoolctl uvicorn"
+    "dbos fastapi fastapi_offline google joblib llvmlite mimeparse numba openpyxl pandas platformdirs "
+    "prometheus_client psycopg pyarrow pydantic_settings scipy sklearn sqlalchemy starlette threadpoolctl uvicorn"
 )
 COMMAND = "from fitdoctor.cli import main; main()"
 

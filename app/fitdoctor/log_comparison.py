@@ -11,7 +11,7 @@ from fitdoctor.logs import read_files
 from fitdoctor.options import from_flat
 from fitdoctor.readers import logs_bytes
 from fitdoctor.readers.formats import File
-from fitdoctor.readers.names import meaning_of, names_versions
+from fitdoctor.readers.names import MODEL, meaning_of, names_versions, plain
 from fitdoctor.readers.typed import MAX_TYPED_BYTES, TypedList, read_lists
 from fitdoctor.runs.from_files import as_one_table, seeds_in
 from fitdoctor.runs.run import Run
@@ -85,7 +85,9 @@ def _compare_candidates(table: Seeds, options: CompareOptions) -> Comparison:
     from fitdoctor.runs.example_table import oldest_first
 
     run, *others = table.runs
-    if others or not isinstance(sweep := run.request, Sweep) or not names_versions(sweep.parameter):
+    if others or not isinstance(sweep := run.request, Sweep):
+        raise InputError(_ONE_SIDE)
+    if not (options.version_column or names_versions(sweep.parameter) or plain(sweep.parameter) in MODEL):
         raise InputError(_ONE_SIDE)
     scores = dict(zip(map(str, sweep.values), sweep.validation, strict=True))
     if len(scores) < 2:

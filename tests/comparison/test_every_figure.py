@@ -142,7 +142,7 @@ def test_a_tenth_of_the_examples_may_not_be_missing(kept, passes, has_ids):
 def test_one_table_is_compared_by_its_last_two_versions_and_never_with_itself():
     table = csv(id=[*range(60)] * 2, version=["v9"] * 60 + ["v10"] * 60, passed=[1] * 90 + [0] * 30)
     assert compare_logs(table).difference == compare_logs(table, table).difference == -0.5
-    with pytest.raises(InputError, match="two versions"):
+    with pytest.raises(InputError, match="a column of versions"):
         compare_logs(marks([1, 0] * 20))
 
 

@@ -1,5 +1,7 @@
 """Numbers as people type them, and as Python prints them."""
 
+import csv
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,9 @@ BEFORE, AFTER = [0.912, 0.908, 0.91], [0.895, 0.893, 0.897]
 SCORES = {
     "one to a line": lambda scores: "\n".join(map(str, scores)),
     "under a name": lambda scores: "val_accuracy\r\n" + "\r\n".join(map(str, scores)),
+    "under two words": lambda scores: "Val Accuracy\n" + "\n".join(map(str, scores)),
+    "under a title": lambda scores: 'Results\n""\nval_accuracy\n' + "\n".join(map(str, scores)),
+    "in a fence": lambda scores: f"```python\n# Three seeds, 2026\n{scores}\n```",
     "after a name": lambda scores: "val_accuracy: " + ", ".join(map(str, scores)),
     "beside a seed": lambda scores: "\n".join(map("{}\t{}".format, (42, 7, 1337), scores)),
     "beside a seed and a comma": lambda scores: "\n".join(map("{},{}".format, range(3), scores)),
@@ -47,8 +52,41 @@ def test_each_seed_may_keep_its_score_in_a_file():
     assert compare_logs(before, after, metric="accuracy").difference == pytest.approx(-0.015)
 
 
-def test_a_seed_that_broke_is_not_lost_from_a_list():
-    assert compared("0.91 0.92 0.90", "0.91\nnan\n0.92", metric="accuracy").after.broken == 1
+@pytest.mark.parametrize("cell", ["nan", "#N/A", "#na#"])
+def test_a_seed_that_broke_is_not_lost_from_a_list(cell):
+    assert compared("0.91 0.92 0.90", f"0.91\n{cell}\n0.92", metric="accuracy").after.broken == 1
+
+
+@pytest.mark.parametrize("cell", ["", "n/a", "crashed"])
+@pytest.mark.parametrize("loss", ["", "0.3"])
+def test_a_seed_with_no_score_is_not_lost_from_a_table(cell, loss):
+    table = "seed,val_accuracy,val_loss\n1,{},{}\n2,0.908,0.3\n3,0.91,0.3\n"
+    whole, holed = table.format(0.912, 0.3), table.format(cell, loss)
+    assert compared(whole, whole).gate.passed
+    for answer in (compared(whole, holed, metric="accuracy"), diagnose_log(holed.encode(), metric="accuracy")):
+        assert answer.gate.reasons == ["incomplete"]
+        assert 'Found no number in "val_accuracy" for "seed 1".' in [each.why for each in answer.left_out]
+
+
+@pytest.mark.parametrize("seeds", [(1, 2, 3), (1, 2), (4, 5, 6), (3, 4)])
+def test_versions_in_one_table_need_not_share_their_seeds(seeds):
+    rows = [*map("old,{},{}".format, (1, 2, 3), BEFORE), *map("new,{},{}".format, seeds, AFTER)]
+    comparison = compare_logs(["\n".join(["version,seed,val_acc", *rows]).encode()])
+    assert (comparison.before.count, comparison.after.count) == (3, len(seeds))
+    assert comparison.difference == pytest.approx(np.mean(AFTER[: len(seeds)]) - 0.91)
+
+
+@pytest.mark.parametrize("score", ["val_acc", "accuracy"])
+@pytest.mark.parametrize(("name", "named"), [("version", None), ("model", None), ("arm", "arm")])
+def test_a_table_of_seeds_is_compared_by_any_column_of_versions(name, named, score):
+    rows = [*map("old,{},{}".format, range(3), BEFORE), *map("new,{},{}".format, range(3), AFTER)]
+    comparison = compare_logs(["\n".join([f"{name},seed,{score}", *rows]).encode()], version_column=named)
+    assert (comparison.difference, comparison.gate.passed) == (pytest.approx(-0.015), False)
+
+
+def test_a_version_that_lost_a_seed_is_not_compared():
+    with pytest.raises(InputError, match='for "new seed 2"'):
+        compare_logs([b"version,seed,val_acc\nold,1,.9\nold,2,.91\nold,3,.9\nnew,1,.9\nnew,2,\nnew,3,.91\n"])
 
 
 @pytest.mark.parametrize(
@@ -102,6 +140,8 @@ CURVES = {
     "with a named index": str(FRAME.set_axis(["size", "train_score", "test_score"], axis=1).set_index("size")),
     "in percent": FRAME.to_csv(index=False, float_format="{:.0%}".format),
     "on its side": FRAME.T.to_csv(header=False, sep="\t"),
+    "on its side, in quotes": FRAME.T.to_csv(header=False, quoting=csv.QUOTE_ALL),
+    "on its side, under a title": "sep=,\nMy curve,,,,\n,,,,\n" + FRAME.T.to_csv(header=False) + ",,,,\n",
     "assignments": f"train_sizes = {SIZES}\ntrain_scores = {FOLDS[0]!r}\nvalid_scores = {FOLDS[1]!r}",
     "with its times": repr((np.array(SIZES), *FOLDS, *FOLDS)),
     "a dictionary": repr({"size": np.array(SIZES), "train": TRAIN, "val": VALIDATION}),

@@ -134,12 +134,13 @@ def _were_tried(rates: Column) -> bool:
 def _axis_of_unknowns(others: list[Column], rows: Rows, is_counted: bool) -> Axis | None:
     """A column that no list of names knows is the axis only if each row has a value of its own."""
     distinct = [column for column in others if _is_distinct(column, rows)]
-    for column in distinct:
-        if names_seeds(column.known_as):
-            return Axis("metrics", [column])
-    for column in distinct:
-        if names.names_versions(column.known_as):
-            return Axis("sweep", [column])
+    seeds = [column for column in others if names_seeds(column.known_as)]
+    versions = [column for column in others if names.names_versions(column.known_as) and column not in seeds]
+    # Versions need not share their seeds, nor have as many.
+    if seeds and not is_counted and (repeated := [column for column in versions if column not in distinct]):
+        return Axis("sweep", repeated[:1])
+    if own := [column for column in (*seeds, *versions) if column in distinct]:
+        return Axis("metrics" if own[0] in seeds else "sweep", own[:1])
     unknown = [column for column in distinct if not is_bookkeeping(column.name) and not counter_kind(column.name)]
     if len(unknown) != 1 or is_counted or unknown[0].texts is not None:
         return None

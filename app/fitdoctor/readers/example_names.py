@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 from fitdoctor.readers.names import counter_kind, meaning_of, plain, words
 from fitdoctor.schemas.reading import FileOptions
+from fitdoctor.schemas.seed_names import names_seeds
 
 
 def _spellings(text: str) -> tuple[str, ...]:
@@ -77,9 +78,9 @@ def is_example_name(name: str, options: FileOptions) -> bool:
 
 def may_be_examples(names: Iterable[str], options: FileOptions) -> bool:
     """What the header alone can tell. A log has a counter beside its scores, or scores that name their side."""
-    if chosen_columns(options):
-        return True
     names = list(names)
+    if chosen := chosen_columns(options):
+        return chosen.keys() != {"version"} or not _lists_seeds(names)
     spelled, parts = set(map(plain, names)), {word for name in names for word in words(name)}
     if options.validation_column:
         # Its cells tell whether it marks each example as passed or failed.
@@ -94,6 +95,14 @@ def may_be_examples(names: Iterable[str], options: FileOptions) -> bool:
         or names_a_prediction(names)
         or (is_graded and not any(counter_kind(name) in ("epoch", "step") or _is_sided_score(name) for name in names))
     )
+
+
+def _lists_seeds(names: Collection[str]) -> bool:
+    """Whether each row is the score of a whole fit."""
+    has_steps = any(counter_kind(name) in ("epoch", "step") for name in names)
+    has_examples = not set(map(plain, names)).isdisjoint(ID + MAYBE_ID + PASS + LABEL + SPLIT)
+    is_scored = any(meaning_of(name).metric for name in names)
+    return is_scored and any(map(names_seeds, names)) and not (has_steps or has_examples)
 
 
 def names_a_prediction(names: Collection[str]) -> bool:

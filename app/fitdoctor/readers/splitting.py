@@ -181,11 +181,12 @@ def _read_logs(table: Table, options: FileOptions) -> list[Log]:
         raise _NoSuchColumnError from None
     scores = [column for column in table if column in named.values() or _is_score(column)]
     rows = _evaluated_rows(named.get("validation"), scores)
-    seeds = _split_seeds(table, rows) if table.parameters is None else {}
+    seeds = _split_seeds(table, rows)
     # Seeds may be mixed in any order, so one of them shows the axis.
     sample = max(seeds.values(), key=lambda seed: seed.length, default=table)
     own = _own(sample, scores)
-    axis = find_axis(sample, _evaluated_rows(None, own) if seeds else rows, own, options.x_column)
+    x_column = options.x_column or (options.version_column if table.seed_columns() else None)
+    axis = find_axis(sample, _evaluated_rows(None, own) if seeds else rows, own, x_column)
     if axis.kind != "history":
         return [_gather(table, scores, Axis(axis.kind, _own(table, axis.columns)) if seeds else axis, named)]
     if not (seeds := seeds or _split_folds(table, scores)):
@@ -213,15 +214,21 @@ def _evaluated_rows(named: Column | None, scores: list[Column]) -> Rows:
     return max(scores, key=fullness).numeric().rows if scores else np.arange(0)
 
 
-def _split_seeds(table: Table, rows: Rows) -> dict[str, Table]:
-    """Each seed or fold that a column names, if each has several rows. The order of the file does not matter."""
+def _seed_labels(table: Table) -> dict[int, list[str]]:
+    """The seed or fold of each row, where a column names them."""
     labels: defaultdict[int, list[str]] = defaultdict(list)
-    for column in table.seed_columns():
+    for column in table.seed_columns() if table.parameters is None else ():
         found = column.groups()
         # A column called split may hold "train" and "val" instead.
         for label, own in () if any(names.meaning_of(label).side for label in found) else found.items():
             for row in own:
                 labels[row].append(f"{column.known_as} {label}")
+    return labels
+
+
+def _split_seeds(table: Table, rows: Rows) -> dict[str, Table]:
+    """Each seed or fold that a column names, if each has several rows. The order of the file does not matter."""
+    labels = _seed_labels(table)
     groups: defaultdict[str, list[int]] = defaultdict(list)
     for row in sorted(labels):
         groups[" ".join(labels[row])].append(row)
@@ -262,7 +269,7 @@ def _gather(table: Table, scores: list[Column], axis: Axis, named: dict[Side, Co
     if axis.kind == "history":
         _count_steps(run, table, next(iter(axis.columns), None), scores)
     else:
-        run.fits = _fits(axis, scores)
+        run.fits, run.repeats = _fits(axis, scores), _repeats(table, axis)
     for column in scores:
         if column in axis.columns:
             continue
@@ -383,6 +390,14 @@ def _fits(axis: Axis, scores: list[Column]) -> dict[int, tuple[Setting, ...]]:
     settings = {row: tuple(_setting(column.get(row)) for column in cells) for row in rows.tolist()}
     is_curve = axis.kind == "learning-curve"
     return {row: own for row, own in settings.items() if not is_curve or isinstance(own[0], int | float)}
+
+
+def _repeats(table: Table, axis: Axis) -> dict[int, str]:
+    settings = [dict(column.cells()) for column in axis.columns if not names_seeds(column.known_as)]
+    return {
+        row: " ".join([*(str(cells.get(row, "")) for cells in settings), *labels])
+        for row, labels in _seed_labels(table).items()
+    }
 
 
 def _setting(cell: Cell | None) -> Setting:

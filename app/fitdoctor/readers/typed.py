@@ -4,9 +4,11 @@ import io
 import math
 import re
 from collections.abc import Iterator
+from itertools import dropwhile, filterfalse
 from typing import NamedTuple
 
 from fitdoctor.readers.cells import NOT_LOGGED, read_number
+from fitdoctor.readers.names import meaning_of
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.quoting import quoted
 from fitdoctor.schemas.seed_names import seed_in
@@ -18,6 +20,9 @@ _WRAPPERS = re.compile(
     r"\b(?:(?:np|numpy|torch)\.)?(?:array|tensor|float\d\d|int\d\d)\("
     r"|,?\s{0,80}(?:dtype|device)=[\w.:']+|^Out ?\[\d+\]:|(?<![\d%])(?<![\d%] )\(|[){}]"
 )
+# A comment that lists no numbers, a Markdown fence, Excel's mark of its separator, or a row of empty cells.
+_ASIDE = re.compile(r'# (?!.*\d[\s,;]++[-+.]?\d).*|```\w*|sep=.|[\s,;"]*')
+_QUOTED_NUMBER = re.compile(r'"([-+.\de]++%?)"')
 _WORD = re.compile(r"(?<![\w/])(?!(?:nan?|n/a|inf|none|null|true|false)\b)[^\W\d]", re.IGNORECASE)
 _LONGEST_FOOTER = 200
 _SERIES_FOOTER = re.compile(r"\n(?:Name: ([^\n,]{1,80}), )?dtype: \w+\s*\Z")
@@ -88,14 +93,19 @@ def read_lists(text: str) -> list[TypedList] | None:
         if _WORD.search(line) and not _names_a_seed(line):
             return None
         named.setdefault(name, []).extend(filter(None, [line]))
-    lists = [_read_list(name, lines) for name, lines in named.items()]
+    lists = [_read_list(name, lines) for name, lines in dropwhile(_is_title, named.items())]
     return [each for each in lists if each] if lists and all(lists) else None
+
+
+def _is_title(entry: tuple[str, list[str]]) -> bool:
+    name, lines = entry
+    return not meaning_of(name).is_score and all(map(_ASIDE.fullmatch, lines))
 
 
 def _bare_lines(text: str) -> Iterator[str]:
     """One at a time, as the first shows most files to be no lists. Each entry of a dictionary is a line."""
     entries = (entry for line in io.StringIO(text, newline=None) for entry in _NEXT_KEY.split(line))
-    return filter(None, (_WRAPPERS.sub("", entry).strip() for entry in entries))
+    return filterfalse(_ASIDE.fullmatch, (_QUOTED_NUMBER.sub(r"\1", _WRAPPERS.sub("", e)).strip() for e in entries))
 
 
 def _names_a_seed(line: str) -> bool:

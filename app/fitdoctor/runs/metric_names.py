@@ -23,7 +23,7 @@ def metric_fields(log: Log, pair: Pair, options: FileOptions, repairs: list[Note
         _require_direction(pair.validation, options)
     if asked and find_metric(asked):
         return {"metric": asked}
-    if asked and not is_labelled(pair.validation, asked) and asked.lower() != pair.validation.name.lower():
+    if asked and not is_labelled(pair.validation, asked):
         return {"metric": asked, "higher_is_better": pair.validation.higher_is_better}
     return _describe_metric(log, pair, repairs)
 

@@ -267,7 +267,8 @@ def _spelling(name: str) -> list[str]:
 
 
 def is_labelled(series: LoggedSeries, name: str) -> bool:
-    return _spelling(series.meaning.label) == _spelling(name)
+    """By its metric's label, or by its column's whole name."""
+    return _spelling(name) in (_spelling(series.meaning.label), _spelling(series.name))
 
 
 def _measuring(name: str, found: list[LoggedSeries]) -> list[LoggedSeries]:

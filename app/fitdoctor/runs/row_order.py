@@ -24,11 +24,11 @@ _FIRST_BEHIND, _SMOOTH_MOVE, _SMOOTH_LOSS_MOVE = 8, 4, 1
 
 def as_separate_fits(log: Log, notes: list[Note]) -> Log:
     """The log itself, unless it was taken for a history and shows no course."""
-    if log.kind not in ("history", "metrics") or log.events or log.named.get("train"):
+    if not (log.kind in ("history", "metrics") or log.repeats) or log.events or log.named.get("train"):
         return log
     if not (held_out := [*pairing.held_out(log), *log.named.values()]):
         return log if any(each.meaning.side for each in log.series) else _as_held_out(log, notes)
-    if log.kind == "metrics" or any(len(set(each.rows[: _MOST_ROWS + 1])) > _MOST_ROWS for each in log.series):
+    if log.kind != "history" or any(len(set(each.rows[: _MOST_ROWS + 1])) > _MOST_ROWS for each in log.series):
         return log
     rows = np.unique(np.concatenate([series.rows for series in log.series])).tolist()
     if len(rows) == 1 and (log.format not in _OF_ANY_MODEL or not np.isfinite([s.values[0] for s in held_out]).all()):
@@ -49,7 +49,7 @@ def _as_held_out(log: Log, notes: list[Note]) -> Log:
     if not log.series or any(_is_objective(each) or len(each) < 2 for each in log.series):
         return log
     series = [replace(each, meaning=replace(each.meaning, side="validation")) for each in log.series]
-    if (fits := as_separate_fits(replace(log, series=series), own := list[Note]())).kind != "metrics":
+    if (fits := as_separate_fits(replace(log, series=series), own := list[Note]())).kind == "history":
         return log
     notes += [*own, f"Took {listed(each.name for each in series)} for validation scores."]
     return fits

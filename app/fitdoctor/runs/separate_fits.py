@@ -12,7 +12,7 @@ from fitdoctor.runs.pairing import Pair, Selection
 from fitdoctor.schemas.errors import InputError
 from fitdoctor.schemas.limits import MAX_NAME_LENGTH, MAX_SERIES
 from fitdoctor.schemas.log import Log, LoggedSeries, Setting
-from fitdoctor.schemas.omissions import Note
+from fitdoctor.schemas.omissions import Note, Omission
 from fitdoctor.schemas.quoting import listed, quoted
 
 
@@ -41,6 +41,7 @@ def fit_fields(log: Log, found: Selection, repairs: list[Note]) -> Fields:
         raise InputError(f"x_column: {listed(log.x_columns)} has no numbers beside the scores. Name another.")
     if log.kind != "metrics" and len(tried) < len(fits):
         repairs.append("Took rows with the same settings as folds.")
+    repairs += _unscored_repeats(log, validation)
 
     def points(series: LoggedSeries | None) -> Any:
         if series is None:
@@ -62,6 +63,15 @@ def fit_fields(log: Log, found: Selection, repairs: list[Note]) -> Fields:
         | {"test": points(found.test), "context": {"model_family": log.family}}
         | _name_candidates(log.x_columns, tried)
     )
+
+
+def _unscored_repeats(log: Log, validation: LoggedSeries) -> list[Omission]:
+    """A seed or fold whose cell is blank, or holds text, may be the one that broke."""
+    named, scored = dict.fromkeys(log.repeats.values()), set(map(log.repeats.get, validation.rows.tolist()))
+    if not (lost := [name for name in named if name not in scored]):
+        return []
+    why = f"Found no number in {quoted(validation.name)} for {listed(lost)}."
+    return [Omission("runs" if log.kind == "metrics" else "folds", len(lost), why, len(named))]
 
 
 def _gather(

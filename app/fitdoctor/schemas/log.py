@@ -98,6 +98,8 @@ class Log:
     in_epochs: bool = False
     fits: dict[int, tuple[Setting, ...]] = field(default_factory=dict)
     """Separate fits: each row's value in each of `x_columns`."""
+    repeats: dict[int, str] = field(default_factory=dict)
+    """Where a column names the seeds or folds of separate fits: which each row is, with or without a score."""
     seed: str = ""
     """Which seed or fold of its table it is, such as "fold 2"."""
     settings: dict[str, Setting] = field(default_factory=dict)

@@ -44,7 +44,7 @@ class FileOptions(Options):
     split_column: Name | None = None
     """For a table with one row per example: whether the row is for training, validation or testing."""
     version_column: Name | None = None
-    """For a table with one row per example: which model or prompt made the prediction."""
+    """For a table with one row per example, or per seed: which model or prompt it is of."""
     id_column: Name | None = None
     """For a table with one row per example: what pairs an example across versions."""
     positive: Name | None = None

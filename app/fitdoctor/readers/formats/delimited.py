@@ -96,10 +96,13 @@ def _find_separator(head: list[str], expected: Expected) -> tuple[str, Header | 
     for separator in _SEPARATORS + " ":
         if separator == " " and (any(header.above_numbers for header in headers.values()) or _is_prose(head)):
             break
-        if any(separator in line for line in head) and (header := _try(head, separator, expected)):
+        # A lone column has no separator, and is read as one between commas.
+        if (separator == "," or any(separator in line for line in head)) and (
+            header := _try(head, separator, expected)
+        ):
             headers[separator] = header
     separator = max(headers, key=headers.__getitem__, default=",")
-    return separator, headers.get(separator) or _try(head, separator, expected)
+    return separator, headers.get(separator)
 
 
 def _is_prose(head: list[str]) -> bool:
