@@ -23,6 +23,8 @@ SMALL_MOVE = 0.004
 # Added to an error rate, so that a perfect one has a logarithm.
 _FEW_WRONG = 0.05
 _UNBOUNDED = np.array([-FURTHEST, FURTHEST])
+# A forecast at a bound is as likely to be passed as any other. Warped, this leaves room for a third more of the move.
+_LEAST_ROOM = 0.3
 
 
 class Shape(NamedTuple):
@@ -80,8 +82,9 @@ def read_table(outputs: Array, widening: float = 1.0, sureness: float = 1.0, bou
     """An interval ends within the `bounds` of what its move was seen to give, which a widened tail would far exceed."""
     middle, below, above, helps, hurts, mean = outputs.reshape(HEADS, len(LENGTHS), len(RATE_FACTORS))
     below, above = (widening * np.logaddexp(0, side) for side in (below, above))
-    low, high = np.maximum(middle - below, bounds[0]), np.minimum(middle + above, bounds[1])
-    quantiles = np.clip([middle, np.minimum(low, middle), np.maximum(high, middle)], -FURTHEST, FURTHEST)
+    lowest, highest = np.minimum(bounds[0], middle - _LEAST_ROOM), np.maximum(bounds[1], middle + _LEAST_ROOM)
+    low, high = np.maximum(middle - below, lowest), np.minimum(middle + above, highest)
+    quantiles = np.clip([middle, low, high], -FURTHEST, FURTHEST)
     p_helps, p_hurts = logistic(sureness * helps), logistic(sureness * hurts)
     table = np.array([*quantiles, p_helps, np.minimum(p_hurts, 1 - p_helps), np.tanh(mean / 4)])
     # The same run again changes nothing.
