@@ -23,6 +23,8 @@ from fitdoctor.schemas.observations import Sweep
 from fitdoctor.schemas.omissions import what_is_missing
 from fitdoctor.schemas.quoting import quoted
 
+# No two seeds lie this far apart on both sides of a change.
+_SPREAD_SHARE = 0.2
 _NUMBERED = "Took the whole number before each score for its seed, fold or example, and not for an epoch."
 _COMPARED = "Compared {} with {}."
 _ONE_SIDE = "after: this side is empty. Give the logs of each side apart, or one table that has a column of versions."
@@ -72,6 +74,8 @@ def _compare_typed(typed: Mapping[str, TypedList | None], options: CompareOption
         raise InputError(f"{next(iter(sides))}: this holds only scores. Give scores on both sides, or logs on both.")
     if any(len(point) > 1 for scores in sides.values() for point in scores.points):
         raise InputError("These are lists of lists. Give one score for each seed, fold or example.")
+    if all(len(own := each.numbers) == 2 and 0 < own[1] < _SPREAD_SHARE * abs(own[0]) for each in sides.values()):
+        raise InputError("Each side looks like a mean and its standard deviation. Give the score of each seed.")
     named = (meaning_of(name).metric for name in (options.metric, *(each.name for each in sides.values())) if name)
     metric = options.metric if find_metric(options.metric or "") else next((m.name for m in named if m), options.metric)
     if not metric:

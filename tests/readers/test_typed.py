@@ -97,6 +97,8 @@ def test_a_version_that_lost_a_seed_is_not_compared():
         ("[[0.9, 0.8], [0.9, 0.7]]", "0.8 0.81", "accuracy", "lists of lists"),
         ("0, 95", "0.9", "accuracy", "one number or several"),
         ("0.99 0.91\n0.98 0.92", "0.99 0.81\n0.98 0.82", "accuracy", "These numbers have no names"),
+        ("1 2.91 2 2.92 3 2.90", "1 3.11 2 3.12 3 3.10", "loss", "could be a seed"),
+        ("0.91\n0.01", "0.85\n0.01", "accuracy", "a mean and its standard deviation"),
         ("92.1 (0.3)", "85.0 (0.2)", "accuracy", "give only the score of each seed"),
         ("id,is_good\na,True\nb,False\n", "id,is_good\na,True\nb,True\n", None, "score_column|no rows of numbers"),
     ],

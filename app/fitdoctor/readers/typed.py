@@ -29,6 +29,7 @@ _SERIES_FOOTER = re.compile(r"\n(?:Name: ([^\n,]{1,80}), )?dtype: \w+\s*\Z")
 _NAME = re.compile(r"""\s*['"]?([^\W\d][^\n\t,;=:'"\[]{0,80}?)['"]?(?:\s*[=:,;]\s*|\s+(?=[-+.\d\[])|\s*$)""")
 _NEXT_KEY = re.compile(r""",\s{0,80}(?=['"][^\n'"]{1,80}['"]:|\d+: )""")
 _NUMBERED = re.compile(r"(?:(?:seed|fold|run|split)[ _#]?)?(\d+)(?:[:.)]?\s+|\s*[:=;]\s*|,\s*(?=\d*\.))(\S+ ?%?)", re.I)
+_IN_PAIRS = re.compile(r"(?:\d++[\s,;]++-?\d*+\.\d++%?[\s,;]*+){2,}+")
 _INNER_LIST = re.compile(r"\[([^\[\]]*)\]")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+%?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
@@ -122,6 +123,8 @@ def _read_list(name: str, lines: list[str]) -> TypedList | None:
             return None
         points = [read_line(f"[{inner}]") for inner in _INNER_LIST.findall(text)]
     elif text.startswith("[") or (len(lines) == 1 and not _names_a_seed(text)):
+        if _IN_PAIRS.fullmatch(text):
+            raise InputError(f"Every other number in {quoted(text)} could be a seed. Put one score on each line.")
         points = [[number] for number in read_line(text) or ()]
     elif not lines or (" " in name and len(lines[0].split()) > 1):
         # Two words above two numbers are a table's header.
