@@ -35,7 +35,7 @@ def test_uploaded_logs_give_what_python_gives(api):
     ("request_fields", "message"),
     [
         ({"content": "epoch,loss\n"}, "before: there is no log"),
-        ({"files": files(before="main")}, "after: there is no log"),
+        ({"files": files(before="main")}, "after: this side is empty"),
         ({"files": files(before="main", file="narrow")}, "other than before or after"),
         ({"files": files(before="main", after="narrow"), "params": {"maxdrop": 1}}, "Did you mean max_drop"),
     ],
