@@ -3,6 +3,7 @@
 import inspect
 import json
 import math
+import signal
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -33,7 +34,7 @@ class Scripted(BaseHTTPRequestHandler):
     def answer(self):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.asked.append((self.command, self.path, self.headers["Authorization"]))
-        status, body = self.server.script.pop(0)
+        status, body = step() if callable(step := self.server.script.pop(0)) else step
         self.send_response(status)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
@@ -96,6 +97,19 @@ def test_giving_up_cancels_the_job(server, client, monkeypatch):
     with pytest.raises(ServiceError, match="503"):
         client.decompose(EXPERIMENT)
     assert server.asked[-1][:2] == ("DELETE", "/tools/v1/decompose/jobs/j")
+
+
+def test_an_interrupt_during_the_submission_cancels_the_job(server, client):
+    def interrupt_before_answering():
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+        return job("running")
+
+    server.script = [interrupt_before_answering, job("cancelled")]
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        client.decompose(EXPERIMENT)
+    signal.signal(signal.SIGUSR1, before)
+    assert [method for method, *_ in server.asked] == ["POST", "DELETE"]
 
 
 def test_errors_show_no_secret(server):

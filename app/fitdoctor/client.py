@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from typing import Any, Self, TypeVar, overload
 
 import httpx
@@ -142,7 +144,7 @@ class Client:
         return self._send(DecompositionPoint, "/v1/decompose/predictions", request)
 
     def decompose(self, request: DecompositionRequest, progress: Progress | None = None) -> Decomposition:
-        return self._wait_for(Decomposition, self._send(Job, _JOBS, request), progress)
+        return self._run_job(Decomposition, lambda: self._send(Job, _JOBS, request), progress)
 
     def decompose_table(
         self,
@@ -155,25 +157,29 @@ class Client:
         **options: Any,
     ) -> Decomposition:
         chosen = from_flat(TableOptions, {"target": target, "family": family, "values": values, **options})
-        return self._wait_for(Decomposition, self._upload("/v1/decompose/file", table, chosen), progress)
+        return self._run_job(Decomposition, lambda: self._upload("/v1/decompose/file", table, chosen), progress)
 
     def estimate_floor(self, table: Any, target: str, *, progress: Progress | None = None, **options: Any) -> Floor:
         chosen = from_flat(FloorOptions, {"target": target, **options})
-        return self._wait_for(Floor, self._upload("/v1/decompose/floor", table, chosen), progress)
+        return self._run_job(Floor, lambda: self._upload("/v1/decompose/floor", table, chosen), progress)
 
     def _upload(self, path: str, table: Any, options: BaseModel) -> Job:
         return self._ask(Job, "POST", path, content=table_bytes(table), params=encode(options))
 
-    def _wait_for(self, result: type[Model], job: Job, progress: Progress | None) -> Model:
+    def _run_job(self, result: type[Model], submit: Callable[[], Job], progress: Progress | None) -> Model:
         """Whatever ends the wait early, such as Ctrl-C, cancels the job."""
+        submitted: Future[Job] = Future()
         try:
+            # An interrupted submission would lose the id of its job. A pool's thread would hold up the program's exit.
+            threading.Thread(target=_fulfil, args=(submitted, submit), daemon=True).start()
+            job = submitted.result()
             while not job.finished:
                 job = self._poll(job)
                 if progress:
                     progress(job.progress)
         except BaseException:
-            with contextlib.suppress(httpx.HTTPError):
-                self._http.delete(f"{_JOBS}/{job.id}", timeout=_CANCEL_SECONDS)
+            with contextlib.suppress(Exception):
+                self._http.delete(f"{_JOBS}/{submitted.result(_CANCEL_SECONDS).id}", timeout=_CANCEL_SECONDS)
             raise
         if not isinstance(job.result, result):
             raise ServiceError(job.error or f"The job ended as {job.status}, with no result.")
@@ -221,6 +227,13 @@ class Client:
             detail = f"It points to {response.headers['location']}. Use that service's address if you trust it."
         kind = _OutageError if response.is_server_error else ServiceError
         return kind(f"{self._name} answered {status} {response.reason_phrase}. {detail or 'Check the address.'}")
+
+
+def _fulfil(submitted: Future[Job], submit: Callable[[], Job]) -> None:
+    try:
+        submitted.set_result(submit())
+    except Exception as error:
+        submitted.set_exception(error)
 
 
 def _address(url: str) -> httpx.URL:
