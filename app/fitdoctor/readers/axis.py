@@ -132,7 +132,7 @@ def _were_tried(rates: Column) -> bool:
 
 
 def _axis_of_unknowns(others: list[Column], rows: Rows, is_counted: bool) -> Axis | None:
-    """A column that no list of names knows is the axis only if each row has a value of its own."""
+    """Versions beside their seeds, or else a column in which each row has a value of its own."""
     distinct = [column for column in others if _is_distinct(column, rows)]
     seeds = [column for column in others if names_seeds(column.known_as)]
     versions = [column for column in others if names.names_versions(column.known_as) and column not in seeds]

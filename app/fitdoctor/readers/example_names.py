@@ -84,7 +84,7 @@ def may_be_examples(names: Iterable[str], options: FileOptions) -> bool:
     spelled, parts = set(map(plain, names)), {word for name in names for word in words(name)}
     if options.validation_column:
         # Its cells tell whether it marks each example as passed or failed.
-        return not any(counter_kind(name) in ("epoch", "step") for name in names)
+        return not _has_counter(names)
     if any(meaning_of(name).side and meaning_of(name).metric for name in names):
         return False
     predicts = not spelled.isdisjoint(PREDICTION + PROBABILITY) or not parts.isdisjoint(PREDICTS | OF_A_CLASS)
@@ -93,22 +93,26 @@ def may_be_examples(names: Iterable[str], options: FileOptions) -> bool:
         (predicts and not spelled.isdisjoint(LABEL))
         or not spelled.isdisjoint(PASS)
         or names_a_prediction(names)
-        or (is_graded and not any(counter_kind(name) in ("epoch", "step") or _is_sided_score(name) for name in names))
+        or (is_graded and not _has_counter(names) and not any(map(_is_sided_score, names)))
     )
 
 
 def _lists_seeds(names: Collection[str]) -> bool:
     """Whether each row is the score of a whole fit."""
-    has_steps = any(counter_kind(name) in ("epoch", "step") for name in names)
     has_examples = not set(map(plain, names)).isdisjoint(ID + MAYBE_ID + PASS + LABEL + SPLIT)
     is_scored = any(meaning_of(name).metric for name in names)
-    return is_scored and any(map(names_seeds, names)) and not (has_steps or has_examples)
+    return is_scored and any(map(names_seeds, names)) and not (_has_counter(names) or has_examples)
 
 
 def names_a_prediction(names: Collection[str]) -> bool:
     """Whether the table can only be meant as one of examples, even if it lacks a column."""
-    is_counted = any(counter_kind(name) in ("epoch", "step") for name in names)
-    return not is_counted and any(plain(name) in ("ytrue", "ypred", "prediction", "predicted") for name in names)
+    return not _has_counter(names) and any(
+        plain(name) in ("ytrue", "ypred", "prediction", "predicted") for name in names
+    )
+
+
+def _has_counter(names: Iterable[str]) -> bool:
+    return any(counter_kind(name) in ("epoch", "step") for name in names)
 
 
 def _is_sided_score(name: str) -> bool:

@@ -393,11 +393,10 @@ def _fits(axis: Axis, scores: list[Column]) -> dict[int, tuple[Setting, ...]]:
 
 
 def _repeats(table: Table, axis: Axis) -> dict[int, str]:
+    if not (labels := _seed_labels(table)):
+        return {}
     settings = [dict(column.cells()) for column in axis.columns if not names_seeds(column.known_as)]
-    return {
-        row: " ".join([*(str(cells.get(row, "")) for cells in settings), *labels])
-        for row, labels in _seed_labels(table).items()
-    }
+    return {row: " ".join([*(str(cells.get(row, "")) for cells in settings), *own]) for row, own in labels.items()}
 
 
 def _setting(cell: Cell | None) -> Setting:
